@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.21)
+project(iwmf VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Adversarial purification of images, header-only")
+
+include(GNUInstallDirs)
+
+option(IWMF_BUILD_PURIFY "Build the purify command" ${PROJECT_IS_TOP_LEVEL})
+option(IWMF_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
+option(IWMF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(IWMF_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+set(IWMF_SANITIZE "" CACHE STRING "Sanitizers for this project's own programs, such as address,undefined")
+set(IWMF_SHARED_DATA "" CACHE PATH "A folder of public data sets, which adds the tests that read them")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/programs.cmake)
+
+add_library(iwmf INTERFACE)
+add_library(iwmf::iwmf ALIAS iwmf)
+target_compile_features(iwmf INTERFACE cxx_std_20)
+target_include_directories(iwmf INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(iwmf INTERFACE Eigen3::Eigen xtensor Threads::Threads)
+target_include_directories(iwmf SYSTEM INTERFACE $<BUILD_INTERFACE:${IWMF_STB_INCLUDE_DIR}>)
+
+if(IWMF_BUILD_TESTS)
+  enable_testing()
+endif()
+if(IWMF_BUILD_PURIFY AND EXISTS ${PROJECT_SOURCE_DIR}/examples/purify/CMakeLists.txt)
+  add_subdirectory(examples/purify)
+endif()
+if(IWMF_BUILD_EXAMPLES AND EXISTS ${PROJECT_SOURCE_DIR}/examples/CMakeLists.txt)
+  add_subdirectory(examples)
+endif()
+if(IWMF_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()
+if(IWMF_BUILD_BENCHMARKS)
+  add_subdirectory(tests/benchmarks)
+endif()

@@ -1,0 +1,7 @@
+find_package(Threads REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(xtensor REQUIRED)
+find_path(IWMF_STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
+if(IWMF_BUILD_TESTS)
+  find_package(Catch2 REQUIRED)
+endif()

@@ -1,0 +1,131 @@
+#pragma once
+// Images and batches, and the checks that they pass on the way in.
+
+#include <algorithm>
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <iwmf/core/error.hpp>
+#include <iwmf/core/xtensor.hpp>
+#include <limits>
+#include <span>
+#include <type_traits>
+
+namespace iwmf {
+
+/// Height x width x channel, in [0, 1]. The last of 2 or 4 channels is alpha.
+template <class T = float>
+using Image = xt::xtensor<T, 3>;
+
+/// Image x height x width x channel.
+template <class T = float>
+using Batch = xt::xtensor<T, 4>;
+
+struct Size {
+  std::size_t height = 0;
+  std::size_t width = 0;
+  friend bool operator==(const Size&, const Size&) = default;
+};
+
+/// The height, width and channels of one image.
+using Shape = std::array<std::size_t, 3>;
+
+namespace detail {
+
+constexpr std::size_t ceil_div(std::size_t value, std::size_t divisor) { return (value + divisor - 1) / divisor; }
+constexpr std::size_t round_up(std::size_t value, std::size_t multiple) { return ceil_div(value, multiple) * multiple; }
+constexpr std::size_t element_count(const Shape& shape) { return shape[0] * shape[1] * shape[2]; }
+
+constexpr std::size_t colour_channels(std::size_t channels) {
+  return channels == 2 || channels == 4 ? channels - 1 : channels;
+}
+
+template <class T>
+Batch<T> empty_batch(std::size_t count, const Shape& shape) {
+  return Batch<T>::from_shape({count, shape[0], shape[1], shape[2]});
+}
+
+template <class T>
+Shape image_shape(const Batch<T>& batch) {
+  return {batch.shape(1), batch.shape(2), batch.shape(3)};
+}
+
+template <class T>
+Size image_size(const Batch<T>& batch) {
+  return {batch.shape(1), batch.shape(2)};
+}
+
+/// The values of one image of a batch.
+template <class B>
+auto image_values(B& batch, std::size_t index) {
+  const std::size_t size = element_count(image_shape(batch));
+  return std::span(batch.data() + index * size, size);
+}
+
+/// The only image of a batch, without a copy.
+template <class T>
+Image<T> only_image(Batch<T> batch) {
+  Image<T> image;
+  image.storage() = std::move(batch.storage());
+  image.resize(image_shape(batch));  // keeps a storage that has the right size
+  return image;
+}
+
+/// The index of the first value that is NaN or outside [low, high], or the size if there is none.
+template <class T>
+std::size_t first_outside(std::span<const T> values, T low, T high) {
+  // Blocks of a fixed length without an early exit are vectorised at -O2.
+  constexpr std::size_t block = 64;
+  std::size_t i = 0;
+  for (; i + block <= values.size(); i += block) {
+    int inside = 1;
+    for (std::size_t j = 0; j < block; ++j) inside &= int{values[i + j] >= low} & int{values[i + j] <= high};
+    if (inside == 0) break;
+  }
+  while (i < values.size() && values[i] >= low && values[i] <= high) ++i;
+  return i;
+}
+
+template <class T>
+bool all_finite(const Batch<T>& batch) {
+  constexpr T largest = std::numeric_limits<T>::max();
+  return first_outside<T>({batch.data(), batch.size()}, -largest, largest) == batch.size();
+}
+
+template <class T>
+void check_pixels(const Batch<T>& batch) {
+  const std::size_t i = first_outside<T>({batch.data(), batch.size()}, 0, 1);
+  if (i == batch.size()) return;
+  const auto [height, width, channels] = image_shape(batch);
+  const std::size_t pixel = i / channels;
+  fail("pixels must be in [0, 1], but the one at row ", pixel / width % height, ", column ", pixel % width,
+       batch.shape(0) > 1 ? join(" of image ", pixel / width / height) : "", " is ", batch.data()[i],
+       batch.data()[i] > 2 ? "; divide 8-bit values by 255" : "");
+}
+
+/// Evaluates an image (Rank 3) or a batch (Rank 4) of any layout and floating-point type.
+template <class T, std::size_t Rank, class E>
+Batch<T> to_batch(const E& source) {
+  using Value = typename E::value_type;
+  static_assert(std::floating_point<Value>,
+                "iwmf takes floating-point pixels in [0, 1]: convert integers with iwmf::from_bytes");
+  if (source.dimension() != Rank) {
+    fail("expected ", Rank == 3 ? "an image (" : "a batch (image x ", "height x width x channel), but got ",
+         shape_text(source.shape()));
+  }
+  std::array<std::size_t, 4> shape{1, 1, 1, 1};
+  std::copy_n(source.shape().begin(), Rank, shape.end() - Rank);
+  if (shape[1] * shape[2] * shape[3] == 0) fail("the image is empty: ", shape_text(source.shape()));
+  auto batch = Batch<T>::from_shape(shape);
+  if constexpr (std::same_as<E, xt::xtensor<T, Rank>>) {
+    std::copy_n(source.data(), batch.size(), batch.data());
+  } else {
+    constexpr auto order = xt::layout_type::row_major;
+    std::transform(source.template cbegin<order>(), source.template cend<order>(), batch.data(),
+                   [](Value value) { return static_cast<T>(value); });
+  }
+  return batch;
+}
+
+}  // namespace detail
+}  // namespace iwmf

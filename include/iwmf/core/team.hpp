@@ -1,0 +1,110 @@
+#pragma once
+// Parallel loops on the one thread pool that all calls share.
+
+#include <atomic>
+#include <exception>
+#include <iwmf/core/cpu_count.hpp>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#if __has_include(<Eigen/ThreadPool>)
+#include <Eigen/ThreadPool>
+#else
+#include <unsupported/Eigen/CXX11/ThreadPool>
+#endif
+
+namespace iwmf::detail {
+
+inline Eigen::ThreadPool& thread_pool() {
+  // Never destroyed, so that a purifier still works in the destructor of a user's static object.
+  static auto* const pool = new Eigen::ThreadPool(static_cast<int>(available_cpus()) - 1);
+  return *pool;
+}
+
+/// The calling thread, and helpers borrowed from the pool for as long as the team lives.
+///
+/// A network call is a hundred short loops, so helpers poll between them instead of sleeping. No loop waits for
+/// a helper to arrive: when the pool is busy, as under nested work, the caller does it all.
+class Team {
+ public:
+  /// 0 threads means all the CPUs.
+  explicit Team(std::size_t threads) : size_(threads == 0 ? available_cpus() : std::min(threads, available_cpus())) {
+    for (std::size_t member = 1; member < size_; ++member) {
+      thread_pool().Schedule([board = board_, member] { help(*board, member); });
+    }
+  }
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+  ~Team() { board_->dismissed = true; }
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  /// Calls `task(index, member)` for every index under `count`, with `member` under size().
+  template <class Task>
+  void for_each(std::size_t count, const Task& task) {
+    if (count == 0) return;
+    Board& board = *board_;
+    board.task = &task;
+    board.call = [](const void* erased, std::size_t index, std::size_t member) {
+      (*static_cast<const Task*>(erased))(index, member);
+    };
+    board.count = count;
+    board.unfinished = count;
+    board.unclaimed = count;  // publishes the loop
+    while (run_one(board, 0)) {
+    }
+    for (unsigned polls = 0; board.unfinished != 0;) relax(polls);
+    if (board.failure) std::rethrow_exception(std::exchange(board.failure, nullptr));
+  }
+
+ private:
+  struct Board {
+    std::atomic<std::size_t> unclaimed = 0, unfinished = 0;
+    std::atomic<bool> dismissed = false;
+    const void* task = nullptr;
+    void (*call)(const void*, std::size_t, std::size_t) = nullptr;
+    std::size_t count = 0;
+    std::mutex failure_mutex;
+    std::exception_ptr failure;
+  };
+
+  static bool run_one(Board& board, std::size_t member) {
+    std::size_t left = board.unclaimed;
+    while (left != 0 && !board.unclaimed.compare_exchange_weak(left, left - 1)) {
+    }
+    if (left == 0) return false;
+    try {
+      board.call(board.task, board.count - left, member);
+    } catch (...) {
+      const std::lock_guard lock(board.failure_mutex);
+      board.failure = std::current_exception();
+    }
+    --board.unfinished;
+    return true;
+  }
+
+  static void help(Board& board, std::size_t member) {
+    for (unsigned polls = 0; !board.dismissed;) {
+      if (run_one(board, member)) {
+        polls = 0;
+      } else {
+        relax(polls);
+      }
+    }
+  }
+
+  static void relax(unsigned& polls) {
+    constexpr unsigned patience = 200;
+    if (++polls > patience) std::this_thread::yield();
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+  }
+
+  std::size_t size_;
+  std::shared_ptr<Board> board_ = std::make_shared<Board>();
+};
+
+}  // namespace iwmf::detail

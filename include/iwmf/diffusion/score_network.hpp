@@ -1,0 +1,78 @@
+#pragma once
+// The one contract between samplers and networks.
+
+#include <concepts>
+#include <iwmf/core/context.hpp>
+#include <iwmf/core/image.hpp>
+#include <iwmf/diffusion/schedule.hpp>
+#include <optional>
+
+namespace iwmf {
+
+template <class T>
+struct Prediction {
+  Batch<T> noise;     ///< Epsilon, in the shape of the input.
+  Batch<T> variance;  ///< Empty unless learned: -1 chooses DDPM's small variance, and 1 its large one.
+};
+
+/// The variance of a DDPM step.
+enum class Variance { fixed_small, fixed_large, learned_range };
+
+/// What a network was trained to output.
+enum class PredictionType { noise, clean, velocity, score };
+
+/// What a network may say about itself, through an `info()` member.
+struct NetworkInfo {
+  std::optional<Size> size{};     ///< If set, purifiers resize images to it and back.
+  std::size_t size_multiple = 1;  ///< Otherwise they pad images to a multiple of this, and tile large ones.
+  std::size_t channels = 0;       ///< 0 for any. Purifiers give a grey image to a network of 3 as RGB.
+  Variance variance = Variance::fixed_small;  ///< DDPM's default with this network.
+  bool clip = false;                          ///< Whether DDPM and DDIM clip the clean estimate by default.
+};
+
+/// `predict` takes x in [-1, 1] with the noise of `timestep`, and sizes and fills `out`.
+template <class N>
+concept ScoreNetwork = std::floating_point<typename N::Scalar> &&
+    requires(const N& network, const Batch<typename N::Scalar>& x, Prediction<typename N::Scalar>& out, Context& context) {
+  { network.schedule() } -> std::convertible_to<Schedule>;
+  network.predict(x, 0, out, context);
+};
+
+template <ScoreNetwork N>
+NetworkInfo network_info(const N& network) {
+  if constexpr (requires { network.info(); }) {
+    return network.info();
+  } else {
+    return {};
+  }
+}
+
+namespace detail {
+
+template <class T>
+void check_output_shape(const char* what, const Batch<T>& output, const Batch<T>& x) {
+  if (output.shape() != x.shape()) {
+    fail("the network returned ", what, " of shape ", shape_text(output.shape()), " for an input of ",
+         shape_text(x.shape()));
+  }
+}
+
+/// Turns what a network returned for x at timestep t into epsilon, in place.
+template <class T>
+void convert_to_noise(PredictionType type, const Schedule& schedule, int t, const Batch<T>& x, Batch<T>& output) {
+  check_output_shape("a prediction", output, x);
+  if (type == PredictionType::noise) return;
+  const double signal = std::sqrt(schedule.alpha_bar(t));
+  const double noise = std::sqrt(1 - schedule.alpha_bar(t));
+  const auto mix = [&](double of_x, double of_output) {
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      output.data()[i] = static_cast<T>(of_x * double{x.data()[i]} + of_output * double{output.data()[i]});
+    }
+  };
+  if (type == PredictionType::clean) mix(1 / noise, -signal / noise);
+  if (type == PredictionType::velocity) mix(noise, signal);
+  if (type == PredictionType::score) mix(0, -noise);
+}
+
+}  // namespace detail
+}  // namespace iwmf

@@ -1,0 +1,86 @@
+#pragma once
+// Everything about a U-Net except its weights.
+
+#include <functional>
+#include <iwmf/diffusion/score_network.hpp>
+#include <string>
+#include <vector>
+
+namespace iwmf::detail {
+
+/// One side of one resolution: a down block or an up block in diffusers' terms.
+struct UnetBlockConfig {
+  bool attention = false;
+  bool resnet_resampling = false;  ///< A residual block changes the size, not a lone convolution.
+};
+
+/// The architecture of diffusers' UNet2DModel, and how it was trained.
+struct UnetConfig {
+  std::optional<Size> sample_size{};  ///< The size that it was trained at, if there was just one.
+  std::size_t in_channels = 3;
+  std::size_t out_channels = 3;  ///< Twice in_channels when the variance is learned.
+  std::vector<std::size_t> widths{};
+  std::vector<UnetBlockConfig> down_blocks{};  ///< From the largest resolution to the smallest.
+  std::vector<UnetBlockConfig> up_blocks{};    ///< From the smallest to the largest.
+  std::size_t layers_per_block = 2;
+  bool mid_block = true;
+  bool mid_attention = true;
+  double mid_scale = 1;  ///< Divides the outputs of the middle block's layers.
+  std::size_t groups = 32;
+  std::size_t mid_attention_groups = 32;  ///< 0 for no normalisation there.
+  double norm_epsilon = 1e-5;
+  std::size_t head_width = 8;  ///< 0 for a single head.
+  bool scale_shift = false;    ///< The timestep scales and shifts the second normalisation, and is not added before it.
+  std::size_t downsample_padding = 1;  ///< With 0, zeros go on the right and bottom only.
+  bool centre_input = false;           ///< 2x - 1 on the way in.
+  std::size_t embedding_width = 0;     ///< 0 for four times the first width.
+  bool cosines_first = true;
+  double frequency_shift = 0;
+
+  Schedule schedule{};
+  PredictionType prediction = PredictionType::noise;
+  Variance variance = Variance::fixed_small;
+  bool clip = false;
+};
+
+/// Gives the tensor of this name (diffusers' current ones) and shape as row-major floats, or throws an Error.
+/// A network asks once for each tensor, from one thread, and keeps none: the raw weights are never all in memory.
+/// Linear layers and attention projections have two axes; convolutions have four.
+using WeightReader = std::function<std::vector<float>(const std::string& name, const std::vector<std::size_t>& shape)>;
+
+/// Refuses what no weights could make work.
+inline void check_config(const UnetConfig& config) {
+  const auto check = [](const char* name, std::size_t value, double low, double high) {
+    check_range(name, static_cast<double>(value), low, high);
+  };
+  const std::size_t levels = config.widths.size();
+  check("the length of block_out_channels", levels, 1, 10);
+  if (config.down_blocks.size() != levels || config.up_blocks.size() != levels) {
+    fail("down_block_types and up_block_types must be as long as block_out_channels, ", levels);
+  }
+  check("in_channels", config.in_channels, 1, 1024);
+  if (config.out_channels != config.in_channels && config.out_channels != 2 * config.in_channels) {
+    fail("out_channels is ", config.out_channels, ", but a score network has as many as in_channels (",
+         config.in_channels, "), or twice as many with a learned variance");
+  }
+  check("layers_per_block", config.layers_per_block, 1, 32);
+  check("norm_num_groups", config.groups, 1, 16384);
+  check("downsample_padding", config.downsample_padding, 0, 1);
+  check("time_embedding_dim", config.embedding_width, 0, 65536);
+  check_range("norm_eps", config.norm_epsilon, 1e-20, 1);
+  check_range("mid_block_scale_factor", config.mid_scale, 1e-3, 1e3);
+  for (const std::size_t width : config.widths) {
+    check("each of block_out_channels", width, 2, 16384);
+    if (width % config.groups != 0) fail("norm_num_groups, ", config.groups, ", does not divide the width ", width);
+  }
+  const std::size_t frequencies = config.widths[0] / 2;
+  check_range("freq_shift", config.frequency_shift, 0, static_cast<double>(frequencies) - 0.5);
+  if (const std::size_t stride = std::size_t{1} << (levels - 1); config.sample_size) {
+    for (const std::size_t length : {config.sample_size->height, config.sample_size->width}) {
+      check("sample_size", length, 1, 8192);
+      if (length % stride != 0) fail("sample_size, ", length, ", is not a multiple of the network's stride, ", stride);
+    }
+  }
+}
+
+}  // namespace iwmf::detail
