@@ -49,6 +49,16 @@ NetworkInfo network_info(const N& network) {
 
 namespace detail {
 
+inline void check_network_input(const NetworkInfo& info, const Shape& shape) {
+  if (info.channels != 0 && shape[2] != info.channels) {
+    fail("the network takes ", info.channels, " channels, but the image has ", shape[2]);
+  }
+  if (info.size && *info.size != Size{shape[0], shape[1]}) {
+    fail("the network takes images of ", info.size->height, " x ", info.size->width, ", but got ", shape[0], " x ",
+         shape[1], "; resize them, or load it with any_size");
+  }
+}
+
 template <class T>
 void check_output_shape(const char* what, const Batch<T>& output, const Batch<T>& x) {
   if (output.shape() != x.shape()) {

@@ -1,0 +1,104 @@
+#pragma once
+// The U-Net's operations on the CPU.
+
+#include <iwmf/networks/cpu/attention.hpp>
+#include <iwmf/networks/cpu/convolution.hpp>
+
+namespace iwmf::detail::cpu {
+
+/// One call of a network.
+class Pass {
+ public:
+  Pass(const Kernels& kernels, Context& context)
+      : context_(context), work_{kernels, context.scratch(), Team(context.threads())} {}
+
+  Tensor from_values(const float* values, std::size_t count, const Shape& shape) {
+    Tensor tensor = work_.tensor(count, shape);
+    work_.team.for_each(count * tensor.height, [&](std::size_t row, std::size_t) {
+      float* to = tensor.image(0) + row * tensor.width * tensor.pixel_stride;
+      std::fill_n(to, tensor.width * tensor.pixel_stride, 0.0F);
+      copy_pixels(values + row * tensor.width * tensor.channels, tensor.channels, to, tensor.pixel_stride, tensor);
+    });
+    return tensor;
+  }
+
+  Batch<float> to_batch(const Tensor& tensor) {
+    auto batch = empty_batch<float>(tensor.count, {tensor.height, tensor.width, tensor.channels});
+    work_.team.for_each(tensor.count * tensor.height, [&](std::size_t row, std::size_t) {
+      copy_pixels(tensor.image(0) + row * tensor.width * tensor.pixel_stride, tensor.pixel_stride,
+                  batch.data() + row * tensor.width * tensor.channels, tensor.channels, tensor);
+    });
+    return batch;
+  }
+
+  Tensor convolve(const PackedConv& conv, const In& input, const Output<Tensor>& output) {
+    context_.check_stop();
+#ifdef PROF
+    Prof prof(conv, input);
+#endif
+    return Convolution(work_, conv, input, output).run();
+  }
+
+  Tensor attend(const Tensor& queries_keys_values, std::size_t heads) {
+    return BlockedAttention(work_, queries_keys_values, heads).run();
+  }
+
+  /// The mean of each 2 x 2 pixels.
+  Tensor halve(const In& input) { return block_means(input, 2); }
+
+  Tensor materialise(const In& input) { return block_means(input, 1); }
+
+ private:
+  static void copy_pixels(const float* from, std::size_t from_stride, float* to, std::size_t to_stride, const Tensor& shape) {
+    for (std::size_t c = 0; c < shape.channels; ++c) {
+      for (std::size_t x = 0; x < shape.width; ++x) to[x * to_stride + c] = from[x * from_stride + c];
+    }
+  }
+
+  Tensor block_means(const In& input, std::size_t side) {
+    const InputView view(work_.kernels, input);
+    Tensor result = work_.tensor(view.count, {view.height / side, view.width / side, view.channels()});
+    const std::size_t row_stride = view.width * view.pixel_stride;
+    const auto patches = work_.scratch.borrow(work_.team.size() * side * row_stride);
+    const float share = 1 / static_cast<float>(side * side);
+    work_.team.for_each(result.count * result.height, [&](std::size_t row, std::size_t member) {
+      float* patch = patches.get() + member * side * row_stride;
+      view.read(row / result.height, {row % result.height * side, 0, side, view.width}, patch, row_stride);
+      float* out = result.image(0) + row * result.width * result.pixel_stride;
+      std::fill_n(out, result.width * result.pixel_stride, 0.0F);
+      for (std::size_t pixel = 0; pixel < side * view.width; ++pixel, patch += view.pixel_stride) {
+        float* mean = out + pixel % view.width / side * result.pixel_stride;
+        for (std::size_t c = 0; c < result.channels; ++c) mean[c] += share * patch[view.place(c)];
+      }
+    });
+    return result;
+  }
+
+  Context& context_;
+  Workspace work_;
+};
+
+class Backend {
+ public:
+  using Tensor = cpu::Tensor;
+  using Norm = NormSpec;
+  using Conv = PackedConv;
+  using In = cpu::In;
+  using Pass = cpu::Pass;
+
+  Backend(InstructionSet set, std::size_t threads) : kernels_(&kernels_for(set)), threads_(threads) {}
+
+  [[nodiscard]] const Kernels& kernels() const { return *kernels_; }
+  [[nodiscard]] static Norm make_norm(NormSpec spec) { return spec; }
+
+  [[nodiscard]] Conv make_conv(const ConvSpec& spec) const {
+    Team team(spec.out > kernels_->panel_width ? threads_ : 1);
+    return {*kernels_, team, spec, choose_tile(spec)};
+  }
+
+ private:
+  const Kernels* kernels_;
+  std::size_t threads_;
+};
+
+}  // namespace iwmf::detail::cpu

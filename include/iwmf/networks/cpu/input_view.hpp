@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cmath>
+#include <iwmf/networks/cpu/tensor.hpp>
+#include <iwmf/networks/unet_operations.hpp>
+
+namespace iwmf::detail::cpu {
+
+using In = Input<Tensor, NormSpec>;
+
+struct Rectangle {
+  std::size_t top, left, rows, columns;
+};
+
+/// An operation's input, concatenated, normalised, activated and upsampled only as patches of it are read.
+class InputView {
+ public:
+  const std::size_t count, height, width;
+  const std::size_t pixel_stride;  ///< The skip's channels start after the first tensor's padding.
+
+  InputView(const Kernels& kernels, const In& input)
+      : count(input.tensor->count),
+        height(input.tensor->height * (input.upsample ? 2 : 1)),
+        width(input.tensor->width * (input.upsample ? 2 : 1)),
+        pixel_stride(input.tensor->pixel_stride + (input.skip != nullptr ? input.skip->pixel_stride : 0)),
+        kernels_(kernels),
+        input_(input),
+        scales_(count * pixel_stride, 1),
+        shifts_(count * pixel_stride, 0) {
+    for (std::size_t image = 0; input.norm != nullptr && image < count; ++image) fold_normalisation(image);
+  }
+
+  [[nodiscard]] std::size_t channels() const {
+    return input_.tensor->channels + (input_.skip != nullptr ? input_.skip->channels : 0);
+  }
+
+  /// Where a channel of the concatenation lies in a patch's pixel.
+  [[nodiscard]] std::size_t place(std::size_t channel) const {
+    const Tensor& first = *input_.tensor;
+    return channel < first.channels ? channel : channel - first.channels + first.pixel_stride;
+  }
+
+  void read(std::size_t image, const Rectangle& area, float* patch, std::size_t row_stride) const {
+    std::size_t offset = 0;
+    for (const Tensor* source : {input_.tensor, input_.skip}) {
+      if (source == nullptr) break;
+      const std::size_t at = image * pixel_stride + offset;
+      kernels_.gather({source->image(image), source->pixel_stride, height, width, input_.upsample, &scales_[at],
+                       &shifts_[at], input_.activate, area.top, area.left, area.rows, area.columns, patch + offset,
+                       pixel_stride, row_stride});
+      offset += source->pixel_stride;
+    }
+  }
+
+ private:
+  /// Group normalisation and modulation come down to a scale and a shift for each channel.
+  void fold_normalisation(std::size_t image) {
+    const NormSpec& norm = *input_.norm;
+    const std::size_t group_width = channels() / norm.groups;
+    const auto values = static_cast<double>(group_width * input_.tensor->pixels());
+    for (std::size_t first = 0; first < channels(); first += group_width) {
+      double sum = 0;
+      double square = 0;
+      for (std::size_t c = first; c < first + group_width; ++c) {
+        const bool in_skip = c >= input_.tensor->channels;
+        const Tensor& source = in_skip ? *input_.skip : *input_.tensor;
+        const std::size_t at = 2 * image * source.pixel_stride + (in_skip ? c - input_.tensor->channels : c);
+        sum += source.moments[at];
+        square += source.moments[at + source.pixel_stride];
+      }
+      const double mean = sum / values;
+      const double precision = 1 / std::sqrt(std::max(square / values - mean * mean, 0.0) + norm.epsilon);
+      for (std::size_t c = first; c < first + group_width; ++c) {
+        double scale = precision * double{norm.weight[c]};
+        double shift = double{norm.bias[c]} - mean * scale;
+        if (input_.modulation != nullptr) {
+          const float* modulation = input_.modulation->image(0);
+          scale *= 1 + double{modulation[c]};
+          shift = shift * (1 + double{modulation[c]}) + double{modulation[channels() + c]};
+        }
+        scales_[image * pixel_stride + place(c)] = static_cast<float>(scale);
+        shifts_[image * pixel_stride + place(c)] = static_cast<float>(shift);
+      }
+    }
+  }
+
+  const Kernels& kernels_;
+  In input_;
+  std::vector<float> scales_, shifts_;
+};
+
+}  // namespace iwmf::detail::cpu

@@ -1,0 +1,57 @@
+#pragma once
+// The kernels of one instruction set, chosen at run time.
+
+#include <iwmf/core/error.hpp>
+#include <iwmf/networks/cpu/input_kernels.hpp>
+#include <iwmf/networks/cpu/multiply.hpp>
+#include <iwmf/networks/cpu/output_kernels.hpp>
+#include <iwmf/networks/cpu/softmax.hpp>
+
+namespace iwmf::detail::cpu {
+
+struct TileKernels {
+  void (*transform_filters)(const FilterJob&);
+  void (*transform_patch)(const TransformJob&);
+  void (*finish)(const FinishJob&);
+};
+
+struct Kernels {
+  std::size_t lanes, panel_width;
+  void (*gather)(const GatherJob&);
+  void (*multiply)(const MultiplyJob&);
+  void (*softmax)(const SoftmaxJob&);
+  std::array<TileKernels, 4> tiles;
+
+  /// For Winograd tiles of 2, 4 or 6 pixels a side, or 1 for direct convolution.
+  [[nodiscard]] const TileKernels& for_tile(std::size_t tile) const { return tiles[tile / 2]; }
+};
+
+template <class Isa, std::size_t M>
+constexpr TileKernels tile_kernels{Isa::template entry<transform_filters<Isa, M>, FilterJob>,
+                                   Isa::template entry<transform_patch<Isa, M>, TransformJob>,
+                                   Isa::template entry<finish_tiles<Isa, M>, FinishJob>};
+
+template <class Isa>
+inline constexpr Kernels kernels_of{Isa::lanes,
+                                    Isa::lanes * Isa::panel_vectors,
+                                    Isa::template entry<gather<Isa>, GatherJob>,
+                                    Isa::template entry<multiply<Isa>, MultiplyJob>,
+                                    Isa::template entry<softmax<Isa>, SoftmaxJob>,
+                                    {TileKernels{nullptr, nullptr, Isa::template entry<finish_pixels<Isa>, FinishJob>},
+                                     tile_kernels<Isa, 2>, tile_kernels<Isa, 4>, tile_kernels<Isa, 6>}};
+
+inline const Kernels& kernels_for(InstructionSet set) {
+  const std::vector<InstructionSet> available = available_instruction_sets();
+  if (std::find(available.begin(), available.end(), set) == available.end()) {
+    fail("this processor cannot run the ", name_of(set), " kernels; its best are ", name_of(available.back()));
+  }
+#if defined(IWMF_DETAIL_AVX)
+  if (set == InstructionSet::avx512) return kernels_of<Avx512>;
+  if (set == InstructionSet::avx2) return kernels_of<Avx2>;
+#elif defined(__aarch64__)
+  if (set == InstructionSet::neon) return kernels_of<Neon>;
+#endif
+  return kernels_of<Baseline>;
+}
+
+}  // namespace iwmf::detail::cpu

@@ -1,0 +1,108 @@
+#pragma once
+// The way out of a convolution: transform back, add bias and residual, and sum for the next normalisation.
+
+#include <algorithm>
+#include <iwmf/networks/cpu/winograd.hpp>
+
+namespace iwmf::detail::cpu {
+
+/// One block of pixels, and one panel of channels. Every pointer is at the first of both.
+struct FinishJob {
+  const float* products;  ///< position x tile x width
+  std::size_t width, position_stride;
+  std::size_t rows, columns;  ///< In pixels. The last tiles may stick out.
+  const float* bias;
+  const float* residual;  ///< Null, or laid out like `out`.
+  float scale;
+  float* out;
+  std::size_t pixel_stride, row_stride;
+  float *sums, *squares;
+};
+
+/// What one vector of channels needs while its pixels are written.
+template <class Vector>
+struct Emitter {
+  Vector bias{}, sum{}, square{};
+
+  IWMF_DETAIL_KERNEL void emit(const FinishJob& job, std::size_t at, const Vector& product) {
+    Vector value = product + bias;
+    if (job.residual != nullptr) {
+      Vector residual;
+      load(residual, job.residual + at);
+      value = (value + residual) * job.scale;
+    }
+    store(job.out + at, value);
+    sum += value;
+    square += value * value;
+  }
+
+  /// Short sums, added up in stages, keep float accurate enough.
+  IWMF_DETAIL_KERNEL void add_to_totals(const FinishJob& job, std::size_t channel) const {
+    Vector total;
+    load(total, job.sums + channel);
+    store(job.sums + channel, total + sum);
+    load(total, job.squares + channel);
+    store(job.squares + channel, total + square);
+  }
+};
+
+template <class Isa>
+IWMF_DETAIL_KERNEL void finish_pixels(const FinishJob& shared) {
+  const FinishJob job = shared;  // a copy cannot alias the stores
+  constexpr std::size_t run = 8;
+  for (std::size_t y = 0; y < job.rows; ++y) {
+    for (std::size_t first = 0; first < job.columns; first += run) {
+      for (std::size_t c = 0; c < job.width; c += Isa::lanes) {
+        Emitter<typename Isa::Vector> emitter;
+        load(emitter.bias, job.bias + c);
+        for (std::size_t x = first; x < std::min(first + run, job.columns); ++x) {
+          typename Isa::Vector product;
+          load(product, job.products + (y * job.columns + x) * job.width + c);
+          emitter.emit(job, y * job.row_stride + x * job.pixel_stride + c, product);
+        }
+        emitter.add_to_totals(job, c);
+      }
+    }
+  }
+}
+
+template <class Isa, std::size_t M>
+IWMF_DETAIL_KERNEL void finish_tile(const FinishJob& job, const float* products, std::size_t top, std::size_t left,
+                                    std::size_t channel) {
+  using Vector = typename Isa::Vector;
+  constexpr std::size_t span = M + 2;
+  Vector down[M][span], line[span], result[M];
+  for (std::size_t x = 0; x < span; ++x) {
+    IWMF_DETAIL_UNROLL
+    for (std::size_t y = 0; y < span; ++y, products += job.position_stride) load(line[y], products);
+    Winograd<M>::transform_output(line, result);
+    IWMF_DETAIL_UNROLL
+    for (std::size_t y = 0; y < M; ++y) down[y][x] = result[y];
+  }
+  Emitter<Vector> emitter;
+  load(emitter.bias, job.bias + channel);
+  const std::size_t rows = std::min(M, job.rows - top);
+  const std::size_t columns = job.columns - left;
+  for (std::size_t y = 0; y < rows; ++y) {
+    Winograd<M>::transform_output(down[y], result);
+    const std::size_t at = (top + y) * job.row_stride + left * job.pixel_stride + channel;
+    IWMF_DETAIL_UNROLL
+    for (std::size_t x = 0; x < M; ++x) {
+      if (x < columns) emitter.emit(job, at + x * job.pixel_stride, result[x]);
+    }
+  }
+  emitter.add_to_totals(job, channel);
+}
+
+template <class Isa, std::size_t M>
+IWMF_DETAIL_KERNEL void finish_tiles(const FinishJob& shared) {
+  const FinishJob job = shared;
+  const float* products = job.products;
+  for (std::size_t top = 0; top < job.rows; top += M) {
+    for (std::size_t left = 0; left < job.columns; left += M, products += job.width) {
+      for (std::size_t c = 0; c < job.width; c += Isa::lanes) finish_tile<Isa, M>(job, products + c, top, left, c);
+    }
+  }
+}
+
+}  // namespace iwmf::detail::cpu

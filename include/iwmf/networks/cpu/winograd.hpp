@@ -1,0 +1,101 @@
+#pragma once
+// Winograd's F(M, 3) along one axis: M outputs of a 3-tap filter from M + 2 products.
+//
+// The interpolation points are 0, M / 2 pairs +p and -p, and infinity, in that order. A pair shares the even and
+// odd halves of its polynomial, which nearly halves the work of a transform.
+
+#include <array>
+#include <iwmf/networks/cpu/simd.hpp>
+#include <numbers>
+
+namespace iwmf::detail::cpu {
+
+template <std::size_t M>
+struct Winograd {
+  static constexpr std::size_t pairs = M / 2;
+  static constexpr std::size_t span = M + 2;
+
+  /// Reciprocal points keep the rounding error low.
+  static constexpr double point(std::size_t pair) {
+    if (M == 2) return 1;
+    if (M == 4) return pair == 0 ? std::numbers::sqrt2 / 2 : std::numbers::sqrt2;
+    return pair == 0 ? 0.5 : static_cast<double>(pair);
+  }
+
+  /// From the constant up, the product of (w - p^2) over the pairs other than `without`.
+  static constexpr std::array<double, pairs + 1> product(std::size_t without) {
+    std::array<double, pairs + 1> terms{1};
+    for (std::size_t pair = 0; pair < pairs; ++pair) {
+      if (pair == without) continue;
+      for (std::size_t k = pairs + 1; k-- > 0;) terms[k] = (k > 0 ? terms[k - 1] : 0) - point(pair) * point(pair) * terms[k];
+    }
+    return terms;
+  }
+
+  struct Tables {
+    float products[pairs + 1][pairs + 1]{};  ///< product(i); the last leaves no pair out
+    float powers[pairs][M]{};
+    float filter[span][3]{};
+  };
+
+  static constexpr Tables tables = [] {
+    Tables t;
+    for (std::size_t i = 0; i <= pairs; ++i) {
+      for (std::size_t k = 0; k <= pairs; ++k) t.products[i][k] = static_cast<float>(product(i)[k]);
+    }
+    t.filter[0][0] = static_cast<float>(1 / product(pairs)[0]);
+    t.filter[span - 1][2] = 1;
+    for (std::size_t i = 0; i < pairs; ++i) {
+      const double p = point(i);
+      double distance = 2 * p * p;  // the product of the differences from p to every other finite point
+      for (std::size_t j = 0; j < pairs; ++j) distance *= j == i ? 1 : p * p - point(j) * point(j);
+      double power = 1;
+      for (std::size_t k = 0; k < M || k < 3; ++k, power *= p) {
+        if (k < M) t.powers[i][k] = static_cast<float>(power);
+        if (k < 3) t.filter[1 + 2 * i][k] = static_cast<float>(power / distance);
+        if (k < 3) t.filter[2 + 2 * i][k] = static_cast<float>((k == 1 ? -power : power) / distance);
+      }
+    }
+    return t;
+  }();
+
+  template <class Vector>
+  IWMF_DETAIL_KERNEL static void transform_input(const Vector (&in)[span], Vector (&out)[span]) {
+    out[0] = in[M];
+    out[span - 1] = in[M + 1];
+    IWMF_DETAIL_UNROLL
+    for (std::size_t i = 0; i < pairs; ++i) {
+      out[0] += tables.products[pairs][i] * in[2 * i];
+      out[span - 1] += tables.products[pairs][i] * in[2 * i + 1];
+      Vector even = in[M];
+      Vector odd = in[M - 1];
+      IWMF_DETAIL_UNROLL
+      for (std::size_t k = 1; k < pairs; ++k) {
+        even += tables.products[i][k - 1] * in[2 * k];
+        odd += tables.products[i][k - 1] * in[2 * k - 1];
+      }
+      out[1 + 2 * i] = even + tables.powers[i][1] * odd;
+      out[2 + 2 * i] = even - tables.powers[i][1] * odd;
+    }
+  }
+
+  template <class Vector>
+  IWMF_DETAIL_KERNEL static void transform_output(const Vector (&in)[span], Vector (&out)[M]) {
+    out[0] = in[0];
+    out[M - 1] = in[span - 1];
+    IWMF_DETAIL_UNROLL
+    for (std::size_t i = 0; i < pairs; ++i) {
+      const Vector halves[2] = {in[1 + 2 * i] + in[2 + 2 * i], in[1 + 2 * i] - in[2 + 2 * i]};
+      IWMF_DETAIL_UNROLL
+      for (std::size_t k = 0; k < M; ++k) {
+        if (i == 0 && k != 0 && k != M - 1) {
+          out[k] = tables.powers[i][k] * halves[k % 2];
+        } else {
+          out[k] += tables.powers[i][k] * halves[k % 2];
+        }
+      }
+    }
+  }
+};
+
+}  // namespace iwmf::detail::cpu

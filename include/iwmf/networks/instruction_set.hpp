@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+// MinGW's GCC cannot align the stack for wider vectors (its bug 54412), so it stays with the baseline.
+#if defined(__x86_64__) && (defined(__clang__) || !defined(_WIN32))
+#define IWMF_DETAIL_AVX 1
+#endif
+
+namespace iwmf {
+
+/// The kernels that the native U-Net runs. `baseline` works everywhere.
+enum class InstructionSet { baseline, neon, avx2, avx512 };
+
+constexpr std::string_view name_of(InstructionSet set) {
+  switch (set) {
+    case InstructionSet::neon:
+      return "neon";
+    case InstructionSet::avx2:
+      return "avx2";
+    case InstructionSet::avx512:
+      return "avx512";
+    default:
+      return "baseline";
+  }
+}
+
+/// Those that this processor has, the fastest last.
+inline std::vector<InstructionSet> available_instruction_sets() {
+  std::vector sets{InstructionSet::baseline};
+#if defined(IWMF_DETAIL_AVX)
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) sets.push_back(InstructionSet::avx2);
+  if (__builtin_cpu_supports("avx512f")) sets.push_back(InstructionSet::avx512);
+#elif defined(__aarch64__)
+  sets.push_back(InstructionSet::neon);
+#endif
+  return sets;
+}
+
+}  // namespace iwmf

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <iwmf/networks/cpu/backend.hpp>
+#include <iwmf/networks/unet_model.hpp>
+#include <memory>
+
+namespace iwmf {
+
+struct UnetOptions {
+  std::optional<InstructionSet> instruction_set{};  ///< By default the fastest that the processor has.
+  std::size_t threads = 0;                          ///< For packing the weights; 0 for all the CPUs.
+  std::optional<Size> size{};                       ///< Fixes the input size, in place of the config's sample_size.
+  bool any_size = false;                            ///< Runs at each image's own size, whatever the config says.
+};
+
+namespace detail {
+
+/// Runs the model on a batch, given the timestep's features, and returns all its output channels.
+using UnetForward = std::function<Batch<float>(const Batch<float>&, const std::vector<float>&, Context&)>;
+
+inline UnetConfig with_options(UnetConfig config, const UnetOptions& options) {
+  if (options.size && options.any_size) fail("a network cannot have both a size and any_size");
+  if (options.size || options.any_size) config.sample_size = options.size;
+  check_config(config);
+  return config;
+}
+
+}  // namespace detail
+
+/// A diffusers UNet2DModel, from builtin_network() or load_unet(). Copies share the weights.
+class Unet {
+ public:
+  using Scalar = float;
+
+  Unet(detail::UnetConfig config, detail::UnetForward forward)
+      : shared_(std::make_shared<const Shared>(Shared{std::move(config), std::move(forward)})) {}
+
+  [[nodiscard]] const Schedule& schedule() const { return shared_->config.schedule; }
+
+  [[nodiscard]] NetworkInfo info() const {
+    const detail::UnetConfig& config = shared_->config;
+    const bool learned = config.out_channels != config.in_channels;
+    return {.size = config.sample_size,
+            .size_multiple = std::size_t{1} << (config.widths.size() - 1),
+            .channels = config.in_channels,
+            .variance = learned ? Variance::learned_range : config.variance,
+            .clip = config.clip};
+  }
+
+  void predict(const Batch<float>& x, int timestep, Prediction<float>& out, Context& context) const {
+    const detail::UnetConfig& config = shared_->config;
+    check_input(x);
+    schedule().check_timestep(timestep);
+    const std::vector<float> time = detail::timestep_features(config, timestep);
+    if (config.centre_input) {
+      Batch<float> centred = x;
+      for (float& value : centred.storage()) value = 2 * value - 1;
+      split(shared_->forward(centred, time, context), out);
+    } else {
+      split(shared_->forward(x, time, context), out);
+    }
+    detail::convert_to_noise(config.prediction, config.schedule, timestep, x, out.noise);
+  }
+
+ private:
+  struct Shared {
+    detail::UnetConfig config;
+    detail::UnetForward forward;
+  };
+
+  void check_input(const Batch<float>& x) const {
+    const NetworkInfo network = info();
+    detail::check_network_input(network, detail::image_shape(x));
+    if (x.size() == 0 || x.shape(1) % network.size_multiple != 0 || x.shape(2) % network.size_multiple != 0) {
+      detail::fail("the network takes sides that are multiples of ", network.size_multiple, ", but got a batch of ",
+                   detail::shape_text(x.shape()), "; samplers and purifiers pad for you");
+    }
+  }
+
+  void split(Batch<float> output, Prediction<float>& out) const {
+    const std::size_t channels = shared_->config.in_channels;
+    if (output.shape(3) == channels) {
+      out = {std::move(output), {}};
+      return;
+    }
+    out.noise = out.variance = detail::empty_batch<float>(output.shape(0), {output.shape(1), output.shape(2), channels});
+    for (std::size_t i = 0; i < out.noise.size(); i += channels) {
+      std::copy_n(output.data() + 2 * i, channels, out.noise.data() + i);
+      std::copy_n(output.data() + 2 * i + channels, channels, out.variance.data() + i);
+    }
+  }
+
+  std::shared_ptr<const Shared> shared_;
+};
+
+namespace detail {
+
+inline Unet make_cpu_unet(const UnetConfig& stored, const WeightReader& reader, const UnetOptions& options) {
+  const UnetConfig config = with_options(stored, options);
+  const cpu::Backend backend(options.instruction_set.value_or(available_instruction_sets().back()), options.threads);
+  auto model = std::make_shared<const UnetModel<cpu::Backend>>(config, reader, backend);
+  return {config, [model, backend](const Batch<float>& x, const std::vector<float>& time, Context& context) {
+            cpu::Pass pass(backend.kernels(), context);
+            return pass.to_batch((*model)(pass, pass.from_values(x.data(), x.shape(0), image_shape(x)),
+                                          pass.from_values(time.data(), 1, {1, 1, time.size()})));
+          }};
+}
+
+}  // namespace detail
+}  // namespace iwmf

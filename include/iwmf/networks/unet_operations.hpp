@@ -1,0 +1,50 @@
+#pragma once
+// What the U-Net asks of a backend. The operations are coarse, so that a backend can fuse them.
+//
+// A backend has the types Tensor, Norm and Conv, makes the last two with make_norm() and make_conv(), and has a
+// Pass for each call, with convolve(), attend(), halve() and materialise().
+
+#include <cstddef>
+#include <vector>
+
+namespace iwmf::detail {
+
+struct NormSpec {
+  std::size_t groups = 1;
+  double epsilon = 0;
+  std::vector<float> weight{}, bias{};
+};
+
+/// A dense layer is a 1 x 1 convolution of a 1 x 1 image.
+struct ConvSpec {
+  std::size_t in = 0;
+  std::size_t out = 0;
+  std::size_t kernel = 3;
+  std::size_t stride = 1;
+  std::size_t padding = 1;        ///< Zeros above and to the left. Below and to the right there are as many as needed.
+  std::size_t skip_channels = 0;  ///< How many of `in` come from Input::skip.
+  std::size_t typical_side = 1;   ///< Of the output. The choice of kernel may depend on this, and never on the batch.
+  std::vector<float> weight{};    ///< out x in x kernel x kernel
+  std::vector<float> bias{};
+};
+
+/// What happens to a tensor on its way into an operation, in this order.
+template <class Tensor, class Norm>
+struct Input {
+  const Tensor* tensor = nullptr;
+  const Tensor* skip = nullptr;  ///< Concatenated after the tensor's channels.
+  const Norm* norm = nullptr;
+  const Tensor* modulation = nullptr;  ///< 1 x 1, holding every scale and then every shift: x (1 + scale) + shift.
+  bool activate = false;               ///< SiLU
+  bool upsample = false;               ///< Each pixel becomes 2 x 2.
+};
+
+/// What happens to a convolution's result: (result + channel_bias + residual) * scale.
+template <class Tensor>
+struct Output {
+  const Tensor* channel_bias = nullptr;  ///< 1 x 1
+  const Tensor* residual = nullptr;
+  float scale = 1;
+};
+
+}  // namespace iwmf::detail
