@@ -1,0 +1,110 @@
+#pragma once
+// Reading and writing whole files. Messages leave the name to the caller: see naming().
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <iwmf/io/files/byte_view.hpp>
+#include <random>
+#include <system_error>
+
+namespace iwmf::detail::io {
+
+/// The input may be sound, but it is larger than the caller allows.
+class OverLimit : public Error {
+ public:
+  using Error::Error;
+};
+
+inline std::string system_reason() { return std::generic_category().message(errno == 0 ? EIO : errno); }
+
+inline void check_file_size(std::uint64_t size, std::uint64_t limit) {
+  if (size > limit) throw OverLimit(join("the file is larger than the limit of ", limit, " bytes"));
+}
+
+/// A file or a pipe, read in steps, so that its start can refuse it before the rest takes memory.
+class InputFile {
+ public:
+  explicit InputFile(const std::filesystem::path& path) {
+    std::error_code error;
+    if (std::filesystem::is_directory(path, error)) fail("this is a folder, not a file");
+    if (const auto size = std::filesystem::file_size(path, error); !error) size_ = size;
+    errno = 0;
+    stream_.open(path, std::ios::binary);
+    if (!stream_) fail("cannot open the file: ", system_reason());
+  }
+
+  /// 0 for a pipe.
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+
+  /// The first `count` bytes, or all if there are fewer. The view lasts until the next call.
+  ByteView head(std::uint64_t count) {
+    constexpr std::uint64_t step = std::uint64_t{1} << 20U;
+    while (bytes_.size() < count && stream_.peek() != std::ifstream::traits_type::eof()) {
+      const std::size_t held = bytes_.size();
+      bytes_.resize(static_cast<std::size_t>(std::min(count, size_ > held ? size_ : held + step)));
+      stream_.read(reinterpret_cast<char*>(bytes_.data() + held), static_cast<std::streamsize>(bytes_.size() - held));
+      bytes_.resize(held + static_cast<std::size_t>(stream_.gcount()));
+    }
+    if (stream_.bad()) fail("cannot read the file: ", system_reason());
+    return ByteView(bytes_).first(static_cast<std::size_t>(std::min<std::uint64_t>(count, bytes_.size())));
+  }
+
+  Bytes take_all(std::uint64_t limit) {
+    check_file_size(size_, limit);
+    check_file_size(head(std::max(limit, limit + 1)).size(), limit);
+    return std::move(bytes_);
+  }
+
+ private:
+  std::ifstream stream_;
+  std::uint64_t size_ = 0;
+  Bytes bytes_;
+};
+
+template <class Write>
+void write_stream(const std::filesystem::path& path, const Write& write) {
+  errno = 0;
+  std::ofstream stream(path, std::ios::binary);
+  if (stream) {
+    write(stream);
+    stream.close();
+  }
+  if (!stream) fail("cannot write the file: ", system_reason());
+}
+
+/// Writes a hidden file named after `tag` and renames it, so that `path` is never half-written.
+template <class Write>
+void replace_file(const std::filesystem::path& path, std::uint64_t tag, const Write& write) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const fs::file_status old = fs::status(path, ignored);
+  if (fs::exists(old) && !fs::is_regular_file(old)) return write_stream(path, write);  // a device must stay one
+
+  std::error_code error;
+  const fs::path target = fs::exists(old) ? fs::canonical(path, error) : path;  // a link must stay one
+  if (error) fail("cannot write the file: ", error.message());
+  const fs::path partial = target.parent_path() / join(".iwmf-", std::hex, tag, ".tmp");
+  fs::remove(partial, ignored);
+  try {
+    write_stream(partial, write);
+    if (fs::exists(old)) fs::permissions(partial, old.permissions(), ignored);
+    fs::rename(partial, target, error);
+    if (error) fail("cannot write the file: ", error.message());
+  } catch (...) {
+    fs::remove(partial, ignored);
+    throw;
+  }
+}
+
+inline std::uint64_t random_tag() {
+  std::random_device device;
+  return std::uint64_t{device()} << 32U | device();
+}
+
+inline void write_file(const std::filesystem::path& path, ByteView bytes, std::uint64_t tag = random_tag()) {
+  replace_file(path, tag, [&](std::ostream& stream) { stream << as_text(bytes); });
+}
+
+}  // namespace iwmf::detail::io

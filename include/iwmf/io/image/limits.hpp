@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <iwmf/core/image.hpp>
+#include <iwmf/io/files/whole_file.hpp>
+
+namespace iwmf {
+
+/// A larger image is refused before it is decoded. A server should lower both.
+struct ImageLimits {
+  std::uint64_t max_pixels = 120'000'000;
+  std::uint64_t max_file_bytes = std::uint64_t{1} << 30U;
+};
+
+namespace detail::io {
+
+inline void check_size(Size size, const ImageLimits& limits) {
+  if (size.height == 0 || size.width == 0) fail("the image is empty: ", size.width, " x ", size.height, " pixels");
+  if (size.height > limits.max_pixels / size.width) {
+    throw OverLimit(join("the image is ", size.width, " x ", size.height, " pixels, more than the limit of ",
+                         limits.max_pixels, " pixels"));
+  }
+}
+
+}  // namespace detail::io
+}  // namespace iwmf

@@ -1,0 +1,147 @@
+#pragma once
+// An array seen as images: which axis is which, and what range its values have.
+
+#include <iomanip>
+#include <iwmf/io/image/limits.hpp>
+#include <iwmf/io/npy/array.hpp>
+#include <optional>
+
+namespace iwmf {
+
+/// The axes of an array: image (n), height, width and channel.
+enum class NpyLayout { automatic, hw, hwc, chw, nhw, nhwc, nchw };
+
+struct NpyOptions {
+  /// `automatic` takes the axis of at most four items for the channels, and refuses a shape that leaves doubt.
+  NpyLayout layout = NpyLayout::automatic;
+  /// The values of black and white. Unset, they are 0 and 255 for uint8, and otherwise 0 and 1.
+  std::optional<std::array<double, 2>> range{};
+  /// `max_pixels` holds for each image.
+  ImageLimits limits{.max_file_bytes = std::uint64_t{16} << 30U};
+};
+
+namespace detail::io {
+
+/// One letter for each axis, in the order of NpyLayout.
+inline constexpr std::array<std::string_view, 7> npy_layout_names{"", "hw", "hwc", "chw", "nhw", "nhwc", "nchw"};
+
+/// What messages call the options.
+struct NpyOptionNames {
+  std::string_view layout = "NpyOptions::layout", range = "NpyOptions::range";
+};
+
+inline std::string_view npy_axes(const std::vector<std::size_t>& shape, NpyLayout layout, std::string_view option) {
+  const std::size_t rank = shape.size();
+  if (rank < 2 || rank > 4) fail("images have 2 to 4 axes, but the array is ", shape_text(shape));
+  if (layout != NpyLayout::automatic) {
+    const std::string_view axes = npy_layout_names.at(static_cast<std::size_t>(layout));
+    if (axes.size() != rank) fail(option, " is ", axes, ", but the array is ", shape_text(shape));
+    return axes;
+  }
+  if (rank == 2) return "hw";
+  const bool last = shape[rank - 1] <= 4;
+  const bool first = shape[rank - 3] <= 4;
+  const bool one_pixel = shape[rank - 3] * shape[rank - 2] * shape[rank - 1] == 1;
+  // Two planes are more often two grey images than grey and alpha, and alpha would not be purified.
+  const bool two_planes = rank == 3 && shape[0] == 2;
+  if (last && (!first || one_pixel)) return rank == 3 ? "hwc" : "nhwc";
+  if (first && !last && !two_planes) return rank == 3 ? "chw" : "nchw";
+  if (!first && rank == 4) fail("images have 1 to 4 channels, but the array is ", shape_text(shape));
+  fail("the layout of an array of ", shape_text(shape), " is ambiguous; set ", option, " to ",
+       rank == 4 ? "nhwc or nchw" : "hwc, chw or nhw (grey images)");
+}
+
+/// Where the images of an array are, and how their values map to [0, 1].
+class NpyImages {
+ public:
+  NpyImages(const NpyHeader& header, const NpyOptions& options, NpyOptionNames names = {})
+      : axes_(npy_axes(header.shape, options.layout, names.layout)), range_option_(names.range) {
+    const bool bytes = header.kind == 'u' && header.item_size == 1;
+    if (header.kind != 'f' && !bytes) {
+      fail("arrays of ", header.type_name(), " are not supported; convert with astype to float32 or uint8");
+    }
+    if (header.count() == 0) fail("the array is empty: ", shape_text(header.shape));
+    locate(header);
+    if (extents_[3] > 4) fail("images have 1 to 4 channels, but ", axes_, " gives this array ", extents_[3]);
+    check_size({extents_[1], extents_[2]}, options.limits);
+    range_ = options.range.value_or(std::array<double, 2>{0, bytes ? 255.0 : 1.0});
+    const auto [black, white] = range_;
+    if (!(black < white) || !std::isfinite(white - black) || (bytes && (black < 0 || white > 255))) {
+      fail(range_option_, " cannot be ", black, " to ", white, " for an array of ", header.type_name());
+    }
+  }
+
+  [[nodiscard]] std::size_t count() const { return extents_[0]; }
+  [[nodiscard]] Shape shape() const { return {extents_[1], extents_[2], extents_[3]}; }
+  [[nodiscard]] bool is_batch() const { return axes_.starts_with('n'); }
+
+  /// Gives the images another size, and changes the header to match.
+  void resize(NpyHeader& header, Size size) {
+    header.shape[axes_.find('h')] = size.height;
+    header.shape[axes_.find('w')] = size.width;
+    locate(header);
+  }
+
+  /// Copies an image to height x width x channel values in [0, 1].
+  template <class T>
+  void get(const NpyArray& array, std::size_t image, T* values) const {
+    const double black = range_[0];
+    const double white = range_[1];
+    for_each_item(image, [&](std::size_t item, std::size_t) {
+      const double value = array.get(item);
+      if (!(value >= black && value <= white)) refuse(value, image);
+      *values++ = static_cast<T>((value - black) / (white - black));
+    });
+  }
+
+  /// Stores the first `channels` channels of an image.
+  template <class T>
+  void set(NpyArray& array, std::size_t image, const T* values, std::size_t channels) const {
+    for_each_item(image, [&](std::size_t item, std::size_t channel) {
+      const double value = range_[0] + static_cast<double>(*values++) * (range_[1] - range_[0]);
+      if (channel < channels) array.set(item, std::min(value, range_[1]));
+    });
+  }
+
+ private:
+  void locate(const NpyHeader& header) {
+    const std::vector<std::size_t> strides = header.strides();
+    for (std::size_t i = 0; i < axes_.size(); ++i) {
+      const std::size_t axis = std::string_view("nhwc").find(axes_[i]);
+      extents_[axis] = header.shape[i];
+      strides_[axis] = strides[i];
+    }
+  }
+
+  template <class Visit>
+  void for_each_item(std::size_t image, const Visit& visit) const {
+    for (std::size_t y = 0; y < extents_[1]; ++y) {
+      for (std::size_t x = 0; x < extents_[2]; ++x) {
+        const std::size_t pixel = image * strides_[0] + y * strides_[1] + x * strides_[2];
+        for (std::size_t c = 0; c < extents_[3]; ++c) visit(pixel + c * strides_[3], c);
+      }
+    }
+  }
+
+  [[noreturn]] void refuse(double value, std::size_t image) const {
+    const std::string place = is_batch() ? join("image ", image, " of the array") : "the array";
+    if (!std::isfinite(value)) fail(place, " holds ", std::isnan(value) ? "NaN" : "an infinite value");
+    fail(place, " holds ", std::setprecision(9), value, ", outside [", range_[0], ", ", range_[1],
+         "]; clip it, or set ", range_option_, " to the values of black and white, such as 0,255 or -1,1");
+  }
+
+  std::string_view axes_, range_option_;
+  std::array<std::size_t, 4> extents_{1, 1, 1, 1}, strides_{};
+  std::array<double, 2> range_{};
+};
+
+/// Checks all that the header shows before it reads the data.
+inline NpyArray read_npy_array(InputFile& file, const NpyOptions& options, NpyOptionNames names = {}) {
+  const NpyHeader header = parse_npy_header(file.head(max_npy_header_bytes));
+  static_cast<void>(NpyImages(header, options, names));
+  if (file.size() != 0) check_npy_length(header, file.size());
+  return NpyArray(file.take_all(options.limits.max_file_bytes));
+}
+
+}  // namespace detail::io
+}  // namespace iwmf
