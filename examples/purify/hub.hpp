@@ -1,0 +1,17 @@
+#pragma once
+// Models by their Hugging Face names, through the cache that Hugging Face's own tools use.
+
+#include <filesystem>
+#include <string>
+
+namespace purify {
+
+/// Whether the text has the form OWNER/MODEL or OWNER/MODEL@REVISION. It does not look at the disk, so try a path
+/// that exists first.
+bool is_hub_name(const std::string& name);
+
+/// The model's folder in the cache, for iwmf::load_unet, after downloading whatever is missing there. Progress goes
+/// to standard error if that is a terminal. Throws iwmf::Error.
+std::filesystem::path fetch_model(const std::string& name);
+
+}  // namespace purify
