@@ -24,7 +24,8 @@ class Schedule {
     double product = 1;
     for (const double beta : tables.betas) {
       const std::size_t t = tables.alpha_bars.size();
-      if (!(beta > 0 && beta < 1)) detail::fail("betas must be inside (0, 1), but the one at timestep ", t, " is ", beta);
+      if (!(beta > 0 && beta < 1))
+        detail::fail("betas must be inside (0, 1), but the one at timestep ", t, " is ", beta);
       product *= 1 - beta;
       if (product == 1) detail::fail("the beta at timestep 0, ", beta, ", is too small to add any noise");
       if (product < 1e-60) detail::fail("the betas are too large: no signal is left by timestep ", t);
@@ -46,7 +47,9 @@ class Schedule {
 
   /// Nichol and Dhariwal, 2021; diffusers' squaredcos_cap_v2.
   static Schedule cosine(int size = 1000) {
-    const auto signal = [&](double t) { return std::pow(std::cos((t / size + 0.008) / 1.008 * std::numbers::pi / 2), 2); };
+    const auto signal = [&](double t) {
+      return std::pow(std::cos((t / size + 0.008) / 1.008 * std::numbers::pi / 2), 2);
+    };
     return tabulate(size, [&](double t) { return std::min(1 - signal(t + 1) / signal(t), 0.999); });
   }
 
@@ -68,7 +71,8 @@ class Schedule {
   }
 
   void check_timestep(int t) const {
-    if (t < 0 || t >= size()) detail::fail("timestep ", t, " is outside the schedule, which runs from 0 to ", size() - 1);
+    if (t < 0 || t >= size())
+      detail::fail("timestep ", t, " is outside the schedule, which runs from 0 to ", size() - 1);
   }
 
  private:

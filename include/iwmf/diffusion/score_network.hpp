@@ -23,17 +23,19 @@ enum class PredictionType { noise, clean, velocity, score };
 
 /// What a network may say about itself, through an `info()` member.
 struct NetworkInfo {
-  std::optional<Size> size{};     ///< If set, purifiers resize images to it and back.
-  std::size_t size_multiple = 1;  ///< Otherwise they pad images to a multiple of this, and tile large ones.
-  std::size_t channels = 0;       ///< 0 for any. Purifiers give a grey image to a network of 3 as RGB.
+  std::optional<Size> size{};                 ///< If set, purifiers resize images to it and back.
+  std::size_t size_multiple = 1;              ///< Otherwise they pad images to a multiple of this, and tile large ones.
+  std::size_t channels = 0;                   ///< 0 for any. Purifiers give a grey image to a network of 3 as RGB.
   Variance variance = Variance::fixed_small;  ///< DDPM's default with this network.
   bool clip = false;                          ///< Whether DDPM and DDIM clip the clean estimate by default.
+  std::size_t batch_pixels = 16384;           ///< Purifiers put small images in batches of about this many pixels.
 };
 
 /// `predict` takes x in [-1, 1] with the noise of `timestep`, and sizes and fills `out`.
 template <class N>
 concept ScoreNetwork = std::floating_point<typename N::Scalar> &&
-    requires(const N& network, const Batch<typename N::Scalar>& x, Prediction<typename N::Scalar>& out, Context& context) {
+    requires(const N& network, const Batch<typename N::Scalar>& x, Prediction<typename N::Scalar>& out,
+             Context& context) {
   { network.schedule() } -> std::convertible_to<Schedule>;
   network.predict(x, 0, out, context);
 };
@@ -41,7 +43,10 @@ concept ScoreNetwork = std::floating_point<typename N::Scalar> &&
 template <ScoreNetwork N>
 NetworkInfo network_info(const N& network) {
   if constexpr (requires { network.info(); }) {
-    return network.info();
+    const NetworkInfo info = network.info();
+    if (info.size_multiple == 0) detail::fail("the network's size_multiple must be at least 1");
+    if (info.size && info.size->height * info.size->width == 0) detail::fail("the network's size must not be empty");
+    return info;
   } else {
     return {};
   }
@@ -59,9 +64,9 @@ inline void check_network_input(const NetworkInfo& info, const Shape& shape) {
   }
 }
 
-template <class T>
-void check_output_shape(const char* what, const Batch<T>& output, const Batch<T>& x) {
-  if (output.shape() != x.shape()) {
+template <class Output, class T>
+void check_output_shape(const char* what, const Output& output, const Batch<T>& x) {
+  if (!std::equal(output.shape().begin(), output.shape().end(), x.shape().begin(), x.shape().end())) {
     fail("the network returned ", what, " of shape ", shape_text(output.shape()), " for an input of ",
          shape_text(x.shape()));
   }

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <iwmf/core/random.hpp>
+#include <iwmf/diffusion/degradation.hpp>
+#include <numeric>
+
+namespace iwmf {
+
+/// Compressed sensing: a random share of each channel's Walsh-Hadamard coefficients, the mean always among them.
+/// The number of pixels must be a power of two. The measurement is coefficients x 1 x channels.
+class WalshHadamard {
+ public:
+  WalshHadamard(const Shape& shape, double share, std::uint64_t seed = 0)
+      : shape_(detail::checked_shape(shape)), pixels_(shape[0] * shape[1]) {
+    if (!std::has_single_bit(pixels_)) {
+      detail::fail("Walsh-Hadamard sensing needs sides that are powers of two, but got ", shape[0], " x ", shape[1]);
+    }
+    if (!(share > 0 && share <= 1)) detail::fail("the share must be above 0 and at most 1, but is ", share);
+    std::vector<std::size_t> order(pixels_);
+    std::iota(order.begin(), order.end(), std::size_t{0});
+    const detail::RandomStream random(seed, 0, 0);
+    for (std::size_t i = 1; i < pixels_; ++i) {
+      std::swap(order[i], order[i + detail::uniform_below(random.words(0, i)[0], pixels_ - i)]);
+    }
+    order.resize(static_cast<std::size_t>(std::ceil(share * static_cast<double>(pixels_))));
+    std::sort(order.begin(), order.end());
+    kept_ = std::move(order);
+    is_kept_.resize(pixels_ * shape[2]);
+    for (const std::size_t row : kept_) std::fill_n(&is_kept_[row * shape[2]], shape[2], 1);
+  }
+
+  [[nodiscard]] Shape image_shape() const { return shape_; }
+  [[nodiscard]] Shape measurement_shape() const { return {kept_.size(), 1, shape_[2]}; }
+
+  /// The measured rows of Sylvester's matrix, in the measurement's order.
+  [[nodiscard]] const std::vector<std::size_t>& rows() const { return kept_; }
+
+  [[nodiscard]] double singular_value(std::size_t coordinate) const { return is_kept_[coordinate]; }
+
+  template <class T>
+  void apply(std::span<const T> in, std::span<T> out) const {
+    std::vector<T> all(in.size());
+    to_spectral<T>(in, all);
+    for (std::size_t i = 0; i < kept_.size(); ++i)
+      std::copy_n(&all[kept_[i] * shape_[2]], shape_[2], &out[i * shape_[2]]);
+  }
+
+  template <class T>
+  void to_spectral(std::span<const T> in, std::span<T> out) const {
+    const auto scale = static_cast<T>(1 / std::sqrt(static_cast<double>(pixels_)));
+    std::transform(in.begin(), in.end(), out.begin(), [scale](T value) { return scale * value; });
+    for (std::size_t half = shape_[2]; half < out.size(); half *= 2) {
+      for (std::size_t block = 0; block < out.size(); block += 2 * half) {
+        for (std::size_t i = block; i < block + half; ++i) {
+          const T difference = out[i] - out[i + half];
+          out[i] += out[i + half];
+          out[i + half] = difference;
+        }
+      }
+    }
+  }
+
+  /// The transform is its own inverse.
+  template <class T>
+  void from_spectral(std::span<const T> in, std::span<T> out) const {
+    to_spectral(in, out);
+  }
+
+  template <class T>
+  void measurement_to_spectral(std::span<const T> in, std::span<T> out) const {
+    std::fill(out.begin(), out.end(), T{0});
+    for (std::size_t i = 0; i < kept_.size(); ++i)
+      std::copy_n(&in[i * shape_[2]], shape_[2], &out[kept_[i] * shape_[2]]);
+  }
+
+ private:
+  Shape shape_;
+  std::size_t pixels_;
+  std::vector<std::size_t> kept_;
+  std::vector<std::uint8_t> is_kept_;
+};
+
+}  // namespace iwmf

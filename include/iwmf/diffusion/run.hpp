@@ -1,0 +1,124 @@
+#pragma once
+// What a sampler needs from the call that it serves: noise, and checked, counted calls of the network.
+
+#include <iwmf/core/call.hpp>
+#include <iwmf/core/team.hpp>
+#include <iwmf/diffusion/score_network.hpp>
+
+namespace iwmf::detail {
+
+/// Where a sampler's batch lies within the call's images, so that noise does not depend on how they were cut up.
+struct Placement {
+  std::size_t first_image = 0, top = 0, left = 0;
+  std::size_t whole_width = 0;  ///< 0 for the batch's own.
+};
+
+/// Crops a batch, or grows it by mirroring at the bottom and on the right.
+template <class T>
+Batch<T> mirrored_to(const Batch<T>& batch, Size size) {
+  const auto [height, width, channels] = image_shape(batch);
+  const auto mirror = [](std::size_t i, std::size_t length) {
+    return i < length ? i : std::min(i % (2 * length), 2 * length - 1 - i % (2 * length));
+  };
+  auto result = empty_batch<T>(batch.shape(0), {size.height, size.width, channels});
+  T* to = result.data();
+  for (std::size_t row = 0; row < batch.shape(0) * size.height; ++row) {
+    const T* from = batch.data() + (row / size.height * height + mirror(row % size.height, height)) * width * channels;
+    to = std::copy_n(from, std::min(width, size.width) * channels, to);
+    for (std::size_t x = width; x < size.width; ++x) to = std::copy_n(from + mirror(x, width) * channels, channels, to);
+  }
+  return result;
+}
+
+class Run {
+ public:
+  Placement placement;
+  std::uint64_t stream;
+
+  /// `calls` is the total that progress counts up to.
+  Run(const RunOptions& options, std::size_t images, std::size_t calls)
+      : stream(options.stream),
+        options_(settled(options, images)),
+        context_(options_.threads, options_.stop, options_.scratch),
+        progress_{0, calls} {}
+
+  /// Overwrites `z` with the standard normal draw of a step.
+  template <class T>
+  void draw(Batch<T>& z, std::size_t step) const {
+    for_each_row(z, [&](std::span<T> row, NoiseAddress address) { draw_row(row, address, step); });
+  }
+
+  template <class T>
+  void add_noise(Batch<T>& x, std::size_t step, double deviation) const {
+    if (deviation == 0) return;
+    for_each_row(x, [&, scale = static_cast<T>(deviation)](std::span<T> row, NoiseAddress address) {
+      std::vector<T> z(row.size());
+      draw_row<T>(z, address, step);
+      for (std::size_t i = 0; i < row.size(); ++i) row[i] += scale * z[i];
+    });
+  }
+
+  /// Takes any size that the network does not rule out, padding to its multiple.
+  template <ScoreNetwork N, class T = typename N::Scalar>
+  void predict(const N& network, const Batch<T>& x, int timestep, Prediction<T>& out) {
+    context_.check_stop();
+    const NetworkInfo info = network_info(network);
+    check_network_input(info, image_shape(x));
+    const Size size = image_size(x);
+    const Size padded{round_up(size.height, info.size_multiple), round_up(size.width, info.size_multiple)};
+    if (padded == size) {
+      checked_predict(network, x, timestep, out);
+    } else {
+      checked_predict(network, mirrored_to(x, padded), timestep, out);
+      out.noise = mirrored_to(out.noise, size);
+      if (out.variance.size() != 0) out.variance = mirrored_to(out.variance, size);
+    }
+    progress_.done += x.shape(0);
+    if (options_.on_step) options_.on_step(progress_);
+  }
+
+ private:
+  template <class N, class T>
+  void checked_predict(const N& network, const Batch<T>& x, int timestep, Prediction<T>& out) {
+    network.predict(x, timestep, out, context_);
+    check_output_shape("a prediction", out.noise, x);
+    if (out.variance.size() != 0) check_output_shape("a variance", out.variance, x);
+    if (!all_finite(out.noise) || !all_finite(out.variance)) {
+      fail("the network returned a NaN or an infinity at timestep ", timestep);
+    }
+  }
+
+  template <class T, class Visit>
+  void for_each_row(Batch<T>& batch, const Visit& visit) const {
+    const std::size_t height = batch.shape(1);
+    const std::size_t channels = batch.shape(3);
+    const std::size_t length = batch.shape(2) * channels;
+    const std::size_t whole_width = placement.whole_width != 0 ? placement.whole_width : batch.shape(2);
+    constexpr std::size_t worth_sharing = 100'000;
+    Team team(options_.noise || batch.size() < worth_sharing ? 1 : options_.threads);
+    team.for_each(batch.shape(0) * height, [&](std::size_t row, std::size_t) {
+      const std::size_t pixel = (placement.top + row % height) * whole_width + placement.left;
+      visit(std::span(batch.data() + row * length, length),
+            NoiseAddress{options_.image_ids[placement.first_image + row / height], stream, 0, pixel * channels});
+    });
+  }
+
+  template <class T>
+  void draw_row(std::span<T> row, NoiseAddress address, std::size_t step) const {
+    address.step = static_cast<std::uint32_t>(step);
+    if (!options_.noise) {
+      return RandomStream(*options_.seed, address.image_id, address.stream)
+          .normals(address.step, address.position, row);
+    }
+    for (T& value : row) {
+      value = static_cast<T>(options_.noise(address));
+      ++address.position;
+    }
+  }
+
+  RunOptions options_;
+  Context context_;
+  Progress progress_;
+};
+
+}  // namespace iwmf::detail

@@ -1,0 +1,120 @@
+#pragma once
+// The iterative window mean filter (Wang et al., 2024).
+
+#include <cmath>
+#include <iwmf/core/purifier.hpp>
+#include <iwmf/core/team.hpp>
+#include <iwmf/filter/window_means.hpp>
+
+namespace iwmf {
+
+/// Whether the channels share their windows' positions, as in the authors' code.
+enum class WindowPositions { per_channel, shared };
+
+struct IwmfSettings {
+  double lambda = 0.4;  ///< Windows for each pixel.
+  int window = 3;       ///< Its side. It shrinks to fit a smaller image.
+  WindowPositions positions = WindowPositions::per_channel;
+
+  static IwmfSettings balanced() { return {}; }
+  static IwmfSettings strong() { return {.lambda = 0.6}; }
+  static IwmfSettings paper() { return {.lambda = 0.4, .window = 3, .positions = WindowPositions::shared}; }
+};
+
+/// The top left pixel of a window.
+struct Corner {
+  std::size_t row = 0;
+  std::size_t column = 0;
+};
+
+namespace detail {
+
+inline WindowLayout window_layout(const Shape& shape, int side, WindowPositions positions) {
+  const auto [height, width, channels] = shape;
+  return {std::min(height, static_cast<std::size_t>(side)), std::min(width, static_cast<std::size_t>(side)),
+          positions == WindowPositions::shared ? channels : 1, channels, width * channels};
+}
+
+}  // namespace detail
+
+class Iwmf : public detail::PurifierBase<Iwmf> {
+ public:
+  Iwmf() = default;
+  explicit Iwmf(const IwmfSettings& settings) : settings_(settings) {
+    detail::check_range("lambda", settings.lambda, 0, 100);
+    detail::check_range("window", settings.window, 1, 1024);
+  }
+
+  [[nodiscard]] const IwmfSettings& settings() const { return settings_; }
+
+  /// For each channel. The margin keeps a product such as 0.29 * 100 from rounding down to 28.
+  [[nodiscard]] std::size_t window_count(Size size) const {
+    return static_cast<std::size_t>(settings_.lambda * static_cast<double>(size.height * size.width) * (1 + 1e-14));
+  }
+
+ private:
+  friend PurifierBase;
+
+  template <class T>
+  [[nodiscard]] Batch<T> purify(Batch<T> images, const RunOptions& options) const {
+    const std::uint64_t stream = detail::substream(options.stream, detail::Branch::windows);
+    std::atomic<bool> stopped = false;
+    detail::Team team(images.shape(0) == 1 ? 1 : options.threads);
+    team.for_each(images.shape(0), [&](std::size_t index, std::size_t member) {
+      const detail::RandomStream random(*options.seed, options.image_ids[index], stream);
+      filter(detail::image_values(images, index).data(), detail::image_shape(images), random, [&] {
+        if (member == 0 && options.stop && options.stop()) stopped = true;
+        return stopped.load();
+      });
+    });
+    if (stopped) throw Stopped();
+    return images;
+  }
+
+  template <class T, class Stop>
+  void filter(T* image, const Shape& shape, const detail::RandomStream& random, const Stop& stop) const {
+    const detail::WindowLayout window = detail::window_layout(shape, settings_.window, settings_.positions);
+    const std::size_t count = window_count({shape[0], shape[1]});
+    const auto corner = [&, rows = shape[0] - window.rows + 1, columns = shape[1] - window.columns + 1](
+                            std::uint32_t row, std::uint32_t column) {
+      return detail::uniform_below(row, rows) * window.row_stride +
+             detail::uniform_below(column, columns) * window.pixel_stride;
+    };
+    std::array<std::size_t, 1024> corners;
+    for (std::size_t channel = 0; channel < shape[2]; channel += window.channels) {
+      for (std::size_t first = 0; first < count && !stop(); first += corners.size()) {
+        const std::size_t length = std::min(corners.size(), count - first);
+        for (std::size_t i = 0; i < length; i += 2) {
+          const detail::Words words = random.words(static_cast<std::uint32_t>(channel), (first + i) / 2);
+          corners[i] = corner(words[0], words[1]);
+          corners[i + 1] = corner(words[2], words[3]);
+        }
+        detail::average_windows(image + channel, {corners.data(), length}, window);
+      }
+    }
+  }
+
+  IwmfSettings settings_;
+};
+
+/// The filter with given positions, on every channel of any values. The same corners in reverse give its adjoint.
+template <class E>
+Image<typename E::value_type> apply_windows(const xt::xexpression<E>& image, int window,
+                                            std::span<const Corner> corners) {
+  detail::check_range("window", window, 1, 1024);
+  auto result = detail::to_batch<typename E::value_type, 3>(image.derived_cast());
+  const Shape shape = detail::image_shape(result);
+  const detail::WindowLayout layout = detail::window_layout(shape, window, WindowPositions::shared);
+  std::vector<std::size_t> offsets;
+  for (const auto [row, column] : corners) {
+    if (row > shape[0] - layout.rows || column > shape[1] - layout.columns) {
+      detail::fail("the window at row ", row, ", column ", column, " does not fit an image of ",
+                   detail::shape_text(shape));
+    }
+    offsets.push_back(row * layout.row_stride + column * layout.pixel_stride);
+  }
+  detail::average_windows(result.data(), offsets, layout);
+  return detail::only_image(std::move(result));
+}
+
+}  // namespace iwmf

@@ -1,0 +1,73 @@
+#pragma once
+// The filter's one operation: replace each of a list of windows by its mean, in order.
+
+#include <iwmf/core/image.hpp>
+
+namespace iwmf::detail {
+
+/// Where the values of a window lie, relative to its first.
+struct WindowLayout {
+  std::size_t rows, columns;
+  std::size_t channels;  ///< Those that move together: all of the pixel's, or one.
+  std::size_t pixel_stride, row_stride;
+};
+
+template <class T>
+void average_window(T* corner, const WindowLayout& window) {
+  for (std::size_t c = 0; c < window.channels; ++c) {
+    const auto for_each_value = [&](const auto& visit) {
+      for (std::size_t y = 0; y < window.rows; ++y) {
+        for (std::size_t x = 0; x < window.columns; ++x)
+          visit(corner[y * window.row_stride + x * window.pixel_stride + c]);
+      }
+    };
+    double sum = 0;
+    for_each_value([&](T value) { sum += static_cast<double>(value); });
+    const auto mean = static_cast<T>(sum / static_cast<double>(window.rows * window.columns));
+    for_each_value([&](T& value) { value = mean; });
+  }
+}
+
+/// The paper's window, unrolled.
+template <std::size_t Channels, class T>
+void average_3x3(T* top, std::size_t pixel_stride, std::size_t row_stride) {
+  T* const middle = top + row_stride;
+  T* const bottom = middle + row_stride;
+  T means[Channels];
+#pragma GCC unroll 3
+  for (std::size_t c = 0; c < Channels; ++c) {
+    const auto column = [&](std::size_t at) { return top[at] + middle[at] + bottom[at]; };
+    // Dividing, unlike multiplying by a ninth, cannot take white above 1.
+    means[c] = (column(c) + column(c + pixel_stride) + column(c + 2 * pixel_stride)) / 9;
+  }
+#pragma GCC unroll 9
+  for (std::size_t i = 0; i < 3 * Channels; ++i) {
+    const std::size_t at = i / Channels * pixel_stride + i % Channels;
+    top[at] = middle[at] = bottom[at] = means[i % Channels];
+  }
+}
+
+/// `corners` holds the index of each window's first value.
+template <class T>
+void average_windows(T* image, std::span<const std::size_t> corners, const WindowLayout& window) {
+  const auto for_each_corner = [&](const auto& average) {
+    constexpr std::size_t lead = 8;  // in a large photo, every window misses the cache
+    for (std::size_t i = 0; i < corners.size(); ++i) {
+      const T* ahead = image + corners[std::min(i + lead, corners.size() - 1)];
+      __builtin_prefetch(ahead);
+      __builtin_prefetch(ahead + window.rows / 2 * window.row_stride);
+      __builtin_prefetch(ahead + (window.rows - 1) * window.row_stride);
+      average(image + corners[i]);
+    }
+  };
+  const bool usual = window.rows == 3 && window.columns == 3;
+  if (usual && window.channels == 3 && window.pixel_stride == 3) {
+    for_each_corner([&](T* corner) { average_3x3<3>(corner, 3, window.row_stride); });
+  } else if (usual && window.channels == 1) {
+    for_each_corner([&](T* corner) { average_3x3<1>(corner, window.pixel_stride, window.row_stride); });
+  } else {
+    for_each_corner([&](T* corner) { average_window(corner, window); });
+  }
+}
+
+}  // namespace iwmf::detail

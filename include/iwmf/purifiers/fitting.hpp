@@ -1,0 +1,76 @@
+#pragma once
+// Fits images to a network and back: resized if its size is fixed and else tiled, grey as RGB, and in batches.
+
+#include <iwmf/core/resize.hpp>
+#include <iwmf/diffusion/run.hpp>
+#include <iwmf/purifiers/tiles.hpp>
+
+namespace iwmf::detail {
+
+/// Repeats a single channel, or averages several into one.
+template <class T>
+Batch<T> with_channels(Batch<T> batch, std::size_t channels) {
+  const std::size_t given = batch.shape(3);
+  if (given == channels) return batch;
+  auto result = empty_batch<T>(batch.shape(0), {batch.shape(1), batch.shape(2), channels});
+  for (std::size_t pixel = 0; pixel < batch.size() / given; ++pixel) {
+    const T* from = batch.data() + pixel * given;
+    std::fill_n(result.data() + pixel * channels, channels,
+                std::accumulate(from, from + given, T{0}) / static_cast<T>(given));
+  }
+  return result;
+}
+
+class Fitting {
+ public:
+  Fitting(const NetworkInfo& info, Size size)
+      : info_(info),
+        rows_(info.size ? std::vector{Stretch{0, size.height}} : cut_axis(size.height, info.size_multiple)),
+        columns_(info.size ? std::vector{Stretch{0, size.width}} : cut_axis(size.width, info.size_multiple)) {}
+
+  [[nodiscard]] std::size_t tiles() const { return rows_.size() * columns_.size(); }
+
+  /// What an image, or a tile of this shape, becomes for the network.
+  [[nodiscard]] Shape fitted(const Shape& shape) const {
+    const Size size = info_.size.value_or(Size{shape[0], shape[1]});
+    return {size.height, size.width, shape[2] == 1 && info_.channels == 3 ? 3 : shape[2]};
+  }
+
+  /// Runs `restore(piece, run)`, which makes `calls` network calls, on every piece. The result is clamped to [0, 1].
+  template <class T, class Restore>
+  [[nodiscard]] Batch<T> apply(const Batch<T>& images, const RunOptions& options, std::size_t calls,
+                               const Restore& restore) const {
+    const std::size_t count = images.shape(0);
+    const Shape largest = fitted({rows_[0].length, columns_[0].length, images.shape(3)});
+    check_network_input(info_, largest);
+    const std::size_t batch = std::max<std::size_t>(1, info_.batch_pixels / (largest[0] * largest[1]));
+    Run run(options, count, count * tiles() * calls);
+    auto result = Batch<T>::from_shape(images.shape());
+    result.fill(0);
+    for (std::size_t first = 0; first < count; first += batch) {
+      for (const Stretch& rows : rows_) {
+        for (const Stretch& columns : columns_) {
+          const Piece piece{first, std::min(batch, count - first), rows, columns};
+          const Shape shape{rows.length, columns.length, images.shape(3)};
+          run.placement = {first, rows.start, columns.start, info_.size ? 0 : images.shape(2)};
+          run.stream = options.stream;
+          piece.blend_into(result, reshaped(restore(reshaped(piece.cut_from(images), fitted(shape)), run), shape));
+        }
+      }
+    }
+    for (T& value : result.storage()) value = std::clamp<T>(value, 0, 1);
+    return result;
+  }
+
+ private:
+  template <class T>
+  static Batch<T> reshaped(Batch<T> batch, const Shape& shape) {
+    if (const Size size{shape[0], shape[1]}; image_size(batch) != size) batch = resize_batch(batch, size);
+    return with_channels(std::move(batch), shape[2]);
+  }
+
+  NetworkInfo info_;
+  std::vector<Stretch> rows_, columns_;
+};
+
+}  // namespace iwmf::detail

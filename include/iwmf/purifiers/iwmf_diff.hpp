@@ -1,0 +1,101 @@
+#pragma once
+// IWMF-Diff (Wang et al., 2024): the window filter breaks up a perturbation, and DDRM restores the image.
+
+#include <iwmf/diffusion/ddrm.hpp>
+#include <iwmf/diffusion/degradations/identity.hpp>
+#include <iwmf/filter/iwmf.hpp>
+#include <iwmf/purifiers/fitting.hpp>
+#include <iwmf/purifiers/mean_of_draws.hpp>
+
+namespace iwmf {
+
+/// The paper and its authors' code differ.
+enum class Convention {
+  described,  ///< Noise of sigma is added after the filter, and the network sees [-1, 1].
+  released,   ///< No noise is added, and the network sees [0, 1], with sigma as given.
+};
+
+struct IwmfDiffSettings {
+  double lambda = 0.15;  ///< Windows for each pixel.
+  int window = 3;
+  double sigma = 0.08;  ///< The noise that DDRM removes, in [0, 1] units.
+  WindowPositions positions = WindowPositions::per_channel;
+  Convention convention = Convention::described;
+  int steps = 20;  ///< DDRM's. Most are dead, and cost nothing.
+  double eta = 0.85;
+  double eta_b = 1;
+  int draws = 1;  ///< The result is their mean.
+
+  static IwmfDiffSettings balanced() { return {}; }
+  static IwmfDiffSettings strong() { return {.lambda = 0.25, .sigma = 0.12, .draws = 4}; }
+
+  /// The authors' released settings.
+  static IwmfDiffSettings paper() {
+    return {.lambda = 0.25,
+            .window = 3,
+            .sigma = 0.15,
+            .positions = WindowPositions::shared,
+            .convention = Convention::released,
+            .steps = 20,
+            .eta = 0.85,
+            .eta_b = 1,
+            .draws = 1};
+  }
+};
+
+template <ScoreNetwork N>
+class IwmfDiff : public detail::PurifierBase<IwmfDiff<N>, typename N::Scalar> {
+  using T = typename N::Scalar;
+
+ public:
+  explicit IwmfDiff(const N& network, const IwmfDiffSettings& settings = {})
+      : settings_(settings),
+        filter_({settings.lambda, settings.window, settings.positions}),
+        ddrm_(network, ddrm_settings(settings)) {
+    detail::check_draws(settings.draws);
+  }
+
+  [[nodiscard]] const IwmfDiffSettings& settings() const { return settings_; }
+
+  [[nodiscard]] std::size_t network_calls(Size size) const {
+    return static_cast<std::size_t>(settings_.draws) * fitting(size).tiles() * calls_per_tile();
+  }
+
+ private:
+  friend detail::PurifierBase<IwmfDiff, T>;
+
+  static DdrmSettings ddrm_settings(const IwmfDiffSettings& settings) {
+    detail::check_range("sigma", settings.sigma, 0, 2);
+    const double undoubled = settings.sigma / detail::to_network_noise(1);
+    return {settings.convention == Convention::released ? undoubled : settings.sigma, settings.steps, settings.eta,
+            settings.eta_b};
+  }
+
+  [[nodiscard]] detail::Fitting fitting(Size size) const { return {network_info(ddrm_.network()), size}; }
+  [[nodiscard]] std::size_t calls_per_tile() const { return ddrm_.network_calls(Identity({1, 1, 1})); }
+
+  [[nodiscard]] Batch<T> purify(const Batch<T>& images, const RunOptions& options) const {
+    const Size size = detail::image_size(images);
+    return detail::mean_of(
+        settings_.draws, options, images.shape(0) * network_calls(size), [&](const RunOptions& draw) {
+          return fitting(size).apply(filter_.batch(images, draw), draw, calls_per_tile(),
+                                     [&](Batch<T> piece, detail::Run& run) { return restore(std::move(piece), run); });
+        });
+  }
+
+  [[nodiscard]] Batch<T> restore(Batch<T> piece, detail::Run& run) const {
+    const Identity identity(detail::image_shape(piece));
+    if (settings_.convention == Convention::released) return walk_from(ddrm_, identity, piece, run);
+    // Added at the network's size, the noise is white, as DDRM assumes.
+    const std::uint64_t stream = std::exchange(run.stream, detail::substream(run.stream, detail::Branch::measurement));
+    run.add_noise(piece, 0, settings_.sigma);
+    run.stream = stream;
+    return to_image_range(walk_from(ddrm_, identity, to_network_range(std::move(piece)), run));
+  }
+
+  IwmfDiffSettings settings_;
+  Iwmf filter_;
+  Ddrm<N> ddrm_;
+};
+
+}  // namespace iwmf

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <iwmf/core/purifier.hpp>
+
+namespace iwmf {
+namespace detail {
+
+inline void check_draws(int draws) { check_range("draws", draws, 1, 10'000'000); }
+
+/// The mean of `draw(options)` over independent streams. `calls` counts all their network calls.
+template <class Draw>
+auto mean_of(int draws, const RunOptions& options, std::size_t calls, const Draw& draw) {
+  if (draws == 1) return draw(options);
+  CallInParts call(options, calls);
+  auto mean = draw(call.part(Branch::draw, 0));
+  using T = typename decltype(mean)::value_type;
+  for (std::size_t count = 2; count <= static_cast<std::size_t>(draws); ++count) {
+    const auto next = draw(call.part(Branch::draw, count - 1));
+    for (std::size_t i = 0; i < mean.size(); ++i)
+      mean.data()[i] += (next.data()[i] - mean.data()[i]) / static_cast<T>(count);
+  }
+  return mean;
+}
+
+}  // namespace detail
+
+/// Averages several draws of a purifier. That costs less on clean images, and leaves an attacker less to guess.
+template <Purifier P>
+class MeanOfDraws : public detail::PurifierBase<MeanOfDraws<P>> {
+ public:
+  MeanOfDraws(P purifier, int draws) : purifier_(std::move(purifier)), draws_(draws) { detail::check_draws(draws); }
+
+  [[nodiscard]] std::size_t network_calls(Size size) const {
+    return static_cast<std::size_t>(draws_) * iwmf::network_calls(purifier_, size);
+  }
+
+ private:
+  friend detail::PurifierBase<MeanOfDraws>;
+
+  template <class T>
+  [[nodiscard]] Batch<T> purify(const Batch<T>& images, const RunOptions& options) const {
+    return detail::mean_of(draws_, options, images.shape(0) * network_calls(detail::image_size(images)),
+                           [&](const RunOptions& draw) { return detail::run_stage(purifier_, images, draw); });
+  }
+
+  P purifier_;
+  int draws_;
+};
+
+}  // namespace iwmf

@@ -1,0 +1,79 @@
+#pragma once
+// Overlapping tiles, which bound the memory that a large image takes.
+
+#include <iwmf/core/image.hpp>
+#include <vector>
+
+namespace iwmf::detail {
+
+/// A tile's extent along one axis.
+struct Stretch {
+  std::size_t start = 0, length = 0;
+  std::size_t fade_in = 0, fade_out = 0;  ///< The overlaps with its neighbours.
+
+  /// Neighbours' weights sum to 1, and are flat near a tile's border, where the network sees least.
+  [[nodiscard]] double weight(std::size_t i) const {
+    const auto ramp = [](std::size_t from_border, std::size_t overlap) {
+      if (from_border >= overlap) return 1.0;
+      const double share = (static_cast<double>(from_border) + 0.5) / static_cast<double>(overlap);
+      return share * share * (3 - 2 * share);
+    };
+    return ramp(i, fade_in) * ramp(length - 1 - i, fade_out);
+  }
+};
+
+/// Tiles start on multiples of the network's stride, so that neighbours see their overlap on the same grid.
+inline std::vector<Stretch> cut_axis(std::size_t length, std::size_t stride) {
+  constexpr std::size_t longest_whole = 512;
+  constexpr std::size_t usual_step = 352;
+  const std::size_t overlap = round_up(32, stride);
+  if (length <= std::max(longest_whole, 2 * overlap)) return {{0, length}};
+  const std::size_t span = length - overlap;
+  const std::size_t step = round_up(ceil_div(span, ceil_div(span, usual_step)), stride);
+  std::vector<Stretch> stretches;
+  for (std::size_t start = 0; start < span; start += step) {
+    stretches.push_back(
+        {start, std::min(step + overlap, length - start), start == 0 ? 0 : overlap, start + step < span ? overlap : 0});
+  }
+  return stretches;
+}
+
+/// The same tile of a run of images.
+struct Piece {
+  std::size_t first_image, images;
+  Stretch rows, columns;
+
+  /// Calls visit(index in the whole batch, row within the tile) for the start of each row.
+  template <class Visit>
+  void for_each_row(const Shape& whole, const Visit& visit) const {
+    for (std::size_t image = first_image; image < first_image + images; ++image) {
+      for (std::size_t y = 0; y < rows.length; ++y) {
+        visit(((image * whole[0] + rows.start + y) * whole[1] + columns.start) * whole[2], y);
+      }
+    }
+  }
+
+  template <class T>
+  [[nodiscard]] Batch<T> cut_from(const Batch<T>& whole) const {
+    auto tile = empty_batch<T>(images, {rows.length, columns.length, whole.shape(3)});
+    T* to = tile.data();
+    for_each_row(image_shape(whole), [&](std::size_t at, std::size_t) {
+      to = std::copy_n(whole.data() + at, columns.length * whole.shape(3), to);
+    });
+    return tile;
+  }
+
+  template <class T>
+  void blend_into(Batch<T>& whole, const Batch<T>& tile) const {
+    std::vector<T> across;
+    for (std::size_t x = 0; x < columns.length; ++x)
+      across.insert(across.end(), tile.shape(3), static_cast<T>(columns.weight(x)));
+    const T* from = tile.data();
+    for_each_row(image_shape(whole), [&](std::size_t at, std::size_t y) {
+      const auto down = static_cast<T>(rows.weight(y));
+      for (const T weight : across) whole.data()[at++] += down * weight * *from++;
+    });
+  }
+};
+
+}  // namespace iwmf::detail

@@ -1,0 +1,52 @@
+#pragma once
+// What the purifiers that noise an image and walk back have in common.
+
+#include <iwmf/core/purifier.hpp>
+#include <iwmf/diffusion/range.hpp>
+#include <iwmf/diffusion/timesteps.hpp>
+#include <iwmf/purifiers/fitting.hpp>
+
+namespace iwmf::detail {
+
+/// Presets are chosen on the usual schedule. This gives another schedule the same noise, in no more steps than it has.
+template <class Settings>
+Settings adapted_to(const Schedule& schedule, Settings settings) {
+  const Schedule usual;
+  const double noise = usual.sigma(purifying_timesteps(usual, settings.strength, 1).front());
+  const int length =
+      schedule.first_timestep_with(std::min(noise * (1 - 1e-4), schedule.sigma(schedule.size() - 1))) + 1;
+  settings.strength = static_cast<double>(length) / schedule.size();
+  if (settings.steps) settings.steps = std::min(*settings.steps, length);
+  return settings;
+}
+
+template <class Settings>
+Timesteps walk_timesteps(const Schedule& schedule, const Settings& settings) {
+  return settings.timesteps.empty() ? purifying_timesteps(schedule, settings.strength, settings.steps)
+                                    : settings.timesteps;
+}
+
+/// Purifies with any sampler that has noise_and_walk(), in one or more rounds.
+template <class Sampler, class T>
+Batch<T> walk_images(const Sampler& sampler, int rounds, const Batch<T>& images, const RunOptions& options) {
+  const auto restore = [&](Batch<T> piece, Run& run) {
+    Batch<T> x = to_network_range(std::move(piece));
+    for (std::uint64_t round = 0; round < static_cast<std::uint64_t>(rounds); ++round) {
+      if (round > 0) run.stream = substream(options.stream, Branch::round, round);
+      noise_and_walk(sampler, x, run);
+    }
+    return to_image_range(std::move(x));
+  };
+  return Fitting(network_info(sampler.network()), image_size(images))
+      .apply(images, options, static_cast<std::size_t>(rounds) * sampler.timesteps().size(), restore);
+}
+
+template <class Sampler>
+std::size_t walk_calls(const Sampler& sampler, int rounds, Size size) {
+  return Fitting(network_info(sampler.network()), size).tiles() * static_cast<std::size_t>(rounds) *
+         sampler.timesteps().size();
+}
+
+inline void check_rounds(int rounds) { check_range("rounds", rounds, 1, 1000); }
+
+}  // namespace iwmf::detail
