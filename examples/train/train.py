@@ -20,7 +20,7 @@ from muon import Muon
 
 # Group normalisation sees the whole input, so the network must meet several sizes. (size, count):
 BATCH_SHAPES = [(32, 24), (48, 12), (48, 12), (64, 6), (64, 6), (112, 2)]
-CHECKPOINT_EVERY = 250
+CHECKPOINT_EVERY = 50
 
 
 def make_network(widths: list[int]) -> UNet2DModel:
@@ -52,10 +52,10 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+", help="images; each folder is drawn equally often")
     parser.add_argument("-o", "--output", type=Path, required=True, help="the model folder to write")
-    parser.add_argument("--steps", type=int, default=9000)
+    parser.add_argument("--steps", type=int, default=4000)
     parser.add_argument("--widths", type=int, nargs="+", default=[32, 48, 64, 64], help="multiples of 8")
     parser.add_argument("--rate", type=float, default=3e-3)
-    parser.add_argument("--bfloat16", action="store_true", help="faster where the processor has it")
+    parser.add_argument("--bfloat16", action="store_true", help="faster with AVX-512 BF16 or a GPU, else far slower")
     parser.add_argument("--seed", type=int, default=0)
     return parser.parse_args()
 
@@ -73,7 +73,9 @@ def main() -> None:
 
     hidden = {n: p for n, p in network.named_parameters() if p.ndim == 4 and "block" in n}
     muon = Muon(list(hidden.values()))
-    adam = torch.optim.Adam([p for n, p in network.named_parameters() if n not in hidden], betas=(0.9, 0.99), fused=True)
+    adam = torch.optim.Adam(
+        [p for n, p in network.named_parameters() if n not in hidden], betas=(0.9, 0.99), fused=True
+    )
 
     checkpoint, first_step = args.output / "checkpoint.pt", 0
     if checkpoint.exists():
@@ -115,7 +117,9 @@ def main() -> None:
             state = {"network": network.state_dict(), "average": average.state_dict(), "adam": adam.state_dict()}
             torch.save(state | {"momenta": muon.momenta, "step": step + 1}, checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
-            print(f"step {step + 1}  loss {sum(losses) / len(losses):.4f}  {time.monotonic() - start:.0f} s", flush=True)
+            print(
+                f"step {step + 1}  loss {sum(losses) / len(losses):.4f}  {time.monotonic() - start:.0f} s", flush=True
+            )
             losses = []
 
 

@@ -1,0 +1,16 @@
+#pragma once
+// What most programs need. It uses only Eigen and xtensor.
+// Files are in iwmf/io, and DDRM's other operators in iwmf/diffusion/degradations.hpp.
+
+#include <iwmf/core/bytes.hpp>
+#include <iwmf/core/resize.hpp>
+#include <iwmf/diffusion/adapters.hpp>
+#include <iwmf/networks/builtin.hpp>
+#include <iwmf/purifiers/any_purifier.hpp>
+#include <iwmf/purifiers/certify.hpp>
+#include <iwmf/purifiers/chain.hpp>
+#include <iwmf/purifiers/ddim_purifier.hpp>
+#include <iwmf/purifiers/ddpm_purifier.hpp>
+#include <iwmf/purifiers/ddrm_purifier.hpp>
+#include <iwmf/purifiers/diffpure.hpp>
+#include <iwmf/purifiers/iwmf_diff.hpp>
