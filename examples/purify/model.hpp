@@ -1,0 +1,18 @@
+#pragma once
+// From --model to a network.
+
+#include <iwmf/diffusion/adapters.hpp>
+#include <optional>
+#include <string>
+
+namespace purify {
+
+struct ModelOptions {
+  std::optional<std::string> name;  ///< The built-in network if unset.
+  std::string device = "cpu";
+  bool any_size = false;
+};
+
+iwmf::AnyNetwork<float> open_model(const ModelOptions& options, std::size_t threads);
+
+}  // namespace purify
