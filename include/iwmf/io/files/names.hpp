@@ -51,13 +51,16 @@ inline std::string path_text(const std::filesystem::path& path) {
   return printable({reinterpret_cast<const char*>(name.data()), name.size()});
 }
 
-/// ".jpg" for "Photo.JPG".
-inline std::string lower_extension(const std::filesystem::path& path) {
-  std::string extension = path_text(path.extension());
-  for (char& letter : extension) {
+inline std::string lower_case(std::string text) {
+  for (char& letter : text) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
-  return extension;
+  return text;
+}
+
+/// ".jpg" for "Photo.JPG".
+inline std::string lower_extension(const std::filesystem::path& path) {
+  return lower_case(path_text(path.extension()));
 }
 
 /// Runs `work`, and puts the file's name before the message of any Error.

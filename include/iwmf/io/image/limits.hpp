@@ -14,11 +14,16 @@ struct ImageLimits {
 
 namespace detail::io {
 
+class TooManyPixels : public OverLimit {
+ public:
+  using OverLimit::OverLimit;
+};
+
 inline void check_size(Size size, const ImageLimits& limits) {
   if (size.height == 0 || size.width == 0) fail("the image is empty: ", size.width, " x ", size.height, " pixels");
   if (size.height > limits.max_pixels / size.width) {
-    throw OverLimit(join("the image is ", size.width, " x ", size.height, " pixels, more than the limit of ",
-                         limits.max_pixels, " pixels"));
+    throw TooManyPixels(join("the image is ", size.width, " x ", size.height, " pixels, more than the limit of ",
+                             limits.max_pixels, " pixels"));
   }
 }
 

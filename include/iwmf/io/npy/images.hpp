@@ -82,16 +82,18 @@ class NpyImages {
     locate(header);
   }
 
+  /// Refuses now what get() would refuse later.
+  void check_values(const NpyArray& array) const {
+    for (std::size_t image = 0; image < count(); ++image) {
+      for_each_item(image, [&](std::size_t item, std::size_t) { static_cast<void>(value_of(array, item, image)); });
+    }
+  }
+
   /// Copies an image to height x width x channel values in [0, 1].
   template <class T>
   void get(const NpyArray& array, std::size_t image, T* values) const {
-    const double black = range_[0];
-    const double white = range_[1];
-    for_each_item(image, [&](std::size_t item, std::size_t) {
-      const double value = array.get(item);
-      if (!(value >= black && value <= white)) refuse(value, image);
-      *values++ = static_cast<T>((value - black) / (white - black));
-    });
+    for_each_item(image,
+                  [&](std::size_t item, std::size_t) { *values++ = static_cast<T>(value_of(array, item, image)); });
   }
 
   /// Stores the first `channels` channels of an image.
@@ -121,6 +123,12 @@ class NpyImages {
         for (std::size_t c = 0; c < extents_[3]; ++c) visit(pixel + c * strides_[3], c);
       }
     }
+  }
+
+  [[nodiscard]] double value_of(const NpyArray& array, std::size_t item, std::size_t image) const {
+    const double value = array.get(item);
+    if (!(value >= range_[0] && value <= range_[1])) refuse(value, image);
+    return (value - range_[0]) / (range_[1] - range_[0]);
   }
 
   [[noreturn]] void refuse(double value, std::size_t image) const {

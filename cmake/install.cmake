@@ -1,0 +1,42 @@
+# Installs the headers, a CMake package and a pkg-config file. All of them can be moved to another prefix.
+include(CMakePackageConfigHelpers)
+
+install(DIRECTORY include/iwmf TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+install(DIRECTORY docs/ TYPE DOC)
+install(TARGETS iwmf EXPORT iwmf-targets)
+
+# A dependency that was fetched is installed too, out of the way of any other copy. Users find the rest themselves.
+set(bundle ${CMAKE_INSTALL_INCLUDEDIR}/iwmf-dependencies)
+set(packages Eigen3 xtl xtensor nlohmann_json stb)
+set(IWMF_PC_CFLAGS "-I\${includedir} -pthread")
+set(IWMF_PC_REQUIRES "")
+set(IWMF_FOUND_PACKAGES "")
+foreach(target package IN ZIP_LISTS IWMF_DEPENDENCIES packages)
+  get_target_property(fetched ${target} IWMF_FETCHED_HEADERS)
+  if(fetched)
+    install(DIRECTORY ${fetched} DESTINATION ${bundle}/${package}
+            REGEX "/_deps/[^/]+/(\\.git|bench|data|doc|docs|test|tests|tools)$" EXCLUDE)
+    target_include_directories(iwmf SYSTEM INTERFACE $<INSTALL_INTERFACE:${bundle}/${package}>)
+    string(APPEND IWMF_PC_CFLAGS " -isystem \${includedir}/iwmf-dependencies/${package}")
+  else()
+    list(APPEND IWMF_FOUND_PACKAGES ${package})
+    if(package STREQUAL stb)  # its own pkg-config file links a library that iwmf does not use
+      string(APPEND IWMF_PC_CFLAGS " -I${IWMF_STB_INCLUDE_DIR}")
+    else()
+      string(TOLOWER " ${package}" module)
+      string(APPEND IWMF_PC_REQUIRES ${module})
+    endif()
+  endif()
+endforeach()
+
+set(package_folder ${CMAKE_INSTALL_DATADIR}/cmake/iwmf)
+install(EXPORT iwmf-targets NAMESPACE iwmf:: DESTINATION ${package_folder})
+configure_file(cmake/iwmf-config.cmake.in iwmf-config.cmake @ONLY)
+write_basic_package_version_file(iwmf-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+install(FILES ${PROJECT_BINARY_DIR}/iwmf-config.cmake ${PROJECT_BINARY_DIR}/iwmf-config-version.cmake
+        DESTINATION ${package_folder})
+
+file(RELATIVE_PATH IWMF_PC_INCLUDE ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/iwmf.pc.in iwmf.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/iwmf.pc DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig)

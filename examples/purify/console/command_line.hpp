@@ -1,0 +1,108 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <iwmf/core/cpu_count.hpp>
+#include <iwmf/core/random.hpp>
+
+#include "values.hpp"
+
+namespace purify {
+
+inline constexpr const char* help_examples = R"(Examples:
+  purify face.png -o clean.png --compare both.png    one image, and a before/after picture
+  purify photos -o clean --max-size 1024             a folder with its subfolders, shrunk first
+  purify data -o clean --copy-other --skip-existing  finish a data set, keeping its labels
+  purify batch.npy -o clean.npy --seed 7 --json      an array, repeatably, with a record
+  purify face.png -o clean.png --method iwmf         the filter alone
+  mpirun -n 64 purify data -o clean --shard auto     spread over a cluster
+
+Exit status: 0 when all was written, 1 when an input, the model or an output failed, 2 for wrong usage.)";
+
+using TakeText = std::function<void(const std::string&)>;
+
+inline CLI::Option* add_value(CLI::App& app, const std::string& name, const char* value, const char* help,
+                              const TakeText& take) {
+  return app.add_option_function<std::string>(name, take, help)->type_name(value);
+}
+
+template <class Target>
+CLI::Option* add_number(CLI::App& app, const std::string& name, const char* help, Target& target, std::uint64_t low,
+                        std::uint64_t high = UINT64_MAX) {
+  return add_value(app, name, "N", help, [&target, name, low, high](const std::string& text) {
+    target = static_cast<Target>(parse_number(name, text, low, high));
+  });
+}
+
+inline void add_file_options(CLI::App& app, Options& options) {
+  app.option_defaults()->group("Files");
+  app.add_option_function<std::vector<std::string>>(
+         "INPUT", [&](const std::vector<std::string>& names) { options.inputs.assign(names.begin(), names.end()); },
+         "Images, .npy arrays, or folders of them")
+      ->type_name("")
+      ->required();
+  add_value(app, "-o,--output", "PATH", "A file; for a folder or several inputs, a folder",
+            [&](const std::string& text) { options.output = text; })
+      ->required();
+  add_value(app, "--format", "TYPE", "png, jpg, webp, bmp, ppm or npy (default: the input's, but png for lossy ones)",
+            [&](const std::string& text) { options.format = parse_format(text); });
+  add_value(
+      app, "--quality", "N", "1 to 100, for JPEG (default: 95) and WebP (default: lossless)",
+      [&](const std::string& text) { options.quality = static_cast<int>(parse_number("--quality", text, 1, 100)); });
+  add_number(app, "--max-size", "First shrink images whose longer side is over N pixels", options.max_size, 1);
+  add_number(app, "--max-pixels", "Refuse larger images (default: 120000000)", options.limits.max_pixels, 1);
+  add_value(app, "--layout", "AXES", "Of a .npy array: hw, hwc, chw, nhw, nhwc or nchw (default: by its shape)",
+            [&](const std::string& text) { options.npy.layout = parse_layout(text); });
+  add_value(app, "--range", "BLACK,WHITE", "Of a .npy array (default: 0,1, or 0,255 for uint8)",
+            [&](const std::string& text) { options.npy.range = parse_range(text); });
+  add_value(app, "--compare", "PICTURE", "Also write a before/after picture",
+            [&](const std::string& text) { options.compare = text; });
+}
+
+inline void add_job_options(CLI::App& app, Options& options) {
+  app.option_defaults()->group("Job");
+  add_number(app, "--seed", "Repeat a run; a known seed is easier to attack (default: a fresh one)", options.seed, 0);
+  add_number(app, "--threads", "The most threads to use (default, or 0: all the CPUs)", options.threads, 0, 1 << 20);
+  add_value(app, "--shard", "I/N|auto", "Do part I of N, counted from 0; auto asks mpirun or srun",
+            [&](const std::string& text) { options.shard = parse_shard(text); });
+  app.add_flag("--skip-existing", options.skip_existing, "Keep outputs that exist, to finish a stopped job");
+  app.add_flag("--copy-other", options.copy_other, "Copy files that are not images, such as labels");
+  app.add_flag("--json", options.json, "Print one line of JSON for each image");
+  app.add_flag("-q,--quiet", options.quiet, "No progress bar, and no summary unless something failed");
+}
+
+/// In the reverse order that CLI11 takes.
+inline std::vector<std::string> reversed_arguments(std::span<char* const> argv) {
+  std::vector<std::string> arguments(argv.rbegin(), argv.rend() - 1);
+  for (std::string& argument : arguments) {
+    // CLI11 would read a folder called [2024] as a list.
+    if (argument.starts_with('[') && argument.ends_with(']')) argument.insert(0, "./");
+  }
+  return arguments;
+}
+
+/// Returns false if it has printed the help or the version, and there is nothing more to do.
+inline bool parse_command_line(std::span<char* const> argv, Options& options, MethodOptions& method) {
+  CLI::App app("Removes adversarial noise from images.", "purify");
+  app.set_version_flag("--version", "purify " IWMF_VERSION);
+  app.footer(help_examples);
+  add_file_options(app, options);
+  add_job_options(app, options);
+  app.option_defaults()->group("Method");
+  add_method_options(app, method);
+
+  options.seed = iwmf::detail::fresh_seed() >> 11U;  // 53 bits survive every reader of JSON
+  options.threads = 0;
+  try {
+    app.parse(reversed_arguments(argv));
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return false;
+  } catch (const CLI::ParseError& error) {
+    wrong_usage(error.what(), "; see purify --help");
+  }
+  if (options.threads == 0 || options.threads > iwmf::available_cpus()) options.threads = iwmf::available_cpus();
+  options.npy.limits.max_pixels = options.limits.max_pixels;
+  return true;
+}
+
+}  // namespace purify

@@ -1,0 +1,118 @@
+#pragma once
+// All that a job prints: errors, lines of JSON, the progress bar and the summary.
+
+#include <unistd.h>
+
+#include <mutex>
+#include <nlohmann/json.hpp>
+
+#include "../job/task.hpp"
+#include "../methods.hpp"
+#include "progress_bar.hpp"
+
+namespace purify {
+
+inline void print_line(std::string_view message) { std::cerr << "purify: " + io::printable(message) + '\n'; }
+
+/// Its members may be called from many threads.
+class Report {
+ public:
+  Report(const Options& options, const Method& method, std::size_t expected_images)
+      : options_(options), method_(method), bar_(expected_images, !options.quiet && isatty(STDERR_FILENO) != 0) {}
+
+  void begin(const Task& task) {
+    const std::lock_guard lock(mutex_);
+    if (task.action == Action::purify && !task.expected) bar_.add_to_total();
+  }
+
+  /// `share` is a part of the file's work.
+  void advance(Outcome& outcome, double share) {
+    const std::lock_guard lock(mutex_);
+    outcome.share_done += share;
+    bar_.advance(share);
+  }
+
+  void finish(const Task& task, const Outcome& outcome) {
+    const std::lock_guard lock(mutex_);
+    const bool failed = !outcome.error.empty();
+    if (failed) {
+      bar_.erase();
+      print_line(outcome.error);
+      if (++failed_ <= listed_failures) failed_names_ += (failed_ == 1 ? "" : ", ") + io::path_text(task.input);
+    } else {
+      ++counts_.at(static_cast<std::size_t>(task.action));
+    }
+    if (options_.json && (failed || task.action == Action::purify || task.action == Action::keep_existing)) {
+      if (stdout_is_terminal_) bar_.erase();
+      std::cout << record(task, outcome).dump() + '\n' << std::flush;
+    }
+    if (task.action == Action::purify) {
+      bar_.advance(1 - outcome.share_done);
+    } else if (task.expected) {
+      bar_.leave_out();
+    }
+  }
+
+  [[nodiscard]] std::size_t failed() const { return failed_; }
+  [[nodiscard]] std::size_t count(Action action) const { return counts_.at(static_cast<std::size_t>(action)); }
+
+  void close(bool with_summary) {
+    bar_.erase();
+    if (with_summary && (!options_.quiet || failed_ > 0)) print_line(summary());
+  }
+
+ private:
+  static constexpr std::size_t listed_failures = 20;
+
+  static std::string json_text(const fs::path& path) { return io::printable(path.string(), io::Controls::keep); }
+
+  [[nodiscard]] nlohmann::ordered_json record(const Task& task, const Outcome& outcome) const {
+    nlohmann::ordered_json line{{"input", json_text(task.input)}};
+    if (!outcome.error.empty()) {
+      line["error"] = io::printable(outcome.error);
+      return line;
+    }
+    line["output"] = json_text(task.output);
+    if (task.action == Action::keep_existing) {
+      line["skipped"] = true;
+      return line;
+    }
+    line["seed"] = options_.seed;
+    line["method"] = method_.name();
+    line["settings"] = method_.settings();
+    line["images"] = outcome.images;
+    line["network_calls"] = outcome.network_calls;
+    line["seconds"] = outcome.seconds;
+    line["psnr"] = -10 * std::log10(outcome.mean_squared_error);  // null when nothing changed
+    return line;
+  }
+
+  [[nodiscard]] std::string summary() const {
+    using iwmf::detail::join;
+    const Shard& shard = options_.shard;
+    std::string text = shard.count > 1 ? join("shard ", shard.index, '/', shard.count, ": ") : "";
+    text += join(count(Action::purify), " purified in ", std::fixed, std::setprecision(1), watch_.seconds(), " s");
+    const auto add = [&](std::size_t number, const char* label) {
+      if (number > 0) text += join(", ", number, label);
+    };
+    add(count(Action::keep_existing) + count(Action::keep_copy), " already there");
+    add(count(Action::copy), " copied (not images)");
+    add(count(Action::skip), " skipped (not images)");
+    add(failed_, " failed: ");
+    text += failed_names_;
+    if (failed_ > listed_failures) text += join(" and ", failed_ - listed_failures, " more, named above");
+    return text;
+  }
+
+  const Options& options_;
+  const Method& method_;
+  std::mutex mutex_;
+  Stopwatch watch_;
+  ProgressBar bar_;
+  std::array<std::size_t, action_count> counts_{};
+  std::size_t failed_ = 0;
+  std::string failed_names_;
+  bool stdout_is_terminal_ = isatty(STDOUT_FILENO) != 0;
+};
+
+}  // namespace purify

@@ -1,0 +1,183 @@
+#pragma once
+// Reads one file, purifies its images, and writes the result.
+
+#include <iwmf/core/random.hpp>
+#include <iwmf/core/team.hpp>
+
+#include "../codecs/picture.hpp"
+#include "../console/interrupt.hpp"
+#include "../console/report.hpp"
+#include "comparison.hpp"
+#include "cpus.hpp"
+#include "output.hpp"
+
+namespace purify {
+
+/// What the workers of a job share.
+struct Workshop {
+  const Options& options;
+  const Method& method;
+  Report& report;
+  Cpus& cpus;
+  Comparison& comparison;
+};
+
+inline double mean_squared_error(const iwmf::Image<float>& first, const iwmf::Image<float>& second) {
+  const auto [height, width, channels] = first.shape();
+  const std::size_t colours = iwmf::detail::colour_channels(channels);
+  double sum = 0;
+  for (std::size_t pixel = 0; pixel < first.size(); pixel += channels) {
+    for (std::size_t i = pixel; i < pixel + colours; ++i) sum += std::pow(first.data()[i] - second.data()[i], 2);
+  }
+  return sum / static_cast<double>(height * width * colours);
+}
+
+class FileWork {
+ public:
+  FileWork(const Workshop& shop, const Task& task, Outcome& outcome, iwmf::Scratch& scratch)
+      : shop_(shop), options_(shop.options), task_(task), outcome_(outcome), scratch_(scratch) {}
+
+  void run() && {
+    io::InputFile file = reading([&] { return io::InputFile(task_.input); });
+    const io::Format own = reading([&] { return io::identify(file.head(io::signature_bytes)); });
+    format_ = task_.format.value_or(own);
+    if (own == io::Format::npy) {
+      purify_array(file);
+    } else {
+      purify_picture(reading([&] { return read_picture(file); }));
+    }
+    outcome_.images = errors_.size();
+    outcome_.mean_squared_error = std::reduce(errors_.begin(), errors_.end()) / static_cast<double>(errors_.size());
+    outcome_.seconds = watch_.seconds();
+  }
+
+ private:
+  static constexpr io::NpyOptionNames npy_option_names{"--layout", "--range"};
+  static constexpr std::uint64_t large_file_bytes = std::uint64_t{8} << 20U;
+
+  template <class Read>
+  std::invoke_result_t<Read> reading(const Read& read) const {
+    return io::naming(task_.input, [&] {
+      try {
+        return read();
+      } catch (const io::TooManyPixels& error) {
+        iwmf::detail::fail(error.what(), "; --max-pixels raises it");
+      }
+    });
+  }
+
+  void take_cpus(bool all) {
+    lease_ = shop_.cpus.take(all);
+    watch_ = {};  // the wait was another file's time
+  }
+
+  Picture read_picture(io::InputFile& file) {
+    check_picture_start(file, options_.limits);
+    const bool large_file = file.size() > large_file_bytes;
+    if (large_file) take_cpus(true);
+    const io::Bytes bytes = file.take_all(options_.limits.max_file_bytes);
+    if (!large_file) take_cpus(is_large(stored_size(bytes, options_.limits)));
+    return decode_picture(bytes, options_.limits);
+  }
+
+  /// Finds what is wrong with the output before the work, not after it.
+  void prepare(iwmf::Size size, std::size_t channels, std::size_t images) {
+    io::naming(task_.output, [&] {
+      if (format_ != io::Format::npy) io::check_fits(format_, {size.height, size.width, channels});
+      prepare_output(task_.output);
+    });
+    errors_.resize(images);
+    outcome_.network_calls = images * shop_.method.network_calls(size);
+  }
+
+  void purify_picture(Picture picture) {
+    prepare(fit_within(size_of(picture.image), options_.max_size), picture.image.shape(2), 1);
+    picture.image = purify_image(std::move(picture.image), 0, lease_.threads, scratch_);
+    io::naming(task_.output,
+               [&] { write_output(task_.output, encode_picture(std::move(picture), format_, options_.quality)); });
+  }
+
+  void purify_array(io::InputFile& file) {
+    const io::NpyImages images = reading([&] {
+      return io::NpyImages(io::parse_npy_header(file.head(io::max_npy_header_bytes)), options_.npy, npy_option_names);
+    });
+    const iwmf::Shape shape = images.shape();
+    const iwmf::Size stored{shape[0], shape[1]};
+    if (images.count() > 1 && format_ != io::Format::npy) {
+      iwmf::detail::fail(io::path_text(task_.input), ": an array of ", images.count(), " images needs a .npy output");
+    }
+    take_cpus(images.count() > 1 || is_large(stored));
+    io::NpyArray array = reading([&] { return io::read_npy_array(file, options_.npy, npy_option_names); });
+    reading([&] { images.check_values(array); });
+    const auto image_at = [&](std::size_t index) {
+      auto image = iwmf::Image<float>::from_shape(shape);
+      images.get(array, index, image.data());
+      return image;
+    };
+    if (format_ != io::Format::npy) return purify_picture({image_at(0)});
+
+    // At its own size the array is purified in place, which leaves its alpha as it is to the last bit.
+    const iwmf::Size size = fit_within(stored, options_.max_size);
+    prepare(size, shape[2], images.count());
+    io::NpyHeader header = array.header();
+    io::NpyImages results = images;
+    results.resize(header, size);
+    std::optional<io::NpyArray> shrunk;
+    if (size != stored) shrunk.emplace(header);
+    io::NpyArray& target = shrunk ? *shrunk : array;
+    const std::size_t channels = shrunk ? shape[2] : iwmf::detail::colour_channels(shape[2]);
+
+    iwmf::detail::Team team(is_large(stored) || images.count() < lease_.threads ? 1 : lease_.threads);
+    std::vector<iwmf::Scratch> scratches(team.size());
+    team.for_each(images.count(), [&](std::size_t index, std::size_t member) {
+      if (interrupted()) throw iwmf::Stopped();
+      iwmf::Scratch& scratch = member == 0 ? scratch_ : scratches[member];
+      const auto image = purify_image(image_at(index), index, lease_.threads / team.size(), scratch);
+      results.set(target, index, image.data(), channels);
+    });
+    io::naming(task_.output, [&] { write_output(task_.output, target.file()); });
+  }
+
+  /// Threads may purify different images of the file at once.
+  iwmf::Image<float> purify_image(iwmf::Image<float> image, std::size_t index, std::size_t threads,
+                                  iwmf::Scratch& scratch) {
+    const iwmf::Size size = fit_within(size_of(image), options_.max_size);
+    if (size != size_of(image)) image = iwmf::resize(image, size);
+    const Comparison::Place place{task_.order, index};
+    const bool compared = !options_.compare.empty() && shop_.comparison.wants(place);
+    iwmf::Image<float> panel = compared ? Comparison::panel(image) : iwmf::Image<float>();
+    const iwmf::Image<float> original = options_.json ? image : iwmf::Image<float>();
+
+    double shown = 0;
+    const auto show = [&](double share) {
+      shop_.report.advance(outcome_, (share - shown) / static_cast<double>(errors_.size()));
+      shown = share;
+    };
+    const iwmf::RunOptions run{
+        .seed = options_.seed,
+        .image_ids = {iwmf::detail::derive(name_hash(task_.name), index, 0)},
+        .threads = threads,
+        .on_step =
+            [&](const iwmf::Progress& at) { show(static_cast<double>(at.done) / static_cast<double>(at.total)); },
+        .stop = interrupted,
+        .scratch = &scratch};
+    image = reading([&] { return shop_.method(std::move(image), run); });
+    show(1);
+
+    if (options_.json) errors_[index] = mean_squared_error(original, image);
+    if (compared) shop_.comparison.add(place, std::move(panel), Comparison::panel(image));
+    return image;
+  }
+
+  const Workshop& shop_;
+  const Options& options_;
+  const Task& task_;
+  Outcome& outcome_;
+  iwmf::Scratch& scratch_;
+  Cpus::Lease lease_;
+  Stopwatch watch_;
+  io::Format format_ = io::Format::png;
+  std::vector<double> errors_;  ///< For each image.
+};
+
+}  // namespace purify

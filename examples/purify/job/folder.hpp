@@ -1,0 +1,95 @@
+#pragma once
+// The names in one folder, and the names that its images get in the output.
+
+#include <map>
+
+#include "file_kind.hpp"
+
+namespace purify {
+
+class Folder {
+ public:
+  /// Lists a folder, which is at `relative` under INPUT.
+  Folder(fs::path path, fs::path relative) : path_(std::move(path)), relative_(std::move(relative)) {
+    std::error_code error;
+    for (fs::directory_iterator entry(path_, error); !error && entry != fs::directory_iterator();
+         entry.increment(error)) {
+      std::string name = entry->path().filename().string();
+      if (name.starts_with(".iwmf-") && name.ends_with(".tmp")) continue;  // half-written, by a job that was killed
+      std::error_code ignored;
+      (entry->is_directory(ignored) ? folders_ : files_).push_back(std::move(name));
+    }
+    if (error) iwmf::detail::fail("cannot read the folder: ", error.message());
+    std::sort(files_.begin(), files_.end());  // every shard must see one order
+    std::sort(folders_.begin(), folders_.end());
+  }
+
+  /// The inputs of a command line, by name, as if they lay in one folder.
+  explicit Folder(std::map<std::string, fs::path> inputs) : inputs_(std::move(inputs)) {
+    std::error_code ignored;
+    for (const auto& [name, path] : inputs_) (fs::is_directory(path, ignored) ? folders_ : files_).push_back(name);
+  }
+
+  [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
+  [[nodiscard]] const std::vector<std::string>& folders() const { return folders_; }
+  [[nodiscard]] const fs::path& relative() const { return relative_; }
+  [[nodiscard]] bool is_command_line() const { return !inputs_.empty(); }
+  [[nodiscard]] fs::path path_of(const std::string& name) const {
+    return is_command_line() ? inputs_.at(name) : path_ / name;
+  }
+
+  /// The name with the extension of `format`. If a neighbour could get the same, the old extension stays in it.
+  /// It depends on the input alone, so that shards and resumed jobs agree.
+  [[nodiscard]] std::string output_name(const std::string& name, io::Format format, const Options& options) const {
+    if (io::format_of_extension(io::lower_extension(name)) == format) return name;
+    const std::string extension = usual_extension(format);
+    const std::string stem = stem_of(name);
+    if (stem != name && !is_held(stem, extension) && !has_rival(name, format, options)) return stem + extension;
+    std::string longer = name;
+    while (is_held(longer, extension)) longer += extension;
+    return longer + extension;
+  }
+
+ private:
+  /// The 001 of scan.001 is part of its name.
+  static std::string stem_of(const std::string& name) {
+    return named_as_image(name) ? fs::path(name).stem().string() : name;
+  }
+
+  static std::span<const std::string> starting_with(const std::vector<std::string>& names, const std::string& prefix) {
+    const auto first = std::lower_bound(names.begin(), names.end(), prefix);
+    return {first,
+            std::partition_point(first, names.end(), [&](const auto& name) { return name.starts_with(prefix); })};
+  }
+
+  /// Whether an entry has this name already. Many file systems take a.PNG and a.png for one.
+  [[nodiscard]] bool is_held(const std::string& stem, const std::string& extension) const {
+    const auto holds = [&](const std::vector<std::string>& names) {
+      const auto near = starting_with(names, stem + '.');
+      return std::any_of(near.begin(), near.end(), [&](const std::string& name) {
+        return io::lower_case(name.substr(stem.size())) == extension;
+      });
+    };
+    return holds(files_) || holds(folders_);
+  }
+
+  /// Whether another image may become the same stem with the extension of `format`.
+  [[nodiscard]] bool has_rival(const std::string& name, io::Format format, const Options& options) const {
+    const auto becomes_format = [&](const std::string& other) {
+      const FileKind kind = kind_of_file(path_of(other));
+      return kind.image && output_format(kind, options) == format;
+    };
+    const std::string stem = stem_of(name);
+    if (std::binary_search(files_.begin(), files_.end(), stem) && becomes_format(stem)) return true;
+    const auto near = starting_with(files_, stem + '.');
+    return std::any_of(near.begin(), near.end(), [&](const std::string& other) {
+      return other != name && stem_of(other) == stem && becomes_format(other);
+    });
+  }
+
+  fs::path path_, relative_;
+  std::map<std::string, fs::path> inputs_;
+  std::vector<std::string> files_, folders_;
+};
+
+}  // namespace purify

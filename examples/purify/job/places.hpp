@@ -1,0 +1,130 @@
+#pragma once
+// Where a job reads and writes. Whatever is wrong with that is found here, before the model is loaded.
+
+#include <memory>
+#include <set>
+
+#include "../console/values.hpp"
+#include "folder.hpp"
+
+namespace purify {
+
+/// One spelling for all the ways to a file, whether it exists or not.
+inline fs::path real_path(const fs::path& path) {
+  std::error_code error;
+  fs::path real = fs::weakly_canonical(fs::absolute(path), error);
+  if (error) real = fs::absolute(path).lexically_normal();
+  return real.has_filename() ? real : real.parent_path();
+}
+
+inline bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+inline bool is_there(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+class Places {
+ public:
+  explicit Places(const Options& options) : options_(options) {
+    if (options.output.empty()) wrong_usage("-o is empty");
+    real_output_ = real_path(options.output);
+    for (const fs::path& input : options.inputs) {
+      if (input.empty()) wrong_usage("an INPUT is empty");
+      real_inputs_.insert(real_path(input));
+    }
+    const fs::path& first = options.inputs.front();
+    const bool alone = options.inputs.size() == 1;
+    one_file_ = alone && !is_folder(first) && options.output.has_filename() && !is_folder(options.output);
+    if (one_file_) {
+      check_output_file();
+    } else {
+      check_output_folder();
+    }
+    if (options.quality && format_ != io::Format::jpeg && format_ != io::Format::webp) {
+      wrong_usage("--quality is for JPEG and WebP output; choose one with --format");
+    }
+    if (!options.compare.empty()) check_comparison();
+    if (alone && !is_there(first)) io::naming(first, [&] { return io::InputFile(first); });  // throws the reason
+    top_ = alone && is_folder(first) ? io::naming(first, [&] { return std::make_shared<Folder>(first, ""); })
+                                     : std::make_shared<Folder>(inputs_by_name());
+  }
+
+  /// OUTPUT names a file, not a folder.
+  [[nodiscard]] bool one_file() const { return one_file_; }
+  /// The output type that the command line gives.
+  [[nodiscard]] std::optional<io::Format> format() const { return format_; }
+  [[nodiscard]] const fs::path& real_output() const { return real_output_; }
+  [[nodiscard]] std::shared_ptr<const Folder> top() const { return top_; }
+
+  /// Whether the path is an input, or lies in a part of an input folder that is read.
+  [[nodiscard]] bool is_input(const fs::path& path) const {
+    for (fs::path place = real_path(path);; place = place.parent_path()) {
+      if (real_inputs_.contains(place)) return true;
+      if (place == real_output_ || !place.has_relative_path()) return false;
+    }
+  }
+
+ private:
+  void check_output_file() {
+    const fs::path& output = options_.output;
+    const auto named = io::format_of_extension(io::lower_extension(output));
+    if (!named && (named_as_image(output) || (output.has_extension() && !options_.format))) {
+      wrong_usage(io::path_text(output), ": the name must end in .png, .jpg, .webp, .bmp, .ppm, .pgm or .npy");
+    }
+    if (named && options_.format && named != options_.format) {
+      wrong_usage(io::path_text(output), ": the name and --format give different types");
+    }
+    if (is_input(output)) wrong_usage(io::path_text(output), ": this would overwrite the input; choose another name");
+    if (named) format_ = named;
+  }
+
+  void check_output_folder() {
+    const fs::path& output = options_.output;
+    if (!is_folder(output) && (is_there(output) || named_as_image(output))) {
+      wrong_usage(io::path_text(output), ": with a folder or several inputs, -o must name a folder");
+    }
+    // `purify data/* -o data/clean` names its own output when it runs again.
+    if (real_inputs_.erase(real_output_) != 0 && real_inputs_.empty()) {
+      wrong_usage(io::path_text(output), ": this would overwrite the input; choose another folder");
+    }
+  }
+
+  void check_comparison() const {
+    const fs::path& picture = options_.compare;
+    const auto format = io::format_of_extension(io::lower_extension(picture));
+    if (!format || *format == io::Format::npy) {
+      wrong_usage(io::path_text(picture), ": the name for --compare must end in .png, .jpg, .webp, .bmp or .ppm");
+    }
+    if ((is_there(picture) && is_input(picture)) || real_path(picture) == real_output_) {
+      wrong_usage(io::path_text(picture), ": --compare would overwrite an input or the output; choose another name");
+    }
+    if (options_.shard.count > 1) wrong_usage("--compare cannot go with --shard: every shard would write the picture");
+  }
+
+  [[nodiscard]] std::map<std::string, fs::path> inputs_by_name() const {
+    std::map<std::string, fs::path> inputs;
+    for (const fs::path& input : options_.inputs) {
+      if (real_path(input) == real_output_) continue;
+      const fs::path whole = fs::absolute(input).lexically_normal();
+      const auto [held, added] = inputs.emplace((whole.has_filename() ? whole : whole.parent_path()).filename(), input);
+      if (!added && real_path(held->second) != real_path(input)) {
+        wrong_usage(io::path_text(held->second), " and ", io::path_text(input),
+                    " would get one output name; give a folder that holds both, or run them apart");
+      }
+    }
+    return inputs;
+  }
+
+  const Options& options_;
+  std::optional<io::Format> format_ = options_.format;
+  fs::path real_output_;
+  std::set<fs::path> real_inputs_;
+  std::shared_ptr<const Folder> top_;
+  bool one_file_ = false;
+};
+
+}  // namespace purify

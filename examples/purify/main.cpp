@@ -1,0 +1,26 @@
+// purify INPUT... -o OUTPUT [options]
+
+#include "console/command_line.hpp"
+#include "job/run.hpp"
+
+int main(int argc, char** argv) {
+  constexpr int failure = 1;
+  constexpr int wrong_usage = 2;
+  try {
+    purify::Options options;
+    purify::MethodOptions method_options;
+    if (!purify::parse_command_line({argv, argv + argc}, options, method_options)) return 0;
+    const purify::Places places(options);
+    const purify::Method method(method_options, options.threads);
+    return purify::run_job(options, places, method) ? 0 : failure;
+  } catch (const purify::UsageError& error) {
+    purify::print_line(error.what());
+    return wrong_usage;
+  } catch (const std::bad_alloc&) {
+    purify::print_line("there is not enough memory");
+    return failure;
+  } catch (const std::exception& error) {
+    purify::print_line(error.what());
+    return failure;
+  }
+}

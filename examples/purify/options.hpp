@@ -1,0 +1,37 @@
+#pragma once
+// What the command line says about files and jobs. The method's own options are in methods.hpp.
+
+#include <filesystem>
+#include <iwmf/io/npy.hpp>
+#include <optional>
+#include <vector>
+
+namespace purify {
+
+namespace fs = std::filesystem;
+namespace io = iwmf::detail::io;
+
+struct Shard {
+  std::size_t index = 0;
+  std::size_t count = 1;
+};
+
+struct Options {
+  std::vector<fs::path> inputs;
+  fs::path output;
+  fs::path compare;  ///< Empty for no picture.
+  std::optional<io::Format> format;
+  std::optional<int> quality;
+  std::uint64_t seed = 0;
+  std::size_t threads = 1;
+  std::size_t max_size = SIZE_MAX;
+  Shard shard;
+  iwmf::ImageLimits limits;
+  iwmf::NpyOptions npy;
+  bool skip_existing = false;
+  bool copy_other = false;
+  bool json = false;
+  bool quiet = false;
+};
+
+}  // namespace purify
