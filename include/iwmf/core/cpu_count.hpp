@@ -15,7 +15,7 @@ namespace iwmf {
 namespace detail {
 
 /// The tightest CPU quota on a control group (version 1 or 2) or its parents, capped at `cpus`.
-inline double cpu_quota(const std::string& root, std::string group, double cpus) {
+[[gnu::cold]] inline double cpu_quota(const std::string& root, std::string group, double cpus) {
   for (;; group.erase(group.rfind('/'))) {
     const std::string folder = root + group;
     double quota = 0;  // stays 0 for "max"; version 1 writes -1
@@ -29,7 +29,7 @@ inline double cpu_quota(const std::string& root, std::string group, double cpus)
   }
 }
 
-inline std::size_t count_cpus() {
+[[gnu::cold]] inline std::size_t count_cpus() {
   double cpus = std::max(1U, std::thread::hardware_concurrency());
 #ifdef __linux__
   if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) cpus = CPU_COUNT(&allowed);

@@ -21,22 +21,48 @@ class Stopped : public Error {
 
 namespace detail {
 
-template <class... Parts>
-std::string join(const Parts&... parts) {
+/// Refers to anything printable. Erasing the type compiles the stream once, not once for every message.
+struct TextPart {
+  const void* value = nullptr;
+  void (*print)(std::ostream&, const void*) = nullptr;
+  std::ios_base& (*manipulator)(std::ios_base&) = nullptr;
+
+  template <class T>
+  TextPart(const T& part) : value(&part), print(print_as<T>) {}
+  TextPart(const char* text) : value(text), print([](std::ostream& out, const void* erased) { out << static_cast<const char*>(erased); }) {}
+  TextPart(std::ios_base& (*setting)(std::ios_base&)) : manipulator(setting) {}
+
+  template <class T>
+  static void print_as(std::ostream& out, const void* erased) {
+    out << *static_cast<const T*>(erased);
+  }
+};
+
+[[gnu::cold]] inline std::string join_parts(std::initializer_list<TextPart> parts) {
   std::ostringstream text;
   text.imbue(std::locale::classic());
-  (text << ... << parts);
+  for (const TextPart& part : parts) {
+    if (part.print != nullptr) part.print(text, part.value);
+    if (part.manipulator != nullptr) text << part.manipulator;
+  }
   return text.str();
+}
+
+[[noreturn, gnu::cold]] inline void fail_with(std::initializer_list<TextPart> parts) { throw Error(join_parts(parts)); }
+
+template <class... Parts>
+std::string join(const Parts&... parts) {
+  return join_parts({parts...});
 }
 
 template <class... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
-  throw Error(join(parts...));
+  fail_with({parts...});
 }
 
 /// "112 x 112 x 3"
 template <class Extents>
-std::string shape_text(const Extents& shape) {
+[[gnu::cold]] std::string shape_text(const Extents& shape) {
   std::string text;
   for (const auto extent : shape) text += (text.empty() ? "" : " x ") + std::to_string(extent);
   return text.empty() ? "a scalar" : text;

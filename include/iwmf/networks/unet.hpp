@@ -95,7 +95,7 @@ class Unet {
 
 namespace detail {
 
-inline Unet make_cpu_unet(const UnetConfig& stored, const WeightReader& reader, const UnetOptions& options) {
+[[gnu::cold]] inline Unet make_cpu_unet(const UnetConfig& stored, const WeightReader& reader, const UnetOptions& options) {
   const UnetConfig config = with_options(stored, options);
   const cpu::Backend backend(options.instruction_set.value_or(available_instruction_sets().back()), options.threads);
   auto model = std::make_shared<const UnetModel<cpu::Backend>>(config, reader, backend);

@@ -49,7 +49,7 @@ struct UnetConfig {
 using WeightReader = std::function<std::vector<float>(const std::string& name, const std::vector<std::size_t>& shape)>;
 
 /// Refuses what no weights could make work.
-inline void check_config(const UnetConfig& config) {
+[[gnu::cold]] inline void check_config(const UnetConfig& config) {
   const auto check = [](const char* name, std::size_t value, double low, double high) {
     check_range(name, static_cast<double>(value), low, high);
   };

@@ -74,7 +74,7 @@ class Resnet {
   using Tensor = typename Backend::Tensor;
 
  public:
-  Resnet(const LayerFactory<Backend>& make, const std::string& name, const ResnetShape& shape)
+  [[gnu::cold]] Resnet(const LayerFactory<Backend>& make, const std::string& name, const ResnetShape& shape)
       : shape_(shape),
         scale_shift_(make.config.scale_shift),
         norm1_(make.norm(name + ".norm1", shape.in + shape.skip, make.config.groups)),
@@ -127,7 +127,7 @@ class Attention {
   using Tensor = typename Backend::Tensor;
 
  public:
-  Attention(const LayerFactory<Backend>& make, const std::string& name, std::size_t width, std::size_t groups,
+  [[gnu::cold]] Attention(const LayerFactory<Backend>& make, const std::string& name, std::size_t width, std::size_t groups,
             double divisor = 1)
       : heads_(count_heads(make.config, width)),
         scale_(static_cast<float>(1 / divisor)),

@@ -13,7 +13,7 @@ class UnetModel {
   using Factory = LayerFactory<Backend>;
 
  public:
-  UnetModel(const UnetConfig& config, const WeightReader& reader, const Backend& backend) {
+  [[gnu::cold]] UnetModel(const UnetConfig& config, const WeightReader& reader, const Backend& backend) {
     constexpr std::size_t side_of_any_size = 128;
     const Size size = config.sample_size.value_or(Size{side_of_any_size, side_of_any_size});
     Factory make{config, reader, backend, std::min(size.height, size.width)};
@@ -62,14 +62,14 @@ class UnetModel {
     }
   };
 
-  static Layer residual_layer(const Factory& make, const std::string& block, std::size_t index, ResnetShape shape,
+  [[gnu::cold]] static Layer residual_layer(const Factory& make, const std::string& block, std::size_t index, ResnetShape shape,
                               bool attention) {
     Layer layer{.resnet = Resnet(make, join(block, ".resnets.", index), shape), .takes_skip = shape.skip != 0};
     if (attention) layer.attention.emplace(make, join(block, ".attentions.", index), shape.out, make.config.groups);
     return layer;
   }
 
-  void add_down_block(Factory& make, std::size_t level, std::vector<std::size_t>& skip_widths) {
+  [[gnu::cold]] void add_down_block(Factory& make, std::size_t level, std::vector<std::size_t>& skip_widths) {
     const UnetConfig& config = make.config;
     const std::string block = join("down_blocks.", level);
     const std::size_t width = config.widths[level];
@@ -89,7 +89,7 @@ class UnetModel {
     skip_widths.push_back(width);
   }
 
-  void add_mid_block(const Factory& make) {
+  [[gnu::cold]] void add_mid_block(const Factory& make) {
     const UnetConfig& config = make.config;
     const ResnetShape shape{.in = config.widths.back(), .out = config.widths.back(), .divisor = config.mid_scale};
     middle_.push_back(residual_layer(make, "mid_block", 0, shape, false));
@@ -99,7 +99,7 @@ class UnetModel {
     middle_.push_back(residual_layer(make, "mid_block", 1, shape, false));
   }
 
-  void add_up_block(Factory& make, std::size_t index, std::vector<std::size_t>& skip_widths) {
+  [[gnu::cold]] void add_up_block(Factory& make, std::size_t index, std::vector<std::size_t>& skip_widths) {
     const UnetConfig& config = make.config;
     const std::string block = join("up_blocks.", index);
     const std::size_t level = config.widths.size() - 1 - index;
