@@ -12,6 +12,6 @@ bool is_hub_name(const std::string& name);
 
 /// The model's folder in the cache, for iwmf::load_unet, after downloading whatever is missing there. Progress goes
 /// to standard error if that is a terminal. Throws iwmf::Error.
-std::filesystem::path fetch_model(const std::string& name);
+std::filesystem::path fetch_model(const std::string& name, const std::string& variant = "");
 
 }  // namespace purify

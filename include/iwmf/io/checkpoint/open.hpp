@@ -26,7 +26,8 @@ inline Checkpoint open_checkpoint(const std::filesystem::path& path, const LoadO
   if (const auto file = find_scheduler_config(folder)) {
     io::naming(*file, [&] { apply_scheduler_config(read_json_file(*file), options, config); });
   }
-  const fs::path weights = io::naming(folder, [&] { return find_weights(folder, options.variant); });
+  const fs::path weights =
+      io::naming(folder, [&] { return folder / path_of(choose_weights(list_folder(folder), options.variant)); });
   const TensorIndex index = io::naming(weights, [&] { return index_safetensors(std::make_shared<Source>(weights)); });
   const auto reader = [index](const std::string& name, const std::vector<std::size_t>& shape) {
     const auto found = index.find(name);

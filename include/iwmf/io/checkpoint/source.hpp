@@ -17,6 +17,12 @@ inline bool is_file(const fs::path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
+/// A link to nowhere counts, so that it is reported and not passed over.
+inline bool is_present(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
 inline bool is_folder(const fs::path& path) {
   std::error_code ignored;
   return fs::is_directory(path, ignored);

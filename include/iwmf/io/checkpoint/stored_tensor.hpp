@@ -19,6 +19,18 @@ inline std::string excerpt(std::string_view text) {
   return io::printable(text.substr(0, longest)) + (text.size() > longest ? "..." : "");
 }
 
+template <class Names>
+std::string quoted_list(const Names& names) {
+  constexpr std::size_t most = 6;
+  std::string text;
+  std::size_t count = 0;
+  for (const auto& name : names) {
+    if (++count > most) return text + ", ...";
+    text += join(count == 1 ? "\"" : ", \"", excerpt(name), '"');
+  }
+  return text;
+}
+
 inline std::uint64_t checked_product(std::uint64_t a, std::uint64_t b) {
   if (b != 0 && a > (std::uint64_t{1} << 56U) / b) fail("the file is damaged: a tensor is impossibly large");
   return a * b;
