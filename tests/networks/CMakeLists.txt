@@ -1,0 +1,7 @@
+iwmf_add_test(networks builtin.cpp kernels.cpp)
+target_compile_definitions(test_networks PRIVATE IWMF_SAMPLE="${PROJECT_SOURCE_DIR}/examples/sample")
+
+if(IWMF_SHARED_DATA)
+  iwmf_add_test(restoration photos/restoration.cpp)
+  target_compile_definitions(test_restoration PRIVATE IWMF_PHOTOS="${IWMF_SHARED_DATA}/photos/tuning")
+endif()

@@ -1,0 +1,43 @@
+#include "family.hpp"
+
+TEST_CASE("a network sees its own size and channels, whatever the image's") {
+  const auto shapes_seen = [](const iwmf::NetworkInfo& info, const iwmf::Shape& shape) {
+    std::vector<iwmf::Shape> seen;
+    const auto record = [&](const iwmf::Batch<float>& x, int) {
+      seen.push_back(iwmf::detail::image_shape(x));
+      return x;
+    };
+    const auto result = iwmf::OneShot(iwmf::make_network(record, {.info = info}))(support::random_image(shape));
+    CHECK(result.shape() == shape);
+    return seen;
+  };
+  CHECK(shapes_seen({.size = iwmf::Size{16, 8}, .channels = 3}, {600, 3, 2}) == std::vector{iwmf::Shape{16, 8, 3}});
+  CHECK(shapes_seen({.size_multiple = 8}, {1, 17, 4}) == std::vector{iwmf::Shape{8, 24, 3}});
+  const auto tiles = shapes_seen({.size_multiple = 8}, {3, 2001, 1});
+  CHECK(tiles.size() > 4);
+  for (const auto& tile : tiles) CHECK(tile[1] <= 512);
+  CHECK_THROWS_WITH(shapes_seen({.channels = 1}, {4, 4, 3}), mentions("takes 1 channels, but the image has 3"));
+}
+
+TEST_CASE("tiles leave no trace when the network treats each pixel alone") {
+  const iwmf::Shape shape = GENERATE(iwmf::Shape{3, 1100, 1}, iwmf::Shape{513, 2, 3});
+  const auto image = support::random_image(shape);
+  const auto tiled = diffusion_purifiers(gaussian_network({.size_multiple = 2}));
+  const auto whole = diffusion_purifiers(gaussian_network({.size = iwmf::Size{shape[0], shape[1]}}));
+  for (std::size_t i = 0; i < tiled.size(); ++i) {
+    CHECK(tiled[i].network_calls({shape[0], shape[1]}) > whole[i].network_calls({shape[0], shape[1]}));
+    CHECK(support::largest_difference(tiled[i](image, {.seed = 1}), whole[i](image, {.seed = 1})) < 1e-6);
+  }
+}
+
+TEST_CASE("the tiles' weights sum to one at any length") {
+  for (const std::size_t stride : {1U, 8U, 32U, 512U}) {
+    for (std::size_t length = 500; length < 2500; length += 37) {
+      std::vector<double> sums(length);
+      for (const auto& stretch : iwmf::detail::cut_axis(length, stride)) {
+        for (std::size_t i = 0; i < stretch.length; ++i) sums.at(stretch.start + i) += stretch.weight(i);
+      }
+      CHECK(support::largest_difference(sums, std::vector(length, 1.0)) < 1e-12);
+    }
+  }
+}
