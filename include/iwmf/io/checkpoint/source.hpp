@@ -35,6 +35,10 @@ inline std::uint64_t little_endian64(io::ByteView bytes, std::uint64_t offset) {
   return io::little_endian(bytes, offset, 4) | std::uint64_t{io::little_endian(bytes, offset + 4, 4)} << 32U;
 }
 
+struct ByteRange {
+  std::uint64_t offset = 0, size = 0;
+};
+
 /// An open file, or bytes in memory. It serves one thread at a time.
 class Source {
  public:

@@ -108,6 +108,8 @@ inline std::vector<float> read_values(const StoredTensor& tensor) {
   std::vector<float> span = read_span(tensor);
   if (tensor.strides == row_major_strides(tensor.shape)) return span;
 
+  // Otherwise a small file could ask for any amount of memory. A trained weight never repeats itself.
+  if (count_elements(tensor.shape) > span.size()) fail("it is an expanded view, which repeats its elements");
   std::vector<float> values(static_cast<std::size_t>(count_elements(tensor.shape)));
   Extents position(tensor.shape.size());
   std::uint64_t at = 0;

@@ -1,0 +1,115 @@
+#pragma once
+// The architecture of a bare state dict: from its names and shapes, and the rest from the code that saved it.
+
+#include <iwmf/io/checkpoint/options.hpp>
+#include <iwmf/io/checkpoint/weights.hpp>
+
+namespace iwmf::detail::checkpoint {
+
+/// How many of LIST.0, LIST.1... there are.
+inline std::size_t count_modules(const Weights& weights, const std::string& list) {
+  std::size_t count = 0;
+  while (weights.has(join(list, '.', count))) ++count;
+  return count;
+}
+
+struct Depth {
+  std::size_t levels, layers;
+};
+
+inline Depth count_depth(const Weights& weights) {
+  if (weights.naming() == Naming::ddpm) return {count_modules(weights, "down"), count_modules(weights, "down.0.block")};
+  if (weights.naming() != Naming::guided) {
+    return {count_modules(weights, "down_blocks"), count_modules(weights, "down_blocks.0.resnets")};
+  }
+  // The first level of the way up ends at the first step that has an upsampler.
+  const std::size_t steps = count_modules(weights, "output_blocks");
+  const auto upsamples = [&](std::size_t step) {
+    const std::string name = join("output_blocks.", step);
+    return weights.has(name + ".2") || weights.has(name + ".1.conv") || weights.has(name + ".1.in_layers");
+  };
+  std::size_t layers = 0;
+  while (layers + 1 < steps && !upsamples(layers)) ++layers;
+  return {steps / (layers + 1), layers};
+}
+
+inline UnetConfig read_shapes(const Weights& weights) {
+  UnetConfig config;
+  const auto stored = [&](const std::string& layer) { return stored_layer_name(weights.naming(), config, layer); };
+  const auto has = [&](const auto&... parts) { return weights.has(stored(join(parts...))); };
+  const auto extent = [&](const std::string& layer, std::size_t axis) {
+    const std::string name = stored(layer) + ".weight";
+    const Extents& shape = weights.at(name).shape;
+    if (shape.size() < 2)
+      fail("the tensor ", weights.shown(name), " is ", shape_text(shape), ", which has too few axes");
+    return static_cast<std::size_t>(shape[axis]);
+  };
+
+  config.in_channels = extent("conv_in", 1);
+  config.out_channels = extent("conv_out", 0);
+  config.embedding_width = extent("time_embedding.linear_1", 0);
+  const Depth depth = count_depth(weights);
+  if (depth.levels == 0 || depth.layers == 0) fail("the network's residual blocks are missing");
+  config.layers_per_block = depth.layers;
+  config.widths.resize(depth.levels);
+  config.down_blocks = config.up_blocks = std::vector<UnetBlockConfig>(depth.levels);
+  for (std::size_t i = 0; i < depth.levels; ++i) {
+    config.widths[i] = extent(join("down_blocks.", i, ".resnets.0.conv1"), 0);
+    config.down_blocks[i].attention = has("down_blocks.", i, ".attentions.0.to_q");
+    config.down_blocks[i].resnet_resampling = has("down_blocks.", i, ".downsamplers.0.conv1");
+    config.up_blocks[i].attention = has("up_blocks.", i, ".attentions.0.to_q");
+    config.up_blocks[i].resnet_resampling = has("up_blocks.", i, ".upsamplers.0.conv1");
+  }
+  config.mid_block = has("mid_block.resnets.0.conv1");
+  config.mid_attention = has("mid_block.attentions.0.to_q");
+  if (!has("mid_block.attentions.0.group_norm")) config.mid_attention_groups = 0;
+  config.scale_shift = extent("down_blocks.0.resnets.0.time_emb_proj", 0) == 2 * config.widths[0];
+  return config;
+}
+
+/// The published networks are known by their widths, and run at the size that they were trained at.
+inline void recognise(UnetConfig& config, const std::vector<std::size_t>& widths, std::size_t side, Variance variance) {
+  if (config.widths != widths) return;
+  config.sample_size = Size{side, side};
+  config.variance = variance;
+}
+
+inline void assume_ddpm(UnetConfig& config) {
+  config.head_width = 0;
+  config.norm_epsilon = 1e-6;
+  config.downsample_padding = 0;
+  config.cosines_first = false;
+  config.frequency_shift = 1;
+  recognise(config, {128, 128, 256, 256, 512, 512}, 256, Variance::fixed_small);  // CelebA-HQ and LSUN
+  recognise(config, {128, 256, 256, 256, 512}, 64, Variance::fixed_large);        // CelebA
+  recognise(config, {128, 256, 256, 256}, 32, Variance::fixed_large);             // CIFAR-10
+}
+
+inline void assume_guided(UnetConfig& config, const LoadOptions& options) {
+  const bool as_published = config.scale_shift && config.down_blocks[0].resnet_resampling;
+  if (!as_published && !options.head_width) {
+    fail(
+        "this network has guided-diffusion's names but not its published design, and shapes cannot tell the width "
+        "of an attention head; give the option head_width");
+  }
+  config.head_width = 64;
+  recognise(config, {256, 256, 512, 512, 1024, 1024}, 256, Variance::fixed_small);  // ImageNet and LSUN
+}
+
+inline UnetConfig infer_config(const Weights& weights, const LoadOptions& options) {
+  UnetConfig config = read_shapes(weights);
+  config.clip = true;  // as all three code bases sample
+  if (weights.naming() == Naming::ddpm) {
+    assume_ddpm(config);
+  } else if (weights.naming() == Naming::guided) {
+    assume_guided(config, options);
+  } else if (!options.groups || !options.head_width) {
+    // Google's DDPM networks and diffusers' training example have the same shapes and other settings.
+    fail(
+        "these diffusers weights have no config.json beside them, and shapes cannot tell all of it; give the option "
+        "config, or groups and head_width if the rest is diffusers' default");
+  }
+  return config;
+}
+
+}  // namespace iwmf::detail::checkpoint
