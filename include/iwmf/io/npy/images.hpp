@@ -77,8 +77,8 @@ class NpyImages {
 
   /// Gives the images another size, and changes the header to match.
   void resize(NpyHeader& header, Size size) {
-    header.shape[axes_.find('h')] = size.height;
-    header.shape[axes_.find('w')] = size.width;
+    header.shape.at(axes_.find('h')) = size.height;
+    header.shape.at(axes_.find('w')) = size.width;
     locate(header);
   }
 
