@@ -1,0 +1,36 @@
+# What every stage starts with. Each has its own folder, $work, under build-extended or IWMF_EXTENDED_DIR.
+# shellcheck shell=bash disable=SC2034
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+extended=${IWMF_EXTENDED_DIR:-$root/build-extended}
+work=$extended/$(basename "$0" .sh)
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+face=$root/examples/sample/face.png
+strict=(-std=c++20 -pthread -Wall -Wextra -Wpedantic -Wconversion -Werror -I "$root/include")
+debian_headers=(-isystem /usr/include/eigen3)
+mkdir -p "$work"
+
+need() { bash "$root/cmake/install-packages.sh" "$@"; }
+
+# configure FOLDER [CMAKE_ARGUMENT...]
+configure() { cmake -S "$root" -B "$@" --log-level=WARNING; }
+
+# build_and_test FOLDER [SUITE...]: the named suites, such as io or filter, or else everything.
+build_and_test() {
+  local folder=$1 targets=(all) pattern=.
+  shift
+  if (($# > 0)); then
+    targets=("${@/#/test_}")
+    pattern="^($(IFS='|' && echo "$*"))\$"
+  fi
+  cmake --build "$folder" --parallel "$jobs" --target "${targets[@]}"
+  ctest --test-dir "$folder" --output-on-failure --no-tests=error --parallel "$jobs" --tests-regex "$pattern"
+}
+
+# Builds the command as a user does, into $release, which the stages share.
+release=$extended/release
+build_purify() {
+  need
+  configure "$release" -DIWMF_BUILD_TESTS=OFF -DIWMF_BUILD_EXAMPLES=OFF
+  cmake --build "$release" --parallel "$jobs"
+}
