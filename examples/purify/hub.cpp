@@ -116,7 +116,12 @@ fs::path fetch(const ModelName& name, const std::string& variant) {
 }  // namespace
 }  // namespace hub
 
-bool is_hub_name(const std::string& name) { return hub::ModelName::parse(name).has_value(); }
+bool is_hub_name(const std::string& name) {
+  const std::set<std::string> file_endings{".bin",  ".ckpt", ".flashpack", ".json",
+                                           ".onnx", ".pt",   ".pth",       ".safetensors"};
+  return hub::ModelName::parse(name) && !hub::checkpoint::is_present(name) &&
+         !file_endings.contains(hub::io::lower_extension(name));
+}
 
 std::filesystem::path fetch_model(const std::string& name, const std::string& variant) {
   return hub::io::naming(name, [&] {

@@ -6,8 +6,8 @@
 
 namespace purify {
 
-/// Whether the text has the form OWNER/MODEL or OWNER/MODEL@REVISION. It does not look at the disk, so try a path
-/// that exists first.
+/// Whether the text has the form OWNER/MODEL or OWNER/MODEL@REVISION, and is not a path: nothing on disk has that
+/// name, and it does not end as a file of weights does.
 bool is_hub_name(const std::string& name);
 
 /// The model's folder in the cache, for iwmf::load_unet, after downloading whatever is missing there. Progress goes

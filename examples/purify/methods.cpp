@@ -4,6 +4,7 @@
 #include <iwmf/purifiers/chain.hpp>
 #include <iwmf/purifiers/mean_of_draws.hpp>
 
+#include "model_flags.hpp"
 #include "stages.hpp"
 
 namespace purify {
@@ -93,6 +94,7 @@ void add_method_options(CLI::App& app, MethodOptions& options) {
   add("--clip", options.clip, "Whether ddpm and ddim clip the clean estimate")->check(CLI::IsMember({"true", "false"}));
   add("--rounds", options.rounds, "Times to noise the image and walk back");
   add("--draws", options.draws, "Independent results to average");
+  add_model_flags(app, options.model.load);
 }
 
 Method::Method(const MethodOptions& options, std::size_t threads) : name_(CLI::detail::join(options.methods, ",")) {

@@ -106,8 +106,8 @@ inline UnetConfig infer_config(const Weights& weights, const LoadOptions& option
   } else if (!options.groups || !options.head_width) {
     // Google's DDPM networks and diffusers' training example have the same shapes and other settings.
     fail(
-        "these diffusers weights have no config.json beside them, and shapes cannot tell all of it; give the option "
-        "config, or groups and head_width if the rest is diffusers' default");
+        "these diffusers weights have no config.json beside them, and shapes cannot tell all of it; give "
+        "the option config, or the option groups and the option head_width if the rest is diffusers' default");
   }
   return config;
 }
