@@ -62,12 +62,14 @@ struct ProfiledBackend : cpu::Backend {
 
 int main(int argc, char** argv) {
   if (argc < 5) throw iwmf::Error("usage: bench_layers MODEL INSTRUCTION_SET BATCH SIDE [THREADS]");
-  const auto checkpoint = bench::checkpoint_named(argv[1]);
   const iwmf::InstructionSet set = bench::instruction_set_named(argv[2]);
   const ProfiledBackend backend(set, 0);
-  const iwmf::detail::UnetModel model(checkpoint.config, checkpoint.reader, backend);
+  std::vector<float> time;
+  const auto model = bench::build_model(argv[1], [&](const auto& config, const auto& reader) {
+    time = iwmf::detail::timestep_features(config, 50);
+    return iwmf::detail::UnetModel(config, reader, backend);
+  });
   const auto x = support::random_batch(std::stoul(argv[3]), {std::stoul(argv[4]), std::stoul(argv[4]), 3});
-  const auto time = iwmf::detail::timestep_features(checkpoint.config, 50);
   iwmf::Context context(argc > 5 ? std::stoul(argv[5]) : 0);
   const auto profile = [&](const cpu::Kernels& kernels) {
     ProfiledBackend::Pass pass(kernels, context);

@@ -12,10 +12,11 @@ inline iwmf::InstructionSet instruction_set_named(const std::string& name) {
   throw iwmf::Error("this processor has no instruction set " + name);
 }
 
-/// "builtin", or a path.
-inline iwmf::detail::Checkpoint checkpoint_named(const std::string& name) {
-  if (name != "builtin") return iwmf::detail::open_checkpoint(name, {});
-  return {iwmf::detail::builtin_config(), iwmf::detail::builtin_tensor, name};
+/// `name` is "builtin" or a path. Returns make(config, reader).
+template <class Make>
+auto build_model(const std::string& name, const Make& make) {
+  if (name != "builtin") return iwmf::detail::open_checkpoint(name, {}).build(make);
+  return make(iwmf::detail::builtin_config(), iwmf::detail::WeightReader(iwmf::detail::builtin_tensor));
 }
 
 }  // namespace bench

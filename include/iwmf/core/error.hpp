@@ -29,7 +29,8 @@ struct TextPart {
 
   template <class T>
   TextPart(const T& part) : value(&part), print(print_as<T>) {}
-  TextPart(const char* text) : value(text), print([](std::ostream& out, const void* erased) { out << static_cast<const char*>(erased); }) {}
+  TextPart(const char* text)
+      : value(text), print([](std::ostream& out, const void* erased) { out << static_cast<const char*>(erased); }) {}
   TextPart(std::ios_base& (*setting)(std::ios_base&)) : manipulator(setting) {}
 
   template <class T>

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #if __has_include(<Eigen/ThreadPool>)
 #include <Eigen/ThreadPool>
@@ -26,7 +27,8 @@ inline Eigen::ThreadPool& thread_pool() {
 /// The calling thread, and helpers borrowed from the pool for as long as the team lives.
 ///
 /// A network call is a hundred short loops, so helpers poll between them instead of sleeping. No loop waits for
-/// a helper to arrive: when the pool is busy, as under nested work, the caller does it all.
+/// a helper to arrive: when the pool is busy, as under nested work, the caller does it all. Each member starts on its
+/// own share of a loop, so that from layer to layer it finds its part of the image in its own cache.
 class Team {
  public:
   /// 0 threads means all the CPUs.
@@ -52,16 +54,23 @@ class Team {
     };
     board.count = count;
     board.unfinished = count;
-    board.unclaimed = count;  // publishes the loop
-    while (run_one(board, 0)) {
+    for (std::size_t member = size_; member-- > 0;) {  // publishes the loop
+      board.shares[member].unclaimed = count * (member + 1) / size_ - count * member / size_;
     }
+    take_part(board, 0);
     for (unsigned polls = 0; board.unfinished != 0;) relax(polls);
     if (board.failure) std::rethrow_exception(std::exchange(board.failure, nullptr));
   }
 
  private:
+  struct alignas(64) Share {
+    std::atomic<std::size_t> unclaimed = 0;
+  };
+
   struct Board {
-    std::atomic<std::size_t> unclaimed = 0, unfinished = 0;
+    explicit Board(std::size_t members) : shares(members) {}
+    std::vector<Share> shares;
+    std::atomic<std::size_t> unfinished = 0;
     std::atomic<bool> dismissed = false;
     const void* task = nullptr;
     void (*call)(const void*, std::size_t, std::size_t) = nullptr;
@@ -70,24 +79,35 @@ class Team {
     std::exception_ptr failure;
   };
 
-  static bool run_one(Board& board, std::size_t member) {
-    std::size_t left = board.unclaimed;
-    while (left != 0 && !board.unclaimed.compare_exchange_weak(left, left - 1)) {
+  /// Runs the next task of `owner`'s share. The loop's description is read only once a task of it is claimed.
+  static bool run_one(Board& board, std::size_t owner, std::size_t member) {
+    std::atomic<std::size_t>& unclaimed = board.shares[owner].unclaimed;
+    std::size_t left = unclaimed;
+    while (left != 0 && !unclaimed.compare_exchange_weak(left, left - 1)) {
     }
     if (left == 0) return false;
     try {
-      board.call(board.task, board.count - left, member);
+      board.call(board.task, board.count * (owner + 1) / board.shares.size() - left, member);
     } catch (...) {
       const std::lock_guard lock(board.failure_mutex);
       board.failure = std::current_exception();
     }
-    --board.unfinished;
     return true;
+  }
+
+  /// The member's own share, and then what is left of the others'.
+  static void take_part(Board& board, std::size_t member) {
+    std::size_t done = 0;
+    for (std::size_t i = 0; i < board.shares.size(); ++i) {
+      while (run_one(board, (member + i) % board.shares.size(), member)) ++done;
+    }
+    board.unfinished -= done;
   }
 
   static void help(Board& board, std::size_t member) {
     for (unsigned polls = 0; !board.dismissed;) {
-      if (run_one(board, member)) {
+      if (board.shares[member].unclaimed != 0) {
+        take_part(board, member);
         polls = 0;
       } else {
         relax(polls);
@@ -104,7 +124,7 @@ class Team {
   }
 
   std::size_t size_;
-  std::shared_ptr<Board> board_ = std::make_shared<Board>();
+  std::shared_ptr<Board> board_ = std::make_shared<Board>(size_);
 };
 
 }  // namespace iwmf::detail

@@ -83,7 +83,8 @@ class Unet {
       out = {std::move(output), {}};
       return;
     }
-    out.noise = out.variance = detail::empty_batch<float>(output.shape(0), {output.shape(1), output.shape(2), channels});
+    out.noise = out.variance =
+        detail::empty_batch<float>(output.shape(0), {output.shape(1), output.shape(2), channels});
     for (std::size_t i = 0; i < out.noise.size(); i += channels) {
       std::copy_n(output.data() + 2 * i, channels, out.noise.data() + i);
       std::copy_n(output.data() + 2 * i + channels, channels, out.variance.data() + i);
@@ -95,7 +96,8 @@ class Unet {
 
 namespace detail {
 
-[[gnu::cold]] inline Unet make_cpu_unet(const UnetConfig& stored, const WeightReader& reader, const UnetOptions& options) {
+[[gnu::cold]] inline Unet make_cpu_unet(const UnetConfig& stored, const WeightReader& reader,
+                                        const UnetOptions& options) {
   const UnetConfig config = with_options(stored, options);
   const cpu::Backend backend(options.instruction_set.value_or(available_instruction_sets().back()), options.threads);
   auto model = std::make_shared<const UnetModel<cpu::Backend>>(config, reader, backend);

@@ -79,7 +79,8 @@ class Resnet {
         scale_shift_(make.config.scale_shift),
         norm1_(make.norm(name + ".norm1", shape.in + shape.skip, make.config.groups)),
         norm2_(make.norm(name + ".norm2", shape.out, make.config.groups)),
-        conv1_(make.conv(name + ".conv1", {.in = shape.in + shape.skip, .out = shape.out, .skip_channels = shape.skip})),
+        conv1_(
+            make.conv(name + ".conv1", {.in = shape.in + shape.skip, .out = shape.out, .skip_channels = shape.skip})),
         conv2_(make.conv(name + ".conv2", {.in = shape.out, .out = shape.out})),
         time_(make.dense({name + ".time_emb_proj"}, make.embedding_width(), shape.out * (scale_shift_ ? 2 : 1))) {
     if (const std::size_t in = shape.in + shape.skip; in != shape.out) {
@@ -127,8 +128,8 @@ class Attention {
   using Tensor = typename Backend::Tensor;
 
  public:
-  [[gnu::cold]] Attention(const LayerFactory<Backend>& make, const std::string& name, std::size_t width, std::size_t groups,
-            double divisor = 1)
+  [[gnu::cold]] Attention(const LayerFactory<Backend>& make, const std::string& name, std::size_t width,
+                          std::size_t groups, double divisor = 1)
       : heads_(count_heads(make.config, width)),
         scale_(static_cast<float>(1 / divisor)),
         queries_keys_values_(make.dense({name + ".to_q", name + ".to_k", name + ".to_v"}, width, width)),

@@ -62,8 +62,8 @@ class UnetModel {
     }
   };
 
-  [[gnu::cold]] static Layer residual_layer(const Factory& make, const std::string& block, std::size_t index, ResnetShape shape,
-                              bool attention) {
+  [[gnu::cold]] static Layer residual_layer(const Factory& make, const std::string& block, std::size_t index,
+                                            ResnetShape shape, bool attention) {
     Layer layer{.resnet = Resnet(make, join(block, ".resnets.", index), shape), .takes_skip = shape.skip != 0};
     if (attention) layer.attention.emplace(make, join(block, ".attentions.", index), shape.out, make.config.groups);
     return layer;
@@ -94,7 +94,8 @@ class UnetModel {
     const ResnetShape shape{.in = config.widths.back(), .out = config.widths.back(), .divisor = config.mid_scale};
     middle_.push_back(residual_layer(make, "mid_block", 0, shape, false));
     if (config.mid_attention) {
-      middle_[0].attention.emplace(make, "mid_block.attentions.0", shape.out, config.mid_attention_groups, shape.divisor);
+      middle_[0].attention.emplace(make, "mid_block.attentions.0", shape.out, config.mid_attention_groups,
+                                   shape.divisor);
     }
     middle_.push_back(residual_layer(make, "mid_block", 1, shape, false));
   }

@@ -33,9 +33,6 @@ class Pass {
 
   Tensor convolve(const PackedConv& conv, const In& input, const Output<Tensor>& output) {
     context_.check_stop();
-#ifdef PROF
-    Prof prof(conv, input);
-#endif
     return Convolution(work_, conv, input, output).run();
   }
 
@@ -49,7 +46,8 @@ class Pass {
   Tensor materialise(const In& input) { return block_means(input, 1); }
 
  private:
-  static void copy_pixels(const float* from, std::size_t from_stride, float* to, std::size_t to_stride, const Tensor& shape) {
+  static void copy_pixels(const float* from, std::size_t from_stride, float* to, std::size_t to_stride,
+                          const Tensor& shape) {
     for (std::size_t c = 0; c < shape.channels; ++c) {
       for (std::size_t x = 0; x < shape.width; ++x) to[x * to_stride + c] = from[x * from_stride + c];
     }
@@ -58,16 +56,17 @@ class Pass {
   Tensor block_means(const In& input, std::size_t side) {
     const InputView view(work_.kernels, input);
     Tensor result = work_.tensor(view.count, {view.height / side, view.width / side, view.channels()});
-    const std::size_t row_stride = view.width * view.pixel_stride;
+    const std::size_t columns = result.width * side;
+    const std::size_t row_stride = columns * view.pixel_stride;
     const auto patches = work_.scratch.borrow(work_.team.size() * side * row_stride);
     const float share = 1 / static_cast<float>(side * side);
     work_.team.for_each(result.count * result.height, [&](std::size_t row, std::size_t member) {
       float* patch = patches.get() + member * side * row_stride;
-      view.read(row / result.height, {row % result.height * side, 0, side, view.width}, patch, row_stride);
+      view.read(row / result.height, {row % result.height * side, 0, side, columns}, patch, row_stride);
       float* out = result.image(0) + row * result.width * result.pixel_stride;
       std::fill_n(out, result.width * result.pixel_stride, 0.0F);
-      for (std::size_t pixel = 0; pixel < side * view.width; ++pixel, patch += view.pixel_stride) {
-        float* mean = out + pixel % view.width / side * result.pixel_stride;
+      for (std::size_t pixel = 0; pixel < side * columns; ++pixel, patch += view.pixel_stride) {
+        float* mean = out + pixel % columns / side * result.pixel_stride;
         for (std::size_t c = 0; c < result.channels; ++c) mean[c] += share * patch[view.place(c)];
       }
     });

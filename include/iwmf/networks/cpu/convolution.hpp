@@ -1,14 +1,10 @@
 #pragma once
 // One convolution, with everything before and after it fused in, a cache-sized block at a time.
 
-#include <iwmf/networks/cpu/input_view.hpp>
-#include <iwmf/networks/cpu/packed_conv.hpp>
+#include <iwmf/networks/cpu/blocking.hpp>
 
 namespace iwmf::detail::cpu {
 
-/// A block is a rectangle of tiles in one image; a direct convolution's tiles are single pixels. Its shape decides
-/// the order of the moments' sums, so it depends on the layer and the image's size alone. A group is a run of blocks
-/// that shares each read of the weights, and changes no bit.
 class Convolution {
  public:
   Convolution(Workspace& work, const PackedConv& conv, const In& input, const Output<Tensor>& output)
@@ -17,37 +13,38 @@ class Convolution {
         input_(work.kernels, input),
         output_(output),
         result_(work.tensor(input_.count, {input_.height / conv.stride, input_.width / conv.stride, conv.out})),
+        cut_(conv, result_),
         bias_(conv.bias) {
     for (std::size_t c = 0; output.channel_bias != nullptr && c < conv.out; ++c) {
       bias_[c] += output.channel_bias->image(0)[c];
     }
-    plan();
+    size_buffers();
   }
 
   Tensor run() && {
     Team& team = work_.team;
-    const std::size_t groups = ceil_div(blocks_, group_blocks_);
+    const std::size_t groups = cut_.groups();
     const std::size_t panels = ceil_div(conv_.out, work_.kernels.panel_width);
     // With too few groups to keep the threads busy, prepare them all first and share out the panels.
     const bool by_panel = team.size() > 1 && panels > 1 && groups < 4 * team.size();
     const std::size_t member_size = patch_size_ + products_size_;
     const auto members = work_.scratch.borrow(team.size() * member_size);
     const auto operands = work_.scratch.borrow((by_panel ? groups : team.size()) * operand_size_);
-    const auto partials = work_.scratch.borrow(blocks_ * 2 * result_.pixel_stride);
+    const auto partials = work_.scratch.borrow(cut_.blocks * 2 * result_.pixel_stride);
     partials_ = partials.get();
     const auto patch = [&](std::size_t member) { return members.get() + member * member_size; };
     const auto operand = [&](std::size_t slot) { return operands.get() + slot * operand_size_; };
 
     if (by_panel) {
-      team.for_each(blocks_, [&](std::size_t block, std::size_t member) {
-        prepare(block, patch(member), operand(block / group_blocks_));
+      team.for_each(cut_.blocks, [&](std::size_t block, std::size_t member) {
+        prepare(block, patch(member), operand(block / cut_.group_blocks));
       });
       team.for_each(groups * panels, [&](std::size_t task, std::size_t member) {
         complete(task % groups, task / groups, task / groups + 1, operand(task % groups), patch(member) + patch_size_);
       });
     } else {
       team.for_each(groups, [&](std::size_t group, std::size_t member) {
-        for (std::size_t block = group * group_blocks_; block < group_end(group); ++block) {
+        for (std::size_t block = cut_.group_begin(group); block < cut_.group_end(group); ++block) {
           prepare(block, patch(member), operand(member));
         }
         complete(group, 0, panels, operand(member), patch(member) + patch_size_);
@@ -58,82 +55,50 @@ class Convolution {
   }
 
  private:
-  static constexpr std::size_t most_group_tiles = 192;
-
-  struct Block {
-    std::size_t image;
-    Rectangle pixels;
-    std::size_t tile_rows, tile_columns;
-  };
-
   [[nodiscard]] bool direct() const { return conv_.tile == 1; }
   [[nodiscard]] std::size_t input_span(std::size_t tiles) const {
     return (tiles * conv_.tile - 1) * conv_.stride + conv_.kernel;
   }
-  [[nodiscard]] std::size_t group_end(std::size_t group) const { return std::min(blocks_, (group + 1) * group_blocks_); }
 
-  void plan() {
-    const std::size_t down = ceil_div(result_.height, conv_.tile);
-    const std::size_t across = ceil_div(result_.width, conv_.tile);
-    // Multiples of six suit the multiplication.
-    static const std::size_t kT = knob("T", 24), kT6 = knob("T6", 12), kG = knob("G", 48), kW = knob("W", 500000), kD = knob("D", 96), kC = knob("C", 6);
-    const std::size_t tiles = direct() ? kD : conv_.tile == 6 ? kT6 : kT;
-    const std::size_t columns = direct() ? 24 : kC;
-    block_columns_ = across <= columns * 4 / 3 ? across : columns;
-    block_rows_ = ceil_div(down, ceil_div(down, std::max<std::size_t>(1, tiles / block_columns_)));
-    blocks_across_ = ceil_div(across, block_columns_);
-    image_blocks_ = ceil_div(down, block_rows_) * blocks_across_;
-    blocks_ = input_.count * image_blocks_;
-
-    // Weights that do not stay in the cache must serve more tiles each time they are read.
-    const std::size_t block_tiles = block_rows_ * block_columns_;
-    const std::size_t wanted = direct() ? kD : conv_.weights.size() > kW ? kG : tiles;
-    group_blocks_ = std::clamp<std::size_t>((wanted + block_tiles / 2) / block_tiles, 1, most_group_tiles / block_tiles);
-    group_blocks_ = ceil_div(blocks_, ceil_div(blocks_, group_blocks_));
-
+  void size_buffers() {
     // An odd number of cache lines between positions keeps them out of each other's cache sets.
     const auto spaced = [](std::size_t size) { return round_up(size, 32) + 16; };
-    const std::size_t group_tiles = group_blocks_ * block_tiles;
-    patch_stride_ = input_span(block_columns_) * input_.pixel_stride;
-    patch_size_ = spaced(input_span(block_rows_) * patch_stride_);
+    const std::size_t group_tiles = cut_.group_blocks * cut_.block_tiles();
+    patch_stride_ = input_span(cut_.tile_columns) * input_.pixel_stride;
+    patch_size_ = spaced(input_span(cut_.tile_rows) * patch_stride_);
     operand_stride_ = spaced(group_tiles * input_.pixel_stride);
-    operand_size_ = direct() ? group_blocks_ * patch_size_ : conv_.positions * operand_stride_;
+    operand_size_ = direct() ? cut_.group_blocks * patch_size_ : conv_.positions * operand_stride_;
     products_stride_ = spaced(group_tiles * std::min(work_.kernels.panel_width, result_.pixel_stride));
     products_size_ = direct() ? products_stride_ : conv_.positions * products_stride_;
   }
 
-  [[nodiscard]] Block block_at(std::size_t index) const {
-    const std::size_t top = index % image_blocks_ / blocks_across_ * block_rows_ * conv_.tile;
-    const std::size_t left = index % blocks_across_ * block_columns_ * conv_.tile;
-    const std::size_t rows = std::min(block_rows_ * conv_.tile, result_.height - top);
-    const std::size_t columns = std::min(block_columns_ * conv_.tile, result_.width - left);
-    return {index / image_blocks_, {top, left, rows, columns}, ceil_div(rows, conv_.tile), ceil_div(columns, conv_.tile)};
-  }
-
   /// Where a block's part of its group's operand starts.
   [[nodiscard]] std::size_t operand_offset(std::size_t index) const {
-    return index % group_blocks_ * (direct() ? patch_size_ : block_rows_ * block_columns_ * input_.pixel_stride);
+    return index % cut_.group_blocks * (direct() ? patch_size_ : cut_.block_tiles() * input_.pixel_stride);
   }
 
   /// Puts a block's input into the left operand of the multiplication.
   void prepare(std::size_t index, float* patch, float* operand) const {
-    const Block block = block_at(index);
-    const Rectangle area{block.pixels.top * conv_.stride - conv_.padding, block.pixels.left * conv_.stride - conv_.padding,
-                         input_span(block.tile_rows), input_span(block.tile_columns)};
+    const Block block = cut_.block(index);
+    const Rectangle area{block.pixels.top * conv_.stride - conv_.padding,
+                         block.pixels.left * conv_.stride - conv_.padding, input_span(block.tile_rows),
+                         input_span(block.tile_columns)};
     operand += operand_offset(index);
     input_.read(block.image, area, direct() ? operand : patch, patch_stride_);
     if (direct()) return;
     work_.kernels.for_tile(conv_.tile)
-        .transform_patch({patch, input_.pixel_stride, patch_stride_, block.tile_rows, block.tile_columns, operand, operand_stride_});
+        .transform_patch(
+            {patch, input_.pixel_stride, patch_stride_, block.tile_rows, block.tile_columns, operand, operand_stride_});
   }
 
   /// Multiplies a group by some panels of the weights, and writes those channels of the result.
-  void complete(std::size_t group, std::size_t first_panel, std::size_t end_panel, const float* operand, float* products) const {
+  void complete(std::size_t group, std::size_t first_panel, std::size_t end_panel, const float* operand,
+                float* products) const {
     const Kernels& kernels = work_.kernels;
-    std::array<const float*, most_group_tiles> rows;
+    std::array<const float*, Blocking::most_group_tiles> rows;
     std::size_t row_count = 0;
-    for (std::size_t index = group * group_blocks_; index < group_end(group); ++index) {
-      const Block block = block_at(index);
+    for (std::size_t index = cut_.group_begin(group); index < cut_.group_end(group); ++index) {
+      const Block block = cut_.block(index);
       const std::size_t row_step = direct() ? conv_.stride * patch_stride_ : block.tile_columns * input_.pixel_stride;
       for (std::size_t y = 0; y < block.tile_rows; ++y) {
         for (std::size_t x = 0; x < block.tile_columns; ++x) {
@@ -157,16 +122,17 @@ class Convolution {
 
   void finish(std::size_t group, std::size_t channel, std::size_t width, const float* products) const {
     const std::size_t stride = result_.pixel_stride;
-    for (std::size_t index = group * group_blocks_; index < group_end(group); ++index) {
-      const Block block = block_at(index);
+    for (std::size_t index = cut_.group_begin(group); index < cut_.group_end(group); ++index) {
+      const Block block = cut_.block(index);
       const std::size_t at = (block.pixels.top * result_.width + block.pixels.left) * stride + channel;
       float* sums = partials_ + 2 * index * stride + channel;
       std::fill_n(sums, width, 0.0F);
       std::fill_n(sums + stride, width, 0.0F);
       const float* residual = output_.residual != nullptr ? output_.residual->image(block.image) + at : nullptr;
       work_.kernels.for_tile(conv_.tile)
-          .finish({products, width, products_stride_, block.pixels.rows, block.pixels.columns, &bias_[channel], residual,
-                   output_.scale, result_.image(block.image) + at, stride, result_.width * stride, sums, sums + stride});
+          .finish({products, width, products_stride_, block.pixels.rows, block.pixels.columns, &bias_[channel],
+                   residual, output_.scale, result_.image(block.image) + at, stride, result_.width * stride, sums,
+                   sums + stride});
       products += block.tile_rows * block.tile_columns * width;
     }
   }
@@ -174,8 +140,8 @@ class Convolution {
   void add_up_moments() {
     const std::size_t size = 2 * result_.pixel_stride;
     result_.moments.assign(result_.count * size, 0);
-    for (std::size_t block = 0; block < blocks_; ++block) {
-      double* totals = &result_.moments[block / image_blocks_ * size];
+    for (std::size_t block = 0; block < cut_.blocks; ++block) {
+      double* totals = &result_.moments[block / cut_.image_blocks * size];
       const float* partial = partials_ + block * size;
       for (std::size_t i = 0; i < size; i += 4) {
         for (std::size_t j = i; j < i + 4; ++j) totals[j] += double{partial[j]};
@@ -188,9 +154,9 @@ class Convolution {
   InputView input_;
   Output<Tensor> output_;
   Tensor result_;
+  Blocking cut_;
   std::vector<float> bias_;
   float* partials_ = nullptr;  ///< Each block's moments.
-  std::size_t block_rows_ = 0, block_columns_ = 0, blocks_across_ = 0, image_blocks_ = 0, blocks_ = 0, group_blocks_ = 0;
   std::size_t patch_stride_ = 0, patch_size_ = 0, operand_stride_ = 0, operand_size_ = 0;
   std::size_t products_stride_ = 0, products_size_ = 0;
 };

@@ -33,7 +33,7 @@ constexpr TileKernels tile_kernels{Isa::template entry<transform_filters<Isa, M>
 
 template <class Isa>
 inline constexpr Kernels kernels_of{Isa::lanes,
-                                    Isa::lanes * Isa::panel_vectors,
+                                    Isa::lanes* Isa::panel_vectors,
                                     Isa::template entry<gather<Isa>, GatherJob>,
                                     Isa::template entry<multiply<Isa>, MultiplyJob>,
                                     Isa::template entry<softmax<Isa>, SoftmaxJob>,

@@ -9,15 +9,13 @@
 
 namespace iwmf::detail::cpu {
 
-inline std::size_t knob(const char* name, std::size_t value) { const char* v = getenv(name); return v ? (std::size_t)atol(v) : value; }
-
 /// The side of the Winograd tile, or 1 for direct convolution. A larger tile multiplies less, but its weights are
 /// larger too (1.8, 4 and 7.1 times), and a small image has too few tiles to pay for reading them.
 inline std::size_t choose_tile(const ConvSpec& spec) {
   if (spec.kernel != 3 || spec.stride != 1 || spec.typical_side < 8) return 1;
   const bool wide = spec.in * spec.out > std::size_t{512} * 256;
   if (spec.typical_side < (wide ? 32 : 16)) return 2;
-  return spec.typical_side < knob("F6", 128) ? 4 : 6;
+  return spec.typical_side < 128 ? 4 : 6;
 }
 
 struct PackedConv {
@@ -30,7 +28,12 @@ struct PackedConv {
   PackedConv() = default;
 
   PackedConv(const Kernels& kernels, Team& team, const ConvSpec& spec, std::size_t tile_side)
-      : out(spec.out), kernel(spec.kernel), stride(spec.stride), padding(spec.padding), tile(tile_side), bias(spec.bias) {
+      : out(spec.out),
+        kernel(spec.kernel),
+        stride(spec.stride),
+        padding(spec.padding),
+        tile(tile_side),
+        bias(spec.bias) {
     const std::size_t first = spec.in - spec.skip_channels;
     const std::size_t gap = spec.skip_channels == 0 ? 0 : round_up(first, kernels.lanes) - first;
     depth = spec.in + gap;
@@ -53,7 +56,8 @@ struct PackedConv {
         if (tile > 1) {
           kernels.for_tile(tile).transform_filters({filters.data(), width, to, depth * width});
         } else {
-          for (std::size_t tap = 0; tap < taps; ++tap) std::copy_n(&filters[tap * width], width, to + tap * depth * width);
+          for (std::size_t tap = 0; tap < taps; ++tap)
+            std::copy_n(&filters[tap * width], width, to + tap * depth * width);
         }
       }
     });

@@ -64,8 +64,12 @@ struct Avx512 {
     sum = _mm512_fmadd_ps(_mm512_set1_ps(a), b, sum);
   }
   // The unmasked intrinsics draw a false warning from GCC 12.
-  [[gnu::target("avx512f")]] static void keep_larger(Vector& a, const Vector& b) { a = _mm512_maskz_max_ps(0xFFFF, a, b); }
-  [[gnu::target("avx512f")]] static void keep_smaller(Vector& a, const Vector& b) { a = _mm512_maskz_min_ps(0xFFFF, a, b); }
+  [[gnu::target("avx512f")]] static void keep_larger(Vector& a, const Vector& b) {
+    a = _mm512_maskz_max_ps(0xFFFF, a, b);
+  }
+  [[gnu::target("avx512f")]] static void keep_smaller(Vector& a, const Vector& b) {
+    a = _mm512_maskz_min_ps(0xFFFF, a, b);
+  }
 
   template <auto Kernel, class Job>
   [[gnu::target("avx512f"), gnu::flatten]] static void entry(const Job& job) {

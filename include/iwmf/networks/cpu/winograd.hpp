@@ -27,7 +27,8 @@ struct Winograd {
     std::array<double, pairs + 1> terms{1};
     for (std::size_t pair = 0; pair < pairs; ++pair) {
       if (pair == without) continue;
-      for (std::size_t k = pairs + 1; k-- > 0;) terms[k] = (k > 0 ? terms[k - 1] : 0) - point(pair) * point(pair) * terms[k];
+      for (std::size_t k = pairs + 1; k-- > 0;)
+        terms[k] = (k > 0 ? terms[k - 1] : 0) - point(pair) * point(pair) * terms[k];
     }
     return terms;
   }
