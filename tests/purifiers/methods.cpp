@@ -67,13 +67,15 @@ TEST_CASE("the paper's setting calls the network two or three times, not twenty"
   CHECK(called == std::vector{50, 0, 100, 50, 0});
 }
 
-TEST_CASE("one-shot denoising gives a Gaussian's posterior mean") {
-  const iwmf::Shape shape{100, 100, 1};
-  const auto result =
-      iwmf::OneShot(gaussian_network({}, 0.04), {.sigma = 0.1})(support::flat_image(shape, 0.7), {.seed = 1});
-  // Signal and noise both have a deviation of 0.2 in the network's units, so the estimate goes half way.
-  CHECK(std::abs(support::mean(result) - 0.6) < 0.003);
-  CHECK(std::abs(std::sqrt(support::variance(result)) - 0.05) < 0.002);
+TEST_CASE("one-shot denoising, and IWMF-Diff in one step, give a Gaussian's posterior mean") {
+  const Network network = gaussian_network({}, 0.04);
+  for (const auto& purify : std::vector<iwmf::AnyPurifier<float>>{
+           iwmf::OneShot(network, {.sigma = 0.1}), iwmf::IwmfDiff(network, {.sigma = 0.1, .steps = 1, .draws = 1})}) {
+    const auto result = purify(support::flat_image({100, 100, 1}, 0.7), {.seed = 1});
+    // Signal and noise both have a deviation of 0.2 in the network's units, so the estimate goes half way.
+    CHECK(std::abs(support::mean(result) - 0.6) < 0.003);
+    CHECK(std::abs(std::sqrt(support::variance(result)) - 0.05) < 0.002);
+  }
 }
 
 TEST_CASE("DiffPure's paper preset follows the kind of network") {
@@ -96,6 +98,7 @@ TEST_CASE("a preset adds the same noise on any schedule") {
 TEST_CASE("settings out of range are refused at construction") {
   const Network network = gaussian_network();
   CHECK_THROWS_WITH(iwmf::IwmfDiff(network, {.sigma = -0.1}), mentions("sigma"));
+  CHECK_THROWS_WITH(iwmf::IwmfDiff(network, {.sigma = 2, .steps = 2}), mentions("use more steps"));
   CHECK_THROWS_WITH(iwmf::IwmfDiff(network, {.draws = 0}), mentions("draws"));
   CHECK_THROWS_WITH(iwmf::DiffPure(network, {.strength = 1.5}), mentions("strength"));
   CHECK_THROWS_WITH(iwmf::DiffPure(network, {.strength = 0.1, .steps = 101}), mentions("between 1 and 100"));

@@ -21,7 +21,7 @@ struct IwmfDiffSettings {
   double sigma = 0.08;  ///< The noise that DDRM removes, in [0, 1] units.
   WindowPositions positions = WindowPositions::per_channel;
   Convention convention = Convention::described;
-  int steps = 20;  ///< DDRM's. Most are dead, and cost nothing.
+  int steps = 20;  ///< DDRM's. Most are dead, and cost nothing. A single one is taken at the timestep that suits sigma.
   double eta = 0.85;
   double eta_b = 1;
   int draws = 1;  ///< The result is their mean.
@@ -51,7 +51,7 @@ class IwmfDiff : public detail::PurifierBase<IwmfDiff<N>, typename N::Scalar> {
   explicit IwmfDiff(const N& network, const IwmfDiffSettings& settings = {})
       : settings_(settings),
         filter_({settings.lambda, settings.window, settings.positions}),
-        ddrm_(network, ddrm_settings(settings)) {
+        ddrm_(network, ddrm_settings(settings, network.schedule())) {
     detail::check_draws(settings.draws);
   }
 
@@ -64,11 +64,21 @@ class IwmfDiff : public detail::PurifierBase<IwmfDiff<N>, typename N::Scalar> {
  private:
   friend detail::PurifierBase<IwmfDiff, T>;
 
-  static DdrmSettings ddrm_settings(const IwmfDiffSettings& settings) {
+  static DdrmSettings ddrm_settings(const IwmfDiffSettings& settings, const Schedule& schedule) {
     detail::check_range("sigma", settings.sigma, 0, 2);
     const double undoubled = settings.sigma / detail::to_network_noise(1);
-    return {settings.convention == Convention::released ? undoubled : settings.sigma, settings.steps, settings.eta,
-            settings.eta_b};
+    DdrmSettings ddrm{settings.convention == Convention::released ? undoubled : settings.sigma, settings.steps,
+                      settings.eta, settings.eta_b};
+    // DDRM starts from the measurement only at a timestep that holds more noise than it does.
+    const double noise = std::nextafter(detail::to_network_noise(ddrm.sigma), 100.0);
+    const int start = schedule.first_timestep_with(noise);
+    if (settings.steps == 1) {
+      ddrm.timesteps = {start};
+    } else if (sampling_timesteps(schedule, settings.steps).front() < start) {
+      detail::fail("a sigma of ", settings.sigma, " is more than ", settings.steps,
+                   " steps can remove; use more steps");
+    }
+    return ddrm;
   }
 
   [[nodiscard]] detail::Fitting fitting(Size size) const { return {network_info(ddrm_.network()), size}; }
