@@ -57,7 +57,7 @@ class Bench:
         self.targets.append((what, value, least))
 
     def compare(self, name, model, network, batch, side):
-        """Prints a row for each of our instruction sets. Returns our figures with the best one, and the peers' times."""
+        """Prints a row for each instruction set. Returns our figures with the best one, and the peers' times."""
         x = torch.rand(batch, 3, side, side)
         expected = network(x, peers.TIMESTEP).sample
         times = {peer: median_seconds(call) for peer, call in peers.runtimes(network, x, THREADS, self.folder)}
@@ -67,7 +67,9 @@ class Bench:
             profile = self.run("layers", model, instruction_set, batch, side)
             error = float((ours["output"] - expected).abs().max() / expected.square().mean().sqrt())
             cells = [f"{1e3 * seconds:,.1f}" for seconds in (ours["seconds"], *times.values())]
-            share = f"{profile['flops'] / ours['seconds'] / profile['peak_flops']:.0%} of {profile['peak_flops'] / 1e9:.0f}"
+            share = (
+                f"{profile['flops'] / ours['seconds'] / profile['peak_flops']:.0%} of {profile['peak_flops'] / 1e9:.0f}"
+            )
             print(f"| {name} | {instruction_set} | {' | '.join(cells)} | {share} | {error:.0e} |", flush=True)
             if not error < 1e-3:
                 sys.exit(f"{name}: the output is not PyTorch's")
@@ -89,7 +91,10 @@ def small_networks(bench):
 
 
 def filter_and_face(bench, face):
-    ours, loop = bench.native("iwmf", "builtin", face)["seconds"], median_seconds(lambda: peers.window_filter(face, 0.4))
+    ours, loop = (
+        bench.native("iwmf", "builtin", face)["seconds"],
+        median_seconds(lambda: peers.window_filter(face, 0.4)),
+    )
     bench.require("IWMF, against a PyTorch loop", loop / ours, 1000)
     return [
         f"IWMF on a face: {1e6 * ours:.0f} µs, and {1e3 * loop:.0f} ms in PyTorch.",
@@ -112,7 +117,7 @@ def face_network(bench, face):
     bench.require("1.5 GB, against our peak with CelebA-HQ", 1500 / paper["peak_megabytes"], 1)
     return [
         f"IWMF-Diff, `paper`, with CelebA-HQ: {paper['seconds']:.1f} s a face, and {theirs:.0f} s in PyTorch.",
-        f"That network loads in {ours['load_seconds']:.1f} s, and the process peaks at {paper['peak_megabytes']:.0f} MB.",
+        f"That network loads in {ours['load_seconds']:.1f} s; the process peaks at {paper['peak_megabytes']:.0f} MB.",
     ]
 
 
@@ -126,7 +131,9 @@ def main():
     torch.set_grad_enabled(False)
     versions = (torch.__version__, peers.onnxruntime.__version__, peers.openvino.__version__.split("-")[0])
     print("{} threads, PyTorch {}, ONNX Runtime {}, OpenVINO {}. Milliseconds a call:\n".format(THREADS, *versions))
-    print("| Network | Kernels | iwmf | PyTorch | Channels-last | ONNX Runtime | OpenVINO | FMA peak, GFLOP/s | Error |")
+    print(
+        "| Network | Kernels | iwmf | PyTorch | Channels-last | ONNX Runtime | OpenVINO | FMA peak, GFLOP/s | Error |"
+    )
     print("| --- " * 9 + "|")
     with tempfile.TemporaryDirectory() as folder:
         bench, face = Bench(args.programs, Path(folder)), torch.rand(1, 3, 112, 112)

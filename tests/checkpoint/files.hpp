@@ -1,8 +1,8 @@
 #pragma once
 // Files of seeded weights, and loading a file to compare it with PyTorch.
 
-#include <checkpoint/seeded.hpp>
 #include <checkpoint/scratch.hpp>
+#include <checkpoint/seeded.hpp>
 
 namespace files {
 

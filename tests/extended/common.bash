@@ -10,6 +10,7 @@ strict=(-std=c++20 -pthread -Wall -Wextra -Wpedantic -Wconversion -Werror -I "$r
 debian_headers=(-isystem /usr/include/eigen3)
 mkdir -p "$work"
 
+# shellcheck disable=SC2120  # with no names, it installs what the command needs
 need() { bash "$root/cmake/install-packages.sh" "$@"; }
 
 # configure FOLDER [CMAKE_ARGUMENT...]

@@ -69,7 +69,9 @@ TEST_CASE("the cache is where the environment says") {
   ::unsetenv("HF_HOME");
   ::unsetenv("XDG_CACHE_HOME");
   ::setenv("HOME", hub.home.path().c_str(), 1);
-  const auto cache = [&] { return fetch().parent_path().parent_path().parent_path().lexically_relative(hub.home.path()); };
+  const auto cache = [&] {
+    return fetch().parent_path().parent_path().parent_path().lexically_relative(hub.home.path());
+  };
   CHECK(cache() == ".cache/huggingface/hub");
   ::setenv("XDG_CACHE_HOME", (hub.home.path() / "x").c_str(), 1);
   CHECK(cache() == "x/huggingface/hub");
@@ -111,7 +113,8 @@ TEST_CASE("names stay text in addresses and paths") {
 }
 
 TEST_CASE("a path is not taken for a name on the Hub") {
-  for (const char* name : {"google/ddpm-cifar10-32", "a/b.v1_5@v1.0", "a/b@refs/pr/1"}) CHECK(purify::is_hub_name(name));
+  for (const char* name : {"google/ddpm-cifar10-32", "a/b.v1_5@v1.0", "a/b@refs/pr/1"})
+    CHECK(purify::is_hub_name(name));
   for (const char* name : {"", "model", "./a", "../a", "/a", "a/", "a/b/c", "a b/c", "a--b/c", "a/b@", "a@b/c", "a/b?c",
                            "a/b@../x", "a/b@/x", "a/b@x\ny", "models/celeba_hq.ckpt", "models/face.PT"}) {
     CAPTURE(name);

@@ -57,13 +57,16 @@ TEST_CASE("flags say what a checkpoint does not") {
   CHECK(bare({"--model-size", "8", "--model-prefix", "model"}) != folder);
   CHECK(bare({"--model-size", "8", "--model-schedule", "cosine"}) != folder);
   CHECK(bare({"--model-size", "8", "--model-prediction", "velocity"}) != folder);
-  CHECK(picture_from({"--model", model("variants"), "--model-variant", "bf16"}) == picture_from({"--model", model("flashpack")}));
+  CHECK(picture_from({"--model", model("variants"), "--model-variant", "bf16"}) ==
+        picture_from({"--model", model("flashpack")}));
 }
 
 TEST_CASE("advice names flags, and a flag that would do nothing is refused") {
   CHECK_THAT(complaint(1, {"--model", model("variants")}), mentions("choose one with --model-variant"));
-  CHECK_THAT(complaint(1, {"--model", model("views.pt")}), mentions("--model-config, or --model-groups and --model-head-width"));
-  CHECK_THAT(complaint(1, {"--model", model("sharded"), "--model-new-attention-order"}), mentions("--model-new-attention-order is only"));
+  CHECK_THAT(complaint(1, {"--model", model("views.pt")}),
+             mentions("--model-config, or --model-groups and --model-head-width"));
+  CHECK_THAT(complaint(1, {"--model", model("sharded"), "--model-new-attention-order"}),
+             mentions("--model-new-attention-order is only"));
   CHECK_THAT(complaint(2, {"--model-groups", "8"}), mentions("needs --model"));
   CHECK_THAT(complaint(2, {"--model", "builtin", "--model-new-attention-order"}), mentions("needs --model"));
   CHECK_THAT(complaint(2, {"--model", model("sharded"), "--model-groups", "-1"}), mentions("whole number"));

@@ -80,7 +80,8 @@ class Hub {
     if (range.empty()) return {200, {{"ETag", '"' + checksum(path, bytes) + '"'}}, bytes};
     const std::size_t from = std::stoul(range.substr(std::string("bytes=").size()));
     if (from >= bytes.size()) return {416};
-    return {206, {{"Content-Range", join("bytes ", from, '-', bytes.size() - 1, '/', bytes.size())}}, bytes.substr(from)};
+    return {
+        206, {{"Content-Range", join("bytes ", from, '-', bytes.size() - 1, '/', bytes.size())}}, bytes.substr(from)};
   }
 
   [[nodiscard]] Response route(const Request& request) const {
@@ -89,7 +90,8 @@ class Hub {
       for (const auto& entry : files_) listing["siblings"].push_back({{"rfilename", entry.first}});
       return {200, {}, listing.dump()};
     }
-    if (request.path.starts_with("/small/")) return content(request, request.path.substr(std::string("/small/").size()));
+    if (request.path.starts_with("/small/"))
+      return content(request, request.path.substr(std::string("/small/").size()));
     const std::string resolve = "/owner/model/resolve/" + commit_ + "/";
     if (!request.path.starts_with(resolve)) return {401, {}, "Invalid username or password."};
     const std::string path = request.path.substr(resolve.size());
@@ -113,7 +115,9 @@ class Hub {
   Fault site_fault_, storage_fault_;
 
  public:  // last, so that their threads stop first
-  Server storage{[this](const Request& request) { return spoiled(storage_fault_, request, content(request, request.path.substr(1))); }};
+  Server storage{[this](const Request& request) {
+    return spoiled(storage_fault_, request, content(request, request.path.substr(1)));
+  }};
   Server site{[this](const Request& request) { return spoiled(site_fault_, request, route(request)); }};
 };
 

@@ -1,7 +1,8 @@
 iwmf_add_test(networks builtin.cpp kernels.cpp)
 target_compile_definitions(test_networks PRIVATE IWMF_SAMPLE="${PROJECT_SOURCE_DIR}/examples/sample")
 
-if(IWMF_SHARED_DATA)
+# A minute of network calls, which sanitizers would make ten.
+if(IWMF_SHARED_DATA AND NOT IWMF_SANITIZE)
   iwmf_add_test(restoration photos/restoration.cpp)
   target_compile_definitions(test_restoration PRIVATE IWMF_PHOTOS="${IWMF_SHARED_DATA}/photos/tuning")
 endif()

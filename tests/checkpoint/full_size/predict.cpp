@@ -34,7 +34,8 @@ int main(int argc, char** argv) try {
 
   std::ofstream output(argv[3], std::ios::binary);
   for (const auto* part : {&out.noise, &out.variance}) {
-    output.write(reinterpret_cast<const char*>(part->data()), static_cast<std::streamsize>(part->size() * sizeof(float)));
+    output.write(reinterpret_cast<const char*>(part->data()),
+                 static_cast<std::streamsize>(part->size() * sizeof(float)));
   }
   std::cout << nlohmann::json{{"load_seconds", loading.count()}, {"peak_megabytes", peak_megabytes()}} << '\n';
 } catch (const std::exception& error) {
