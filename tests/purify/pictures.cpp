@@ -103,7 +103,7 @@ TEST_CASE("a CMYK profile does not follow pixels that have become RGB") {
 
 TEST_CASE("a colour profile past the limit is refused") {
   const Workspace here;
-  const std::string zeros(16'000'001, '\0');
+  const std::string zeros(16'000'001, '\0');  // NOLINT(bugprone-string-constructor): meant to be large
   uLongf size = 100'000;
   std::string packed(size, '\0');
   REQUIRE(compress(reinterpret_cast<Bytef*>(packed.data()), &size, webp_data(zeros).bytes, zeros.size()) == Z_OK);

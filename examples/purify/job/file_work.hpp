@@ -161,7 +161,7 @@ class FileWork {
             [&](const iwmf::Progress& at) { show(static_cast<double>(at.done) / static_cast<double>(at.total)); },
         .stop = interrupted,
         .scratch = &scratch};
-    image = reading([&] { return shop_.method(std::move(image), run); });
+    image = reading([&] { return shop_.method(image, run); });
     show(1);
 
     if (options_.json) errors_[index] = mean_squared_error(original, image);

@@ -25,7 +25,7 @@ inline float builtin_weight(std::size_t index) {
   static constexpr auto digits = [] {
     constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     std::array<std::uint32_t, 128> table{};
-    for (std::uint32_t i = 0; i < alphabet.size(); ++i) table[static_cast<std::size_t>(alphabet[i])] = i;
+    for (std::uint32_t i = 0; i < alphabet.size(); ++i) table[static_cast<unsigned char>(alphabet[i])] = i;
     return table;
   }();
   const std::size_t first = index * 16 / 6;
@@ -33,7 +33,7 @@ inline float builtin_weight(std::size_t index) {
   std::uint32_t bits = 0;
   for (std::size_t at = first; at <= last; ++at) {
     bits = bits << 6U |
-           digits[static_cast<std::size_t>(builtin::rows[at / builtin::row_length][at % builtin::row_length])];
+           digits[static_cast<unsigned char>(builtin::rows[at / builtin::row_length][at % builtin::row_length])];
   }
   return from_float16(static_cast<std::uint16_t>(bits >> ((last + 1) * 6 - (index + 1) * 16)));
 }

@@ -4,6 +4,7 @@
 // The interpolation points are 0, M / 2 pairs +p and -p, and infinity, in that order. A pair shares the even and
 // odd halves of its polynomial, which nearly halves the work of a transform.
 
+#include <algorithm>
 #include <array>
 #include <iwmf/networks/cpu/simd.hpp>
 #include <numbers>
@@ -51,7 +52,7 @@ struct Winograd {
       double distance = 2 * p * p;  // the product of the differences from p to every other finite point
       for (std::size_t j = 0; j < pairs; ++j) distance *= j == i ? 1 : p * p - point(j) * point(j);
       double power = 1;
-      for (std::size_t k = 0; k < M || k < 3; ++k, power *= p) {
+      for (std::size_t k = 0; k < std::max<std::size_t>(M, 3); ++k, power *= p) {
         if (k < M) t.powers[i][k] = static_cast<float>(power);
         if (k < 3) t.filter[1 + 2 * i][k] = static_cast<float>(power / distance);
         if (k < 3) t.filter[2 + 2 * i][k] = static_cast<float>((k == 1 ? -power : power) / distance);
