@@ -13,3 +13,11 @@ iwmf_add_example(custom_network)
 iwmf_add_example(restore ${face} restored.png)
 iwmf_add_example(sampling samples.png)
 iwmf_add_example(certify ${face})
+
+# The evaluation tool looks for this beside purify.
+add_executable(certify-pipe evaluate/certify_pipe.cpp)
+iwmf_configure_target(certify-pipe)
+set_target_properties(certify-pipe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(IWMF_INSTALL AND IWMF_BUILD_PURIFY)
+  install(TARGETS certify-pipe OPTIONAL)
+endif()

@@ -2,45 +2,27 @@
 """Trains a small diffusion model on folders of images, and writes a folder for `purify --model`.
 
     train.py my-faces/ my-photos/ -o my-model
+    train.py my-faces/ my-photos/ -o hardened --start my-model --attacks attacks.pt
 
 An interrupted run goes on from its last checkpoint when started again.
 """
 
 import argparse
 import copy
-import math
 import random
 import time
 from pathlib import Path
 
 import torch
-from crops import random_batch, read_folder
+from crops import read_folder
+from denoising import Denoising
 from diffusers import DDPMScheduler, UNet2DModel
+from hardening import Hardening
+from iwmf_evaluate.twin.network import small_unet
 from muon import Muon
 
-# Group normalisation sees the whole input, so the network must meet several sizes. (size, count):
-BATCH_SHAPES = [(32, 24), (48, 12), (48, 12), (64, 6), (64, 6), (112, 2)]
+HARDENED_SHARE = 0.8  # the other steps keep it a score network at every timestep
 CHECKPOINT_EVERY = 50
-
-
-def make_network(widths: list[int]) -> UNet2DModel:
-    """No attention and no fixed size: the cost is linear in the pixels, at any size."""
-    return UNet2DModel(
-        sample_size=None,
-        block_out_channels=tuple(widths),
-        down_block_types=("DownBlock2D",) * len(widths),
-        up_block_types=("UpBlock2D",) * len(widths),
-        layers_per_block=1,
-        norm_num_groups=8,
-        add_attention=False,
-    )
-
-
-def random_timesteps(sigmas: torch.Tensor, count: int) -> torch.Tensor:
-    """A quarter uniform, for the samplers; the rest log-normal around the noise that purifiers add."""
-    focused = torch.searchsorted(sigmas, (math.log(0.25) + 0.8 * torch.randn(count)).exp())
-    uniform = torch.randint(len(sigmas), (count,))
-    return torch.where(torch.rand(count) < 0.25, uniform, focused).clamp_max(len(sigmas) - 1)
 
 
 def learning_rate(peak: float, step: int, steps: int) -> float:
@@ -52,6 +34,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+", help="images; each folder is drawn equally often")
     parser.add_argument("-o", "--output", type=Path, required=True, help="the model folder to write")
+    parser.add_argument("--start", type=Path, help="a model folder to go on from")
+    parser.add_argument("--attacks", type=Path, help="a file from attack.py: also learn to remove its perturbations")
     parser.add_argument("--steps", type=int, default=4000)
     parser.add_argument("--widths", type=int, nargs="+", default=[32, 48, 64, 64], help="multiples of 8")
     parser.add_argument("--rate", type=float, default=3e-3)
@@ -63,13 +47,14 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     args = parse_arguments()
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    folders = [read_folder(folder) for folder in args.folders]
-    torch.manual_seed(args.seed)
-    # There is no dropout, so eval() changes one thing: diffusers keeps the faster channels-last layout.
-    network = make_network(args.widths).to(device, memory_format=torch.channels_last).eval()
-    average = copy.deepcopy(network).requires_grad_(False)
     scheduler = DDPMScheduler()
-    sigmas = (1 / scheduler.alphas_cumprod - 1).sqrt()
+    denoising = Denoising([read_folder(folder) for folder in args.folders], scheduler, device)
+    hardening = Hardening(args.attacks, scheduler, device) if args.attacks else None
+    torch.manual_seed(args.seed)
+    network = UNet2DModel.from_pretrained(args.start) if args.start else small_unet(args.widths)
+    # There is no dropout, so eval() changes one thing: diffusers keeps the faster channels-last layout.
+    network = network.to(device, memory_format=torch.channels_last).eval()
+    average = copy.deepcopy(network).requires_grad_(False)
 
     hidden = {n: p for n, p in network.named_parameters() if p.ndim == 4 and "block" in n}
     muon = Muon(list(hidden.values()))
@@ -90,15 +75,8 @@ def main() -> None:
 
     losses, start = [], time.monotonic()
     for step in range(first_step, args.steps):
-        size, count = random.choice(BATCH_SHAPES)
-        clean = random_batch(folders, count, size).to(device)
-        timesteps, noise = random_timesteps(sigmas, count).to(device), torch.randn_like(clean)
-        noisy = scheduler.add_noise(clean, noise, timesteps).contiguous(memory_format=torch.channels_last)
         with torch.autocast(device, torch.bfloat16, enabled=args.bfloat16):
-            predicted = network(noisy, timesteps).sample
-        # The error of the noise falls steeply with the level, so high levels are weighted back up.
-        weights = (1 + 3 * sigmas.to(device)[timesteps]).clamp_max(10)
-        loss = (weights * (predicted.float() - noise).square().mean((1, 2, 3))).mean()
+            loss = (hardening if hardening and random.random() < HARDENED_SHARE else denoising).loss(network)
 
         network.zero_grad()
         loss.backward()

@@ -1,30 +1,14 @@
 """The same networks and the same defence in PyTorch, ONNX Runtime and OpenVINO, each set up to be fast."""
 
-import base64
 import copy
 import random
-import re
-from pathlib import Path
 
-import numpy as np
 import onnxruntime
 import openvino
 import torch
 from diffusers import DDPMScheduler, UNet2DModel
-from train import make_network
 
 TIMESTEP = 50
-WEIGHTS_HEADER = Path(__file__).parents[2] / "include/iwmf/networks/builtin_weights.hpp"
-
-
-def builtin_network():
-    header = WEIGHTS_HEADER.read_text()
-    values = np.frombuffer(base64.b64decode("".join(re.findall(r'^"(.+)",$', header, re.M))), ">f2").astype("f4")
-    network = make_network([int(width) for width in re.search(r"widths\[\] = \{(.+)\}", header)[1].split(",")])
-    state = network.state_dict()
-    for name, first, size in re.findall(r'\{"(.+)", (\d+), (\d+)\}', header):
-        state[name].view(-1).copy_(torch.from_numpy(values[int(first) : int(first) + int(size)]))
-    return network.eval()
 
 
 def seeded_network(config, folder):

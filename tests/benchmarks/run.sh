@@ -13,5 +13,5 @@ build=${IWMF_BUILD_DIR:-$root/build}
 } >&2
 "$build/tests/benchmarks/bench_samplers"
 echo
-PYTHONPATH=$root/examples/train:$root/tests/checkpoint/fixtures "${PYTHON:-python3}" \
+PYTHONPATH=$root/examples/evaluate:$root/tests/checkpoint/fixtures "${PYTHON:-python3}" \
   "$root/tests/benchmarks/speed.py" "$build/tests/benchmarks" "$@"

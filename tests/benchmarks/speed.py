@@ -16,6 +16,7 @@ import numpy as np
 import peers
 import torch
 from architectures import CELEBA_HQ, CIFAR10
+from iwmf_evaluate.twin import builtin_network
 
 THREADS = len(os.sched_getaffinity(0))
 SETTLE_SECONDS = 0.5  # a runtime's threads keep spinning after its call
@@ -83,7 +84,9 @@ def best_pytorch(times):
 
 
 def small_networks(bench):
-    ours, times = bench.compare("Built-in, 112 × 112", "builtin", peers.builtin_network(), 1, 112)
+    ours, times = bench.compare(
+        "Built-in, 112 × 112", "builtin", builtin_network().model.to(memory_format=torch.contiguous_format), 1, 112
+    )
     bench.require("Built-in, against PyTorch", best_pytorch(times) / ours["seconds"], 1.5)
     network = peers.seeded_network(CIFAR10, bench.folder / "cifar")
     for batch in (1, 16):

@@ -1,0 +1,1 @@
+"""Attacks and scores the purify command. `iwmf_evaluate.twin` holds its purifiers in PyTorch."""

@@ -1,0 +1,1 @@
+../../../../include/iwmf/networks/builtin_weights.hpp
