@@ -1,16 +1,10 @@
 #!/usr/bin/env bash
 # Usage: checkpoints.sh [seeded|large|google/ddpm-cifar10-32|google/ddpm-celebahq-256]...
 # Loads networks of the published sizes and real ones, against PyTorch. `large` needs 5 GB of disk and 12 GB of
-# memory. IWMF_PYTHON may name a Python that has torch and diffusers already.
+# memory.
 source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 build_purify
-
-python=${IWMF_PYTHON:-$work/python/bin/python}
-if [[ -z ${IWMF_PYTHON:-} ]]; then
-  need python3-venv
-  python3 -m venv "$work/python"
-  "$python" -m pip install --quiet --disable-pip-version-check torch diffusers
-fi
+need_python
 
 g++ "${strict[@]}" "${debian_headers[@]}" -O2 "$root/tests/checkpoint/full_size/predict.cpp" -o "$work/predict"
 (($# > 0)) || set -- seeded large google/ddpm-cifar10-32

@@ -32,6 +32,16 @@ build_and_test() {
 release=$extended/release
 build_purify() {
   need
-  configure "$release" -DIWMF_BUILD_TESTS=OFF -DIWMF_BUILD_EXAMPLES=OFF
-  cmake --build "$release" --parallel "$jobs"
+  configure "$release" -DIWMF_BUILD_TESTS=OFF
+  cmake --build "$release" --parallel "$jobs" --target purify
+}
+
+# Installs the evaluation tool, and PyTorch with it, for $python. IWMF_PYTHON may name a Python to use instead.
+python=${IWMF_PYTHON:-$extended/python/bin/python}
+need_python() {
+  if [[ ! -x $python ]]; then
+    need python3-venv
+    python3 -m venv "$extended/python"
+  fi
+  "$python" -m pip install --quiet --disable-pip-version-check --editable "$root/examples/evaluate" pytest
 }
