@@ -15,8 +15,14 @@ from surrogates import FaceSurrogate, PhotoSurrogate
 
 # (kind, size, count). Small crops teach more for their cost; only a whole face has an identity.
 BATCH_SHAPES = [("faces", 112, 2), ("faces", 112, 2), ("faces", 48, 10), ("photos", 64, 5), ("photos", 96, 2)]
-LOWEST_SIGMA, HIGHEST_SIGMA = 0.02, 0.15  # in [0, 1] units
+LOWEST_SIGMA, HIGHEST_SIGMA = 0.03, 0.16  # in [0, 1] units
 FEATURE_WEIGHTS = {"faces": 1.0, "photos": 0.3}
+LEAK_WEIGHT = 3.0
+
+
+def leak(errors: torch.Tensor, perturbations: torch.Tensor) -> torch.Tensor:
+    """The share of each perturbation that is left. An error along it does far more harm than any other."""
+    return ((errors * perturbations).sum((1, 2, 3)) / perturbations.square().sum((1, 2, 3)).clamp_min(1e-3)).relu()
 
 
 def relative_error(features: list[torch.Tensor], targets: list[torch.Tensor]) -> torch.Tensor:
@@ -32,7 +38,7 @@ class Hardening:
         self.surrogates = {"faces": FaceSurrogate().to(device), "photos": PhotoSurrogate().to(device)}
 
     def example(self, kind: str, size: int) -> torch.Tensor:
-        """A clean crop, and the same as the purifier's filter leaves it, mostly after an attack."""
+        """A clean crop; the same, mostly after an attack; and what the purifier's filter leaves of that."""
         images, perturbations = self.attacks[kind]["images"], self.attacks[kind]["perturbations"]
         index = random.randrange(len(images))
         clean = vary_colours(images[index : index + 1] / 255)
@@ -40,19 +46,19 @@ class Hardening:
             small = F.interpolate(clean, random.randint(56, 104), mode="bilinear", antialias=True)
             clean = F.interpolate(small, clean.shape[2:], mode="bicubic").clamp(0, 1)
         # Another image's perturbation, at times, so that the pairs cannot be learned by heart.
-        change = perturbations[index if random.random() < 0.7 else random.randrange(len(images))] / 255
+        others = random.choice(list(self.attacks.values()))["perturbations"]
+        change = (perturbations[index] if random.random() < 0.6 else random.choice(others)) / 255
         strength = 0 if random.random() < 0.35 else random.uniform(0.4, 1.6)
         pair = torch.cat([clean, (clean + strength * change).clamp(0, 1)])
         top, left = (random.randint(0, length - size) for length in pair.shape[2:])
         pair = pair[:, :, top : top + size, left : left + size].flip([3] if random.random() < 0.5 else [])
-        if random.random() < 0.7:
-            randomness = Randomness.settled(1, random.getrandbits(64))
-            pair[1:] = window_filter(pair[1:], random.uniform(0, 0.3), 3, False, randomness)
-        return pair
+        lambda_ = random.uniform(0.05, 0.4) if random.random() < 0.75 else 0
+        randomness = Randomness.settled(1, random.getrandbits(64))
+        return torch.cat([pair, window_filter(pair[1:], lambda_, 3, False, randomness)])
 
     def loss(self, network: UNet2DModel) -> torch.Tensor:
         kind, size, count = random.choice(BATCH_SHAPES)
-        clean, given = torch.stack([self.example(kind, size) for _ in range(count)], 1).to(self.device)
+        clean, attacked, given = torch.stack([self.example(kind, size) for _ in range(count)], 1).to(self.device)
         wanted = torch.empty(count, device=self.device).uniform_(math.log(LOWEST_SIGMA), math.log(HIGHEST_SIGMA)).exp()
         timesteps = torch.searchsorted(self.sigmas, 2 * wanted)
         sigma = self.sigmas[timesteps].view(-1, 1, 1, 1)
@@ -61,6 +67,7 @@ class Hardening:
         restored = (state - sigma * noise.float() + 1) / 2
         # As the error of the noise would be, if the attack and the filter were noise too.
         loss = (4 * (restored - clean).square() / (sigma**2 + 0.1**2)).mean()
+        loss = loss + LEAK_WEIGHT * leak(restored - clean, attacked - clean).square().mean()
         if kind == "photos" or size == 112:
             surrogate = self.surrogates[kind]
             loss = loss + FEATURE_WEIGHTS[kind] * relative_error(surrogate(restored), surrogate(clean))
