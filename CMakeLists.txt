@@ -8,6 +8,8 @@ option(IWMF_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
 option(IWMF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(IWMF_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(IWMF_BUILD_FUZZERS "Build the libFuzzer programs; needs clang" OFF)
+option(IWMF_WITH_ONNX "Add iwmf::onnx, and ONNX models to purify; OnnxRuntime_ROOT says where the runtime is" OFF)
+option(IWMF_WITH_TORCH "Add iwmf::torch, and GPUs to purify; LibTorch_ROOT says where the runtime is" OFF)
 option(IWMF_INSTALL "Add the rules that install and package" ${PROJECT_IS_TOP_LEVEL})
 set(IWMF_SANITIZE "" CACHE STRING "Sanitizers for this project's own programs, such as address,undefined")
 set(IWMF_SHARED_DATA "" CACHE PATH "A folder of public data sets, which adds the tests that read them")
@@ -26,6 +28,14 @@ target_include_directories(iwmf INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # Once installed, iwmf-config.cmake finds the dependencies again.
 target_link_libraries(iwmf INTERFACE Threads::Threads "$<BUILD_INTERFACE:${IWMF_DEPENDENCIES}>")
+
+include(cmake/components.cmake)
+if(IWMF_WITH_ONNX)
+  iwmf_add_component(onnx REQUIRED)
+endif()
+if(IWMF_WITH_TORCH)
+  iwmf_add_component(torch REQUIRED)
+endif()
 
 if(IWMF_BUILD_TESTS)
   enable_testing()

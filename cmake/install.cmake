@@ -35,6 +35,7 @@ install(EXPORT iwmf-targets NAMESPACE iwmf:: DESTINATION ${package_folder})
 configure_file(cmake/iwmf-config.cmake.in iwmf-config.cmake @ONLY)
 write_basic_package_version_file(iwmf-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/iwmf-config.cmake ${PROJECT_BINARY_DIR}/iwmf-config-version.cmake
+              cmake/components.cmake cmake/FindOnnxRuntime.cmake cmake/FindLibTorch.cmake
         DESTINATION ${package_folder})
 
 file(RELATIVE_PATH IWMF_PC_INCLUDE ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

@@ -14,6 +14,36 @@ iwmf_add_example(restore ${face} restored.png)
 iwmf_add_example(sampling samples.png)
 iwmf_add_example(certify ${face})
 
+iwmf_add_example(eigenfaces ${CMAKE_CURRENT_SOURCE_DIR}/sample eigenfaces-model)
+if(IWMF_BUILD_TESTS)  # it writes only a new folder
+  add_test(NAME example_eigenfaces_setup COMMAND ${CMAKE_COMMAND} -E rm -rf eigenfaces-model)
+  set_tests_properties(example_eigenfaces_setup PROPERTIES FIXTURES_SETUP no_eigenfaces)
+  set_tests_properties(example_eigenfaces PROPERTIES FIXTURES_REQUIRED no_eigenfaces)
+endif()
+
+if(TARGET iwmf::onnx)
+  add_executable(guard guard.cpp)
+  iwmf_configure_target(guard)
+  target_link_libraries(guard PRIVATE iwmf::onnx)
+  if(IWMF_BUILD_TESTS AND IWMF_SHARED_DATA)
+    set(faces ${IWMF_SHARED_DATA}/faces)
+    file(GLOB people RELATIVE ${faces}/tuning/enrolled ${faces}/tuning/enrolled/*.png)
+    list(GET people 0 person)
+    add_test(NAME example_guard
+             COMMAND guard ${faces}/mobilefacenet.onnx ${faces}/tuning/enrolled/${person} ${faces}/tuning/attacked/${person})
+    set_tests_properties(example_guard PROPERTIES PASS_REGULAR_EXPRESSION "defence: +accepted.*vote: +rejected.*L2")
+  endif()
+endif()
+
+# Debian's libopencv-core-dev has no CMake package.
+find_path(IWMF_OPENCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4 opencv5)
+find_library(IWMF_OPENCV_CORE opencv_core)
+if(IWMF_OPENCV_INCLUDE_DIR AND IWMF_OPENCV_CORE)
+  iwmf_add_example(opencv)
+  target_include_directories(example_opencv SYSTEM PRIVATE ${IWMF_OPENCV_INCLUDE_DIR})
+  target_link_libraries(example_opencv PRIVATE ${IWMF_OPENCV_CORE})
+endif()
+
 # The evaluation tool looks for this beside purify.
 add_executable(certify-pipe evaluate/certify_pipe.cpp)
 iwmf_configure_target(certify-pipe)

@@ -5,6 +5,18 @@ target_link_libraries(purify PRIVATE CLI11::CLI11 iwmf_codecs CURL::libcurl Open
 target_compile_definitions(purify PRIVATE IWMF_VERSION="${PROJECT_VERSION}")
 set_target_properties(purify PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
 
+# Each runtime has a unit of its own: its folder may be a conda prefix, whose other headers would hide the system's.
+foreach(runtime IN ITEMS onnx torch)
+  if(TARGET iwmf::${runtime})
+    add_library(purify_${runtime} STATIC runtimes/${runtime}.cpp)
+    iwmf_configure_target(purify_${runtime})
+    target_link_libraries(purify_${runtime} PRIVATE iwmf::${runtime})
+    target_link_libraries(purify PRIVATE purify_${runtime})
+  else()
+    target_sources(purify PRIVATE runtimes/without_${runtime}.cpp)
+  endif()
+endforeach()
+
 if(IWMF_INSTALL)
   install(TARGETS purify)
 endif()

@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
     purify::MethodOptions method_options;
     if (!purify::parse_command_line({argv, argv + argc}, options, method_options)) return 0;
     const purify::Places places(options);
-    const purify::Method method(method_options, options.threads);
+    const purify::Method method(method_options);
     return purify::run_job(options, places, method) ? 0 : failure;
   } catch (const purify::UsageError& error) {
     purify::print_line(error.what());

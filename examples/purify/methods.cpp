@@ -26,14 +26,12 @@ bool some_stage_uses(const MethodOptions& options, const std::string& option) {
 
 /// An ignored option would leave the user with another defence than they believe.
 void refuse_unused(const MethodOptions& options, const std::string& methods) {
-  const auto check = [&](const std::string& option, bool given, const std::string& part_of = "") {
-    if (given && !some_stage_uses(options, part_of.empty() ? option : part_of)) {
+  const auto check = [&](const std::string& option, bool given) {
+    if (given && !some_stage_uses(options, option)) {
       throw UsageError("--" + option + " is not used by --method " + methods);
     }
   };
-  check("model", options.model.name.has_value());
-  check("any-size", options.model.any_size, "model");
-  check("device", options.model.device != "cpu", "model");
+  check("model", options.model.name && !some_stage_uses(options, "folder"));
   check("lambda", options.lambda.has_value());
   check("window", options.window.has_value());
   check("positions", options.positions.has_value());
@@ -48,6 +46,35 @@ void refuse_unused(const MethodOptions& options, const std::string& methods) {
   check("variance", options.variance.has_value());
   check("clip", options.clip.has_value());
   check("rounds", options.rounds.has_value());
+  check("candidates", options.candidates.has_value());
+  check("agent", options.agent.has_value());
+  check("keep", options.keep.has_value());
+  check("threshold", options.threshold.has_value());
+}
+
+/// The same for the flags of models and devices.
+void refuse_unused_flags(const MethodOptions& options) {
+  const ModelOptions& model = options.model;
+  const bool folder = some_stage_uses(options, "folder");
+  const bool network = !folder && some_stage_uses(options, "model");
+  const bool onnx = folder ? options.agent.value_or("learned") == "learned" : network && model.is_onnx();
+  const bool unet = network && !onnx;
+  const auto need = [&](bool met, const char* what, std::initializer_list<const char*> flags) {
+    for (const char* flag : flags) {
+      if (!met && model.flags.contains(flag)) throw UsageError(iwmf::detail::join(flag, " needs ", what));
+    }
+  };
+  need(unet && !model.is_builtin(), "--model with a checkpoint",
+       {"--model-variant", "--model-prefix", "--model-config", "--model-groups", "--model-head-width",
+        "--model-new-attention-order"});
+  need(network && !model.is_builtin(), "--model with a checkpoint or a .onnx file",
+       {"--model-size", "--model-schedule", "--model-prediction"});
+  need(network && onnx, "--model with a .onnx file", {"--model-layout"});
+  need(onnx, "a model in ONNX", {"--provider", "--provider-option"});
+  need(unet, "a method that runs a U-Net", {"--any-size"});
+  need(unet || model.device == "cpu" || (onnx && model.on_gpu()), "a model that can run there", {"--device"});
+  need(unet && model.device != "cpu", "a U-Net, and --device cuda or torch-cpu", {"--precision"});
+  need(network && (onnx || model.device != "cpu"), "a score network in ONNX or on a --device", {"--batch"});
 }
 
 }  // namespace
@@ -67,11 +94,8 @@ void add_method_options(CLI::App& app, MethodOptions& options) {
       ->check(CLI::IsMember(methods));
   add("--preset", options.preset, "Settings to start from (balanced); paper has the authors'", "Method")
       ->check(CLI::IsMember({"balanced", "strong", "paper"}));
-  add("--model", options.model.name, "builtin (the default), a folder, a checkpoint or a Hugging Face name", "Method");
-  app.add_flag("--any-size", options.model.any_size,
-               "Run the model at each image's size, not the one it was trained at")
-      ->group("Method");
-  add("--device", options.model.device, "Where the model runs", "Method")->check(CLI::IsMember({"cpu"}));
+  add("--model", options.model.name,
+      "builtin (the default), a folder, a checkpoint, a .onnx file or a Hugging Face name", "Method");
 
   add("--lambda,--lambda_0", options.lambda, "Filter windows for each pixel");
   add("--window,--s", options.window, "The side of a filter window");
@@ -94,13 +118,25 @@ void add_method_options(CLI::App& app, MethodOptions& options) {
   add("--clip", options.clip, "Whether ddpm and ddim clip the clean estimate")->check(CLI::IsMember({"true", "false"}));
   add("--rounds", options.rounds, "Times to noise the image and walk back");
   add("--draws", options.draws, "Independent results to average");
-  add_model_flags(app, options.model.load);
+  add("--candidates", options.candidates, "Decodings of which A-VAE keeps the nearest")
+      ->check(CLI::Range(1, 10'000'000));
+  add("--agent", options.agent, "What picks PIN's eigenfaces (learned)")
+      ->check(CLI::IsMember({"learned", "top", "threshold"}));
+  add("--keep", options.keep, "How many eigenfaces --agent top keeps")->check(CLI::Range(0, 10'000'000));
+  add("--threshold", options.threshold, "The coefficient above which --agent threshold keeps one");
+  add_model_flags(app, options.model);
+  add_device_flags(app, options.model);
 }
 
-Method::Method(const MethodOptions& options, std::size_t threads) : name_(CLI::detail::join(options.methods, ",")) {
+Method::Method(const MethodOptions& options) : name_(CLI::detail::join(options.methods, ",")) {
   refuse_unused(options, name_);
+  refuse_unused_flags(options);
+  const bool folder = some_stage_uses(options, "folder");
   std::optional<iwmf::AnyNetwork<float>> network;
-  if (some_stage_uses(options, "model")) network = open_model(options.model, threads);
+  if (some_stage_uses(options, "model")) {
+    network = open_model(folder ? ModelOptions{} : options.model);  // --model can name only one thing
+    if (!folder) images_together_ = options.model.images_together();
+  }
 
   try {
     for (const std::string& method : options.methods) {
@@ -120,7 +156,9 @@ Method::Method(const MethodOptions& options, std::size_t threads) : name_(CLI::d
   } catch (const iwmf::Error& out_of_range) {
     throw UsageError(out_of_range.what());
   }
-  if (network) settings_["model"] = options.model.name.value_or("builtin");
+  if (network || folder) settings_["model"] = options.model.name.value_or("builtin");
+  if (options.model.device != "cpu") settings_["device"] = options.model.device;
+  if (options.model.precision) settings_["precision"] = *options.model.precision;
 }
 
 }  // namespace purify

@@ -24,9 +24,9 @@ struct MethodOptions {
   std::string preset = "balanced";
   ModelOptions model;
   // Those that are set override the preset.
-  std::optional<double> lambda, sigma, strength, eta, eta_b;
-  std::optional<int> window, steps, rounds, draws;
-  std::optional<std::string> positions, convention, variant, variance;
+  std::optional<double> lambda, sigma, strength, eta, eta_b, threshold;
+  std::optional<int> window, steps, rounds, draws, candidates, keep;
+  std::optional<std::string> positions, convention, variant, variance, agent;
   std::optional<bool> clip;
   std::vector<int> timesteps;
 };
@@ -36,13 +36,14 @@ void add_method_options(CLI::App& app, MethodOptions& options);
 /// The chosen purifier, with its model loaded. Safe to call from many threads.
 class Method {
  public:
-  Method(const MethodOptions& options, std::size_t threads);
+  explicit Method(const MethodOptions& options);
 
   iwmf::Image<float> operator()(const iwmf::Image<float>& image, const iwmf::RunOptions& options) const {
     return (*purifier_)(image, options);
   }
 
   [[nodiscard]] std::size_t network_calls(iwmf::Size size) const { return purifier_->network_calls(size); }
+  [[nodiscard]] std::size_t images_together() const { return images_together_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
   /// Every setting in force: an object, or for a chain an object whose "stages" has one for each.
@@ -50,6 +51,7 @@ class Method {
 
  private:
   std::optional<iwmf::AnyPurifier<float>> purifier_;
+  std::size_t images_together_ = 1;
   std::string name_;
   nlohmann::ordered_json settings_;
 };

@@ -1,20 +1,39 @@
 #pragma once
-// From --model to a network.
+// From --model and --device to a network.
 
 #include <iwmf/diffusion/adapters.hpp>
 #include <iwmf/io/checkpoint/options.hpp>
 #include <optional>
+#include <set>
 #include <string>
 
 namespace purify {
 
 struct ModelOptions {
   std::optional<std::string> name;  ///< The built-in network if unset.
+  iwmf::LoadOptions load;
+  std::optional<std::string> layout;
+  std::set<std::string> flags;  ///< Those of model_flags.hpp that were given.
+
   std::string device = "cpu";
-  bool any_size = false;
-  iwmf::LoadOptions load;  ///< From the flags of model_flags.hpp.
+  std::size_t local_rank = 0;  ///< Under --shard auto.
+  std::optional<std::string> precision, provider;
+  std::vector<std::string> provider_options;  ///< KEY=VALUE
+  std::optional<std::size_t> batch;
+
+  [[nodiscard]] bool is_builtin() const { return name.value_or("builtin") == "builtin"; }
+  [[nodiscard]] bool is_onnx() const;
+  [[nodiscard]] bool on_gpu() const { return device.starts_with("cuda"); }
+
+  /// The N of cuda:N.
+  [[nodiscard]] std::optional<std::size_t> gpu() const {
+    return device.starts_with("cuda:") ? std::optional(std::stoul(device.substr(5))) : std::nullopt;
+  }
+
+  /// How many images go to the network together; 1 if each worker calls it for itself.
+  [[nodiscard]] std::size_t images_together() const { return batch.value_or(on_gpu() ? 16 : device == "cpu" ? 1 : 4); }
 };
 
-iwmf::AnyNetwork<float> open_model(const ModelOptions& options, std::size_t threads);
+iwmf::AnyNetwork<float> open_model(const ModelOptions& options);
 
 }  // namespace purify

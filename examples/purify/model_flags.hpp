@@ -1,5 +1,5 @@
 #pragma once
-// The flags that say what a checkpoint does not. Each is a field of iwmf::LoadOptions.
+// The flags that say what a model's file does not, and where the model runs.
 
 #include <CLI/CLI.hpp>
 #include <map>
@@ -8,19 +8,50 @@
 
 namespace purify {
 
-/// After --model and --any-size have been added.
-inline void add_model_flags(CLI::App& app, iwmf::LoadOptions& load) {
-  const CLI::Validator for_checkpoints(
-      [model = app.get_option("--model")](const std::string& /*value*/) {
-        return model->empty() || model->results().back() == "builtin" ? "it needs --model with a checkpoint" : "";
-      },
-      "");
+/// Each flag that is given notes its name, so that one which the model cannot use is refused.
+inline CLI::Validator noted_in(ModelOptions& options, const std::string& name) {
+  return {[&options, name](const std::string& /*value*/) {
+            options.flags.insert(name);
+            return std::string();
+          },
+          ""};
+}
+
+inline void add_device_flags(CLI::App& app, ModelOptions& options) {
+  const auto add = [&](const char* name, auto& value, const char* help) {
+    return app.add_option(name, value, help)->group("Devices")->check(noted_in(options, name));
+  };
+  const auto device = [](const std::string& text) {
+    const bool numbered = text.starts_with("cuda:") && text.size() > 5 && text.size() < 8 &&
+                          text.find_first_not_of("0123456789", 5) == std::string::npos;
+    return numbered || text == "cpu" || text == "cuda" || text == "torch-cpu"
+               ? ""
+               : "it must be cpu, cuda, cuda:N or torch-cpu";
+  };
+  add("--device", options.device, "cpu (the default), cuda, cuda:N, or torch-cpu for LibTorch on the CPU")
+      ->check(device);
+  add("--precision", options.precision, "Of LibTorch (float32)")
+      ->check(CLI::IsMember({"float32", "bfloat16", "float16"}));
+  add("--batch", options.batch, "Images that go to the device together (16 on a GPU)")->check(CLI::Range(1, 512));
+  add("--provider", options.provider, "ONNX Runtime's execution provider, such as tensorrt")
+      ->check([](const std::string& text) { return text.empty() ? "the value is empty" : ""; });
+  add("--provider-option", options.provider_options, "KEY=VALUE for that provider; may be repeated")
+      ->allow_extra_args(false)
+      ->check(
+          [](const std::string& text) { return text.find('=') == std::string::npos ? "it must be KEY=VALUE" : ""; });
+}
+
+inline void add_model_flags(CLI::App& app, ModelOptions& options) {
+  iwmf::LoadOptions& load = options.load;
   const auto add = [&](const char* name, const char* value, const char* help,
                        const std::function<void(const std::string&)>& take) {
     return app.add_option_function<std::string>(name, take, help)
         ->type_name(value)
-        ->group("Checkpoints")
-        ->check(for_checkpoints);
+        ->group("Models")
+        ->check(noted_in(options, name));
+  };
+  const auto add_switch = [&](const char* name, bool& value, const char* help) {
+    app.add_flag(name, value, help)->group("Models")->check(noted_in(options, name));
   };
   const CLI::Validator filled([](const std::string& text) { return text.empty() ? "the value is empty" : ""; }, "");
   const CLI::Validator count(
@@ -37,6 +68,7 @@ inline void add_model_flags(CLI::App& app, iwmf::LoadOptions& load) {
                                                                        {"clean", iwmf::PredictionType::clean},
                                                                        {"velocity", iwmf::PredictionType::velocity}};
 
+  add_switch("--any-size", load.any_size, "Run the model at each image's size, not the one it was trained at");
   add("--model-variant", "NAME", "Which weights of a diffusers folder, such as fp16", [&](const std::string& text) {
     load.variant = text;
   })->check(filled);
@@ -63,9 +95,10 @@ inline void add_model_flags(CLI::App& app, iwmf::LoadOptions& load) {
   add("--model-prediction", "NAME", "What it outputs", [&](const std::string& text) {
     load.prediction = predictions.at(text);
   })->check(CLI::IsMember(predictions));
-  app.add_flag("--model-new-attention-order", load.new_attention_order, "guided-diffusion's use_new_attention_order")
-      ->group("Checkpoints")
-      ->check(for_checkpoints);
+  add_switch("--model-new-attention-order", load.new_attention_order, "guided-diffusion's use_new_attention_order");
+  add("--model-layout", "AXES", "Of an ONNX model whose input could be either", [&](const std::string& text) {
+    options.layout = text;
+  })->check(CLI::IsMember({"nchw", "nhwc"}));
 }
 
 }  // namespace purify

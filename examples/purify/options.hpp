@@ -14,6 +14,7 @@ namespace io = iwmf::detail::io;
 struct Shard {
   std::size_t index = 0;
   std::size_t count = 1;
+  std::size_t local_rank = 0;  ///< Among the shards on this machine, if a launcher says.
 };
 
 struct Options {

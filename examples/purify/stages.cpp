@@ -6,6 +6,8 @@
 #include <iwmf/purifiers/diffpure.hpp>
 #include <iwmf/purifiers/one_shot.hpp>
 
+#include "folder_stages.hpp"
+
 namespace purify {
 namespace {
 
@@ -70,12 +72,6 @@ class Overrides {
  private:
   const MethodOptions& options_;
 };
-
-template <class Settings, class... Fit>
-Settings preset(const MethodOptions& options, const Settings& paper, const Fit&... schedule) {
-  if (options.preset == "paper") return paper;
-  return options.preset == "strong" ? Settings::strong(schedule...) : Settings::balanced(schedule...);
-}
 
 Stage make_iwmf(const MethodOptions& options, const Network* /*network*/) {
   auto settings = preset(options, iwmf::IwmfSettings::paper());
@@ -149,6 +145,8 @@ const std::vector<StageKind>& stage_kinds() {
       {"ddim", {"model", "strength", "steps", "timesteps", "eta", "clip", "rounds"}, make_ddim},
       {"ddpm", {"model", "strength", "steps", "timesteps", "variance", "clip", "rounds"}, make_ddpm},
       {"one-shot", {"model", "sigma"}, make_one_shot},
+      {"avae", {"folder", "candidates"}, make_avae},
+      {"pin", {"folder", "agent", "keep", "threshold"}, make_pin},
   };
   return kinds;
 }

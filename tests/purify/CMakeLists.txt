@@ -11,6 +11,8 @@ target_link_libraries(test_purify PRIVATE iwmf_codecs)
 target_compile_options(test_purify PRIVATE -O0)  # the work is done in the command
 target_compile_definitions(test_purify PRIVATE IWMF_PURIFY="$<TARGET_FILE:purify>"
                                                IWMF_SAMPLE_FACE="${PROJECT_SOURCE_DIR}/examples/sample/face.png")
+target_compile_definitions(test_purify PRIVATE IWMF_HAS_ONNX=$<BOOL:${IWMF_WITH_ONNX}>
+                                               IWMF_HAS_TORCH=$<BOOL:${IWMF_WITH_TORCH}>)
 
 find_program(IWMF_MPIRUN mpirun)
 if(IWMF_MPIRUN AND NOT IWMF_SANITIZE)

@@ -101,6 +101,8 @@ inline bool parse_command_line(std::span<char* const> argv, Options& options, Me
     wrong_usage(error.what(), "; see purify --help");
   }
   if (options.threads == 0 || options.threads > iwmf::available_cpus()) options.threads = iwmf::available_cpus();
+  method.model.load.threads = options.threads;
+  method.model.local_rank = options.shard.local_rank;
   options.npy.limits.max_pixels = options.limits.max_pixels;
   return true;
 }

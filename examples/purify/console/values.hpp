@@ -39,9 +39,11 @@ inline std::optional<Shard> shard_of(std::string_view index_text, std::string_vi
 
 inline Shard shard_from_launcher() {
   // MPI comes first: mpirun inside a Slurm job leaves the variables of the job set too.
-  constexpr std::array<std::array<const char*, 2>, 3> launchers{
-      {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"}, {"PMI_RANK", "PMI_SIZE"}, {"SLURM_PROCID", "SLURM_NTASKS"}}};
-  for (const auto& [index_name, count_name] : launchers) {
+  constexpr std::array<std::array<const char*, 3>, 3> launchers{
+      {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"},
+       {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"},
+       {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_LOCALID"}}};
+  for (const auto& [index_name, count_name, local_name] : launchers) {
     const char* index = std::getenv(index_name);
     const char* count = std::getenv(count_name);
     if (index == nullptr || count == nullptr) continue;
@@ -50,7 +52,11 @@ inline Shard shard_from_launcher() {
         std::getenv("SLURM_STEP_ID") == nullptr) {
       wrong_usage("--shard auto in a Slurm batch script needs srun before the command");
     }
-    if (const auto shard = shard_of(index, count)) return *shard;
+    if (auto shard = shard_of(index, count)) {
+      const char* local = std::getenv(local_name);
+      shard->local_rank = whole_number(local != nullptr ? local : "").value_or(0);
+      return *shard;
+    }
     wrong_usage("--shard auto cannot use ", index_name, "=", index, " with ", count_name, "=", count);
   }
   wrong_usage("--shard auto needs mpirun, mpiexec or srun; without them, give --shard I/N");

@@ -24,7 +24,7 @@ class Cpus {
   Lease take(bool all) {
     const std::lock_guard turn(queue_);  // or a stream of small images would keep a large one waiting
     if (all) return {.threads = threads_, .exclusive = std::unique_lock(in_use_)};
-    return {.threads = threads_ / workers_, .shared = std::shared_lock(in_use_)};
+    return {.threads = std::max<std::size_t>(threads_ / workers_, 1), .shared = std::shared_lock(in_use_)};
   }
 
  private:

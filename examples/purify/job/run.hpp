@@ -70,8 +70,9 @@ inline void write_comparison(const Comparison& comparison, const fs::path& path)
 /// Returns whether all was written.
 inline bool run_job(const Options& options, const Places& places, const Method& method) {
   const Census census(Walk(places, options));
-  const std::size_t workers =
-      std::clamp<std::size_t>(census.images > 0 ? census.images : census.files, 1, options.threads);
+  // While one batch is on a device, the next is being read and the last written.
+  const std::size_t most = method.images_together() > 1 ? 2 * method.images_together() : options.threads;
+  const std::size_t workers = std::clamp<std::size_t>(census.images > 0 ? census.images : census.files, 1, most);
   Report report(options, method, census.images);
   Cpus cpus(options.threads, workers);
   Comparison comparison;

@@ -73,7 +73,17 @@ class Run {
       out.noise = mirrored_to(out.noise, size);
       if (out.variance.size() != 0) out.variance = mirrored_to(out.variance, size);
     }
-    progress_.done += x.shape(0);
+    count_calls(x.shape(0));
+  }
+
+  /// For a model that is no score network. Throws if the caller has asked to stop.
+  Context& context() {
+    context_.check_stop();
+    return context_;
+  }
+
+  void count_calls(std::size_t calls) {
+    progress_.done += calls;
     if (options_.on_step) options_.on_step(progress_);
   }
 

@@ -72,6 +72,20 @@ void check_output_shape(const char* what, const Output& output, const Batch<T>& 
   }
 }
 
+/// An output of twice the channels holds the variance in their second half.
+template <class T>
+void split_prediction(Batch<T> output, std::size_t channels, Prediction<T>& out) {
+  if (output.shape(3) == channels) {
+    out = {std::move(output), {}};
+    return;
+  }
+  out.noise = out.variance = empty_batch<T>(output.shape(0), {output.shape(1), output.shape(2), channels});
+  for (std::size_t i = 0; i < out.noise.size(); i += channels) {
+    std::copy_n(output.data() + 2 * i, channels, out.noise.data() + i);
+    std::copy_n(output.data() + 2 * i + channels, channels, out.variance.data() + i);
+  }
+}
+
 /// Turns what a network returned for x at timestep t into epsilon, in place.
 template <class T>
 void convert_to_noise(PredictionType type, const Schedule& schedule, int t, const Batch<T>& x, Batch<T>& output) {

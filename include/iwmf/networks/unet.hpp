@@ -44,7 +44,8 @@ class Unet {
             .size_multiple = std::size_t{1} << (config.widths.size() - 1),
             .channels = config.in_channels,
             .variance = learned ? Variance::learned_range : config.variance,
-            .clip = config.clip};
+            .clip = config.clip,
+            .batch_pixels = config.batch_pixels};
   }
 
   void predict(const Batch<float>& x, int timestep, Prediction<float>& out, Context& context) const {
@@ -55,9 +56,9 @@ class Unet {
     if (config.centre_input) {
       Batch<float> centred = x;
       for (float& value : centred.storage()) value = 2 * value - 1;
-      split(shared_->forward(centred, time, context), out);
+      detail::split_prediction(shared_->forward(centred, time, context), config.in_channels, out);
     } else {
-      split(shared_->forward(x, time, context), out);
+      detail::split_prediction(shared_->forward(x, time, context), config.in_channels, out);
     }
     detail::convert_to_noise(config.prediction, config.schedule, timestep, x, out.noise);
   }
@@ -74,20 +75,6 @@ class Unet {
     if (x.size() == 0 || x.shape(1) % network.size_multiple != 0 || x.shape(2) % network.size_multiple != 0) {
       detail::fail("the network takes sides that are multiples of ", network.size_multiple, ", but got a batch of ",
                    detail::shape_text(x.shape()), "; samplers and purifiers pad for you");
-    }
-  }
-
-  void split(Batch<float> output, Prediction<float>& out) const {
-    const std::size_t channels = shared_->config.in_channels;
-    if (output.shape(3) == channels) {
-      out = {std::move(output), {}};
-      return;
-    }
-    out.noise = out.variance =
-        detail::empty_batch<float>(output.shape(0), {output.shape(1), output.shape(2), channels});
-    for (std::size_t i = 0; i < out.noise.size(); i += channels) {
-      std::copy_n(output.data() + 2 * i, channels, out.noise.data() + i);
-      std::copy_n(output.data() + 2 * i + channels, channels, out.variance.data() + i);
     }
   }
 

@@ -41,6 +41,7 @@ struct UnetConfig {
   PredictionType prediction = PredictionType::noise;
   Variance variance = Variance::fixed_small;
   bool clip = false;
+  std::size_t batch_pixels = NetworkInfo{}.batch_pixels;
 };
 
 /// Gives the tensor of this name (diffusers' current ones) and shape as row-major floats, or throws an Error.

@@ -28,6 +28,11 @@ class Fitting {
         rows_(info.size ? std::vector{Stretch{0, size.height}} : cut_axis(size.height, info.size_multiple)),
         columns_(info.size ? std::vector{Stretch{0, size.width}} : cut_axis(size.width, info.size_multiple)) {}
 
+  /// For a model that takes a single image of this shape.
+  static Fitting one_by_one(const Shape& shape, Size size) {
+    return {{.size = Size{shape[0], shape[1]}, .channels = shape[2], .batch_pixels = 1}, size};
+  }
+
   [[nodiscard]] std::size_t tiles() const { return rows_.size() * columns_.size(); }
 
   /// What an image, or a tile of this shape, becomes for the network.

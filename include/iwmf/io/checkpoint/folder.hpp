@@ -100,6 +100,8 @@ inline bool uses_unet_folder(const FileNames& top, const FileNames& inner) {
   return !inner.empty() && (!top.contains("config.json") || !list_variants(inner).empty());
 }
 
+inline fs::path folder_of(const fs::path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
+
 inline fs::path find_unet_folder(const fs::path& folder) {
   return uses_unet_folder(list_folder(folder), list_folder(folder / "unet")) ? folder / "unet" : folder;
 }

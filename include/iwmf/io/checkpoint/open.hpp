@@ -29,8 +29,6 @@ struct Checkpoint {
 
 namespace checkpoint {
 
-inline fs::path folder_of(const fs::path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
-
 /// A config.json, and what the pipeline round it adds.
 inline UnetConfig read_config(const fs::path& file, const fs::path& weights_folder, const LoadOptions& options) {
   if (const fs::path index = find_pipeline_folder(weights_folder) / "model_index.json"; is_file(index)) {
