@@ -1,22 +1,12 @@
-"""The same networks and the same defence in PyTorch, ONNX Runtime and OpenVINO, each set up to be fast."""
+"""The same networks in PyTorch, ONNX Runtime and OpenVINO, each set up to be fast."""
 
 import copy
-import random
 
 import onnxruntime
 import openvino
 import torch
-from diffusers import DDPMScheduler, UNet2DModel
 
 TIMESTEP = 50
-
-
-def seeded_network(config, folder):
-    """Speed does not depend on the weights' values."""
-    torch.manual_seed(0)
-    network = UNet2DModel(**config).eval()
-    network.save_pretrained(folder)
-    return network
 
 
 class Plain(torch.nn.Module):
@@ -48,32 +38,3 @@ def runtimes(network, x, threads, folder):
     settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
     request = openvino.Core().compile_model(file, "CPU", settings).create_infer_request()
     yield "OpenVINO", lambda: request.infer(feed)[0]
-
-
-def window_filter(x, share):
-    x = x.clone()
-    height, width = x.shape[2:]
-    for _ in range(int(share * height * width)):
-        top, left = random.randrange(height - 2), random.randrange(width - 2)
-        window = x[:, :, top : top + 3, left : left + 3]
-        window.copy_(window.mean((2, 3), keepdim=True))
-    return x
-
-
-def paper_pipeline(network, face, sigma_y=0.15, eta=0.85):
-    """IWMF-Diff as released: the filter, then all 20 steps of DDRM at 256 x 256."""
-
-    def resize(x, size):
-        return torch.nn.functional.interpolate(x, size, mode="bilinear", antialias=True)
-
-    y = resize(window_filter(face, 0.25), (256, 256))
-    alphas = DDPMScheduler().alphas_cumprod
-    estimate = y
-    for t in range(950, -1, -50):
-        sigma, z = float((1 / alphas[t] - 1).sqrt()), torch.randn_like(y)
-        if sigma >= sigma_y:
-            state = y + (sigma**2 - sigma_y**2) ** 0.5 * z
-        else:
-            state = estimate + (1 - eta**2) ** 0.5 * sigma * (y - estimate) / sigma_y + eta * sigma * z
-        estimate = state - sigma * network(state * alphas[t].sqrt(), t).sample
-    return resize(estimate, face.shape[2:]).clamp(0, 1)

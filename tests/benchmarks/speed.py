@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import peers
+import pipeline
 import torch
 from architectures import CELEBA_HQ, CIFAR10
 from iwmf_evaluate.twin import builtin_network
@@ -88,7 +89,7 @@ def small_networks(bench):
         "Built-in, 112 × 112", "builtin", builtin_network().model.to(memory_format=torch.contiguous_format), 1, 112
     )
     bench.require("Built-in, against PyTorch", best_pytorch(times) / ours["seconds"], 1.5)
-    network = peers.seeded_network(CIFAR10, bench.folder / "cifar")
+    network = pipeline.seeded_network(CIFAR10, bench.folder / "cifar")
     for batch in (1, 16):
         bench.compare(f"CIFAR-10, batch of {batch}", bench.folder / "cifar", network, batch, 32)
 
@@ -96,7 +97,7 @@ def small_networks(bench):
 def filter_and_face(bench, face):
     ours, loop = (
         bench.native("iwmf", "builtin", face)["seconds"],
-        median_seconds(lambda: peers.window_filter(face, 0.4)),
+        median_seconds(lambda: pipeline.window_filter(face, 0.4)),
     )
     bench.require("IWMF, against a PyTorch loop", loop / ours, 1000)
     return [
@@ -107,11 +108,11 @@ def filter_and_face(bench, face):
 
 def face_network(bench, face):
     model = bench.folder / "celeba"
-    network = peers.seeded_network(CELEBA_HQ, model)
+    network = pipeline.seeded_network(CELEBA_HQ, model)
     ours, times = bench.compare("CelebA-HQ 256", model, network, 1, 256)
     if times["PyTorch, channels-last"] < times["PyTorch"]:
         network = network.to(memory_format=torch.channels_last)
-    theirs = seconds_of(lambda: peers.paper_pipeline(network, face))
+    theirs = seconds_of(lambda: pipeline.paper_pipeline(network, face))
     time.sleep(SETTLE_SECONDS)
     paper = bench.native("paper", model, face)
     bench.require("CelebA-HQ 256, against PyTorch", best_pytorch(times) / ours["seconds"], 2.5)

@@ -92,6 +92,8 @@ class Median(Defence):
 
 def twin_of(methods: list[str], record: dict[str, Any]) -> tuple[twin.Purifier, int]:
     """From the settings that `purify --json` prints."""
+    if missing := set(methods) - {"iwmf", "iwmf-diff", "ddrm", "one-shot", "diffpure"}:
+        raise NotImplementedError(f"{', '.join(sorted(missing))} has no twin")
     name = record.get("model", "builtin")
     network = twin.builtin_network() if name == "builtin" else twin.load_network(name)
 
@@ -104,11 +106,12 @@ def twin_of(methods: list[str], record: dict[str, Any]) -> tuple[twin.Purifier, 
                 return twin.IwmfDiff(network, **({"lambda_": 0} | arguments))
             case "one-shot":
                 return twin.OneShot(network, **arguments)
-            case "diffpure":
+            case _:
                 return twin.DiffPure(network, **arguments)
-        raise NotImplementedError(f"{method} has no twin")
 
-    stages = record.get("stages") or [{key: record[key] for key in record.keys() - {"model", "draws"}}]
+    stages = record.get("stages") or [
+        {key: record[key] for key in record.keys() - {"model", "draws", "device", "precision"}}
+    ]
     chain = reduce(twin.Chain, map(stage, methods, stages))
     draws = record.get("draws", 1)
     return twin.MeanOfDraws(chain, draws), draws

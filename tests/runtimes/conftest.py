@@ -1,0 +1,30 @@
+"""The command with both runtimes, which IWMF_PURIFY names, on models that PyTorch exports."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+
+@pytest.fixture(scope="session")
+def root():
+    return Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def face(root):
+    return np.asarray(Image.open(root / "examples/sample/face.png").convert("RGB"), np.float32) / 255
+
+
+@pytest.fixture
+def purified(tmp_path):
+    def run(images, *options):
+        source, result = tmp_path / "in.npy", tmp_path / "out.npy"
+        np.save(source, images)
+        subprocess.run([os.environ["IWMF_PURIFY"], source, "-o", result, "--seed", "5", "-q", *options], check=True)
+        return np.load(result)
+
+    return run
