@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Usage: examples/demo.sh [IMAGE]
-# Builds purify, purifies the sample face (or IMAGE), and writes a before/after picture.
+# Builds purify, purifies an attacked face (or IMAGE), and writes a before/after picture.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${IWMF_BUILD_DIR:-$root/build}
-image=${1:-$root/examples/sample/face.png}
+image=${1:-$root/examples/sample/attacked.png}
 
 bash "$root/cmake/install-packages.sh"
 [[ -f $build/Makefile || -f $build/build.ninja ]] || cmake -S "$root" -B "$build" -DIWMF_BUILD_TESTS=OFF --log-level=WARNING

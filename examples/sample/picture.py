@@ -1,0 +1,64 @@
+#!/usr/bin/env python3
+"""Attacks the sample face, and draws the picture in the docs. It needs the evaluation tool.
+
+picture.py mobilefacenet.onnx build/purify --threshold 0.4
+"""
+
+import argparse
+import shutil
+import tempfile
+from pathlib import Path
+
+import torch
+from iwmf_evaluate.attack import Attack
+from iwmf_evaluate.blind_attacks import attack_blindly
+from iwmf_evaluate.defences import Program, to_bytes
+from iwmf_evaluate.folders import read_images
+from iwmf_evaluate.models import Model, open_model
+from iwmf_evaluate.tasks import Verification
+from matplotlib.figure import Figure
+from PIL import Image
+
+HERE = Path(__file__).parent
+
+
+def impersonation(matcher: Model) -> Verification:
+    """Its first case is face.png, presented as the person of enrolled.png."""
+    with tempfile.TemporaryDirectory() as folder:
+        for person, portrait in (("a", "enrolled.png"), ("b", "face.png")):
+            Path(folder, person).mkdir()
+            for photo in ("1.png", "2.png"):
+                shutil.copy(HERE / portrait, Path(folder, person, photo))
+        return Verification(matcher, Path(folder), false_accept_rate=0.001, dodging=False)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("matcher", help="an ONNX face matcher with ImageNet's normalisation")
+    parser.add_argument("purify")
+    parser.add_argument("--threshold", type=float, required=True, help="the cosine above which a face is accepted")
+    args = parser.parse_args()
+    matcher = open_model(args.matcher, None, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225), bgr=False)
+    task = impersonation(matcher)
+    attacked = attack_blindly(Attack.parse("pgd:linf:8"), task, 1, args.threshold)
+    Image.fromarray(to_bytes(attacked)[0]).save(HERE / "attacked.png")
+
+    panels = {
+        "Enrolled": read_images([HERE / "enrolled.png"], matcher.size),
+        "Someone else": task.images[:1],
+        "Attacked": attacked,
+        "Purified": Program(args.purify, ["--seed", "0"])(attacked),
+    }
+    figure = Figure((8, 2.6), layout="constrained")
+    for axes, (title, image) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
+        axes.imshow(to_bytes(image)[0], interpolation="nearest")
+        axes.set(title=title, xticks=[], yticks=[])
+        if title != "Enrolled":
+            cosine = float(task.logits(matcher.outputs(image), torch.tensor([0]), args.threshold)[0, 1])
+            verdict, colour = ("accepted", "firebrick") if cosine > args.threshold else ("rejected", "darkgreen")
+            axes.set_xlabel(f"{cosine:.2f}: {verdict}", color=colour, size=12)
+    figure.savefig(HERE.parents[1] / "docs/pictures/attack.png", dpi=100)
+
+
+if __name__ == "__main__":
+    main()
