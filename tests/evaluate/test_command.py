@@ -7,6 +7,7 @@ import torch
 from iwmf_evaluate import command
 from iwmf_evaluate.attack import Attack
 from iwmf_evaluate.figures import equal_error_rate, rate
+from iwmf_evaluate.models import open_model
 from PIL import Image
 
 SIDE = 16
@@ -100,3 +101,16 @@ def test_figures_match_closed_forms():
     # Two unit Gaussians, two apart, cross at an error of 15.9%.
     value, low, high = equal_error_rate(torch.randn(4000) + 2, torch.randn(4000))
     assert low <= value <= high and value == pytest.approx(15.9, abs=1.5)
+
+
+@pytest.mark.parametrize("batch", [1, 2])
+def test_a_model_of_fixed_batch_takes_any(batch, tmp_path):
+    class Fixed(torch.nn.Sequential):
+        def forward(self, x):
+            return self[1](self[0](x).reshape(batch, -1))
+
+    network = Fixed(torch.nn.Conv2d(3, 2, 3), torch.nn.Linear(8, 5))
+    images = torch.rand(5, 3, 4, 4)
+    torch.onnx.export(network, (images[:batch],), tmp_path / "fixed.onnx", dynamo=False)
+    model = open_model(str(tmp_path / "fixed.onnx"), None, [0.0], [1.0], bgr=False)
+    assert torch.allclose(model.outputs(images), network[1](network[0](images).flatten(1)), atol=1e-5)

@@ -29,6 +29,19 @@ class Model(torch.nn.Module):
         return torch.cat([self(batch) for batch in images.split(self.batch)])
 
 
+class AnyBatch(torch.nn.Module):
+    """A graph that was exported for a fixed batch may have that number in its reshapes."""
+
+    def __init__(self, network: torch.nn.Module, batch: int) -> None:
+        super().__init__()
+        self.network, self.batch = network, batch
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        padded = torch.cat([x, x.new_zeros(-len(x) % self.batch, *x.shape[1:])])
+        padded = padded.contiguous(memory_format=torch.channels_last)
+        return torch.vmap(self.network)(padded.unflatten(0, (-1, self.batch))).flatten(0, 1)[: len(x)]
+
+
 def open_onnx(path: Path, size: tuple[int, int] | None) -> tuple[torch.nn.Module, tuple[int, int]]:
     import onnx
     import onnx2torch
@@ -44,7 +57,7 @@ def open_onnx(path: Path, size: tuple[int, int] | None) -> tuple[torch.nn.Module
         raise EvaluationError(f"{path}: its input must be N x 3 x H x W, but is {shape}")
     if not (size or all(shape[2:])):
         raise EvaluationError(f"{path}: its input has no fixed size, so give --size")
-    return network, size or (shape[2], shape[3])
+    return AnyBatch(network, shape[0]) if shape[0] else network, size or (shape[2], shape[3])
 
 
 def open_model(
