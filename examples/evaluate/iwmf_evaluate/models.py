@@ -7,6 +7,8 @@ import torch
 
 from .errors import EvaluationError
 
+NEWEST_OPSET = 17  # that onnx2torch reads
+
 
 class Model(torch.nn.Module):
     def __init__(
@@ -49,8 +51,18 @@ def open_onnx(path: Path, size: tuple[int, int] | None) -> tuple[torch.nn.Module
 
     try:
         graph = onnx.load(path)
+        if any(not opset.domain and opset.version > NEWEST_OPSET for opset in graph.opset_import):
+            graph = onnx.version_converter.convert_version(graph, NEWEST_OPSET)
         network = onnx2torch.convert(graph)
-    except (OSError, DecodeError, NotImplementedError, IndexError, KeyError, ValueError) as error:
+    except (
+        OSError,
+        DecodeError,
+        RuntimeError,
+        onnx.version_converter.ConvertError,
+        IndexError,
+        KeyError,
+        ValueError,
+    ) as error:
         raise EvaluationError(f"{path}: cannot turn it into a PyTorch model: {error}") from error
     shape = [axis.dim_value for axis in graph.graph.input[0].type.tensor_type.shape.dim] if graph.graph.input else []
     if len(shape) != 4 or shape[1] != 3:
