@@ -102,8 +102,10 @@ def twin_of(methods: list[str], record: dict[str, Any]) -> tuple[twin.Purifier, 
         match method:
             case "iwmf":
                 return twin.Iwmf(**arguments)
-            case "iwmf-diff" | "ddrm":
-                return twin.IwmfDiff(network, **({"lambda_": 0} | arguments))
+            case "iwmf-diff":
+                return twin.IwmfDiff(network, **arguments)
+            case "ddrm":
+                return twin.IwmfDiff(network, lambda_=0, **arguments)
             case "one-shot":
                 return twin.OneShot(network, **arguments)
             case _:

@@ -1,5 +1,6 @@
 """Tables in Markdown, and plots."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -78,7 +79,9 @@ def plot_costs(latest: dict[tuple[str, str], Result], file: Path) -> None:
     plot.savefig(file, dpi=90)
 
 
-def plot_curves(curves: dict[str, tuple[list[float], list[float]]], labels: tuple[str, str], file: Path) -> None:
+def plot_curves(
+    curves: Mapping[str, tuple[Sequence[float], Sequence[float]]], labels: tuple[str, str], file: Path
+) -> None:
     if not curves:
         return
     plot = Plot((8, 4.5), layout="constrained")

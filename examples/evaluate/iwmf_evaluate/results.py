@@ -15,7 +15,8 @@ class Results:
     """results.jsonl: the set-up, then one line for each row under each attack."""
 
     def __init__(self, folder: Path, setup: dict[str, Any]) -> None:
-        self.file, self.setup = folder / "results.jsonl", {"version": VERSION} | setup
+        self.file = folder / "results.jsonl"
+        self.setup: dict[str, Any] = {"version": VERSION} | setup
         folder.mkdir(parents=True, exist_ok=True)
         if not self.file.exists():
             self.add(self.setup)

@@ -40,11 +40,8 @@ class Walk(torch.autograd.Function):
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None, None]:
-        return (
-            pull_back(context.step, *context.saved_tensors, range(context.count), gradient, STORED_STATES),
-            None,
-            None,
-        )
+        (state,) = context.saved_tensors
+        return pull_back(context.step, state, range(context.count), gradient, STORED_STATES), None, None
 
 
 def walk(step: Step, state: torch.Tensor, count: int) -> torch.Tensor:
