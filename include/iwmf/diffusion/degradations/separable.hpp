@@ -38,7 +38,7 @@ class Separable {
   }
 
   /// An axis's singular values under `cutoff` count as 0, in the SVD but not in apply().
-  Separable(const Shape& shape, std::array<AxisMap, 3> maps, double cutoff) : shape_(checked_shape(shape)) {
+  Separable(const Shape& shape, std::array<AxisMap, 3>&& maps, double cutoff) : shape_(checked_shape(shape)) {
     check_range("cutoff", cutoff, 0, 1);
     Factors factors{.singular_values = {1}};
     factors.h = std::move(maps);
