@@ -16,18 +16,18 @@ enum class Convention {
 };
 
 struct IwmfDiffSettings {
-  double lambda = 0.15;  ///< Windows for each pixel.
+  double lambda = 0.1;  ///< Windows for each pixel.
   int window = 3;
   double sigma = 0.08;  ///< The noise that DDRM removes, in [0, 1] units.
   WindowPositions positions = WindowPositions::per_channel;
   Convention convention = Convention::described;
-  int steps = 20;  ///< DDRM's. Most are dead, and cost nothing. A single one is taken at the timestep that suits sigma.
+  int steps = 50;  ///< DDRM's. Most are dead, and cost nothing. A single one is taken at the timestep that suits sigma.
   double eta = 0.85;
   double eta_b = 1;
   int draws = 1;  ///< The result is their mean.
 
   static IwmfDiffSettings balanced() { return {}; }
-  static IwmfDiffSettings strong() { return {.lambda = 0.25, .sigma = 0.12, .draws = 4}; }
+  static IwmfDiffSettings strong() { return {.lambda = 0.2, .sigma = 0.09, .draws = 2}; }
 
   /// The authors' released settings.
   static IwmfDiffSettings paper() {
