@@ -51,6 +51,7 @@ inline void* stb_reallocate(void* block, size_t size) {
 #pragma push_macro("STBI_MALLOC")
 #pragma push_macro("STBI_REALLOC")
 #pragma push_macro("STBI_FREE")
+#pragma push_macro("stbi__err")  // a function in stb's code, and then a macro of the same name
 #undef STBI_INCLUDE_STB_IMAGE_H
 #undef INCLUDE_STB_IMAGE_WRITE_H
 #undef STBI_NEON
@@ -72,6 +73,7 @@ inline void* stb_reallocate(void* block, size_t size) {
 #undef STBI_MALLOC
 #undef STBI_REALLOC
 #undef STBI_FREE
+#undef stbi__err
 
 #define STB_IMAGE_IMPLEMENTATION
 #define STB_IMAGE_WRITE_IMPLEMENTATION
@@ -137,3 +139,4 @@ namespace {
 #pragma pop_macro("STBI_MALLOC")
 #pragma pop_macro("STBI_REALLOC")
 #pragma pop_macro("STBI_FREE")
+#pragma pop_macro("stbi__err")
