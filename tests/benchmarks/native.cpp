@@ -30,7 +30,8 @@ nlohmann::json measure(const std::string& work, const std::string& model, iwmf::
     if (work == "network") {
       network.predict(images, 50, result, context);
     } else {
-      result.noise = work == "iwmf" ? filter.batch(images, {.seed = 1}) : pipeline.batch(images, {.seed = 1});
+      result.noise =
+          work == "iwmf" ? filter.batch(images, {.seed = 1}) : pipeline.batch(images, {.seed = 1, .scratch = &scratch});
     }
   });
   iwmf::write_npy(output, result.noise);

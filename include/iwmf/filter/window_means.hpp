@@ -1,6 +1,7 @@
 #pragma once
 // The filter's one operation: replace each of a list of windows by its mean, in order.
 
+#include <cstring>
 #include <iwmf/core/image.hpp>
 
 namespace iwmf::detail {
@@ -44,6 +45,29 @@ void average_3x3(T* top, std::size_t pixel_stride, std::size_t row_stride) {
   for (std::size_t i = 0; i < 3 * Channels; ++i) {
     const std::size_t at = i / Channels * pixel_stride + i % Channels;
     top[at] = middle[at] = bottom[at] = means[i % Channels];
+  }
+}
+
+/// The same sums for RGB in float, with a pixel in each vector.
+template <>
+inline void average_3x3<3, float>(float* top, std::size_t /*pixel_stride*/, std::size_t row_stride) {
+  using Four = float __attribute__((vector_size(16)));
+  const auto column = [&](std::size_t at) {
+    Four rows[3];
+#pragma GCC unroll 3
+    for (std::size_t y = 0; y < 3; ++y) std::memcpy(&rows[y], top + y * row_stride + at, sizeof(Four));
+    return rows[0] + rows[1] + rows[2];
+  };
+  const Four last = column(5);  // from one value early, so as to end with the window
+  const Four mean = (column(0) + column(3) + Four{last[1], last[2], last[3], last[3]}) / 9;
+  const Four left{mean[0], mean[1], mean[2], mean[0]};
+  const Four right{mean[1], mean[2], mean[0], mean[1]};
+#pragma GCC unroll 3
+  for (std::size_t y = 0; y < 3; ++y) {
+    float* const row = top + y * row_stride;
+    std::memcpy(row, &left, sizeof(Four));
+    std::memcpy(row + 4, &right, sizeof(Four));
+    row[8] = mean[2];
   }
 }
 
