@@ -10,7 +10,8 @@ for compiler in "$@"; do
   compile() { "$compiler" "${strict[@]}" "${debian_headers[@]}" -O2 "$@"; }
   compile -c "$units/main.cpp" -o "$work/main.o"
   compile -c "$units/own_stb.cpp" -o "$work/own_stb.o"
-  compile -c "$units/native.cpp" -march=native -o "$work/native.o"
+  # g++ 12 warns about its own AVX-512 header.
+  compile -c "$units/native.cpp" -march=native -w -o "$work/native.o"
   # The linker keeps the first copy of each inline function, so both orders are tried.
   compile "$work"/{main,own_stb,native}.o -o "$work/plain_first"
   compile "$work"/{native,own_stb,main}.o -o "$work/native_first"
