@@ -45,7 +45,7 @@ double dot(const std::vector<float>& a, const std::vector<float>& b) {
 
 int main(int argc, char** argv) try {
   if (argc != 4 && argc != 5) throw iwmf::Error("usage: guard MATCHER.onnx ENROLLED PRESENTED [THRESHOLD]");
-  const double threshold = argc == 5 ? std::stod(argv[4]) : 0.4;  // iwmf-evaluate finds yours
+  const double threshold = argc == 5 ? std::stod(argv[4]) : 0.334;  // MobileFaceNet's; iwmf-evaluate finds yours
   Ort::Session matcher = iwmf::open_onnx_session(argv[1]);
   const auto enrolled = embed(matcher, read_face(argv[2]));  // never purified, so no one enrols again
   const auto presented = read_face(argv[3]);

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Attacks the sample face, and draws the picture in the docs. It needs the evaluation tool.
 
-picture.py mobilefacenet.onnx build/purify --threshold 0.4
+picture.py mobilefacenet.onnx build/purify --threshold 0.334
 """
 
 import argparse
@@ -20,6 +20,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 HERE = Path(__file__).parent
+DRAWS = 20  # one could be lucky
 
 
 def impersonation(matcher: Model) -> Verification:
@@ -40,23 +41,24 @@ def main() -> None:
     args = parser.parse_args()
     matcher = open_model(args.matcher, None, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225), bgr=False)
     task = impersonation(matcher)
-    attacked = attack_blindly(Attack.parse("pgd:linf:8"), task, 1, args.threshold)
+    attacked = attack_blindly(Attack.parse("pgd:linf:4"), task, 1, args.threshold)
     Image.fromarray(to_bytes(attacked)[0]).save(HERE / "attacked.png")
 
     panels = {
         "Enrolled": read_images([HERE / "enrolled.png"], matcher.size),
         "Someone else": task.images[:1],
         "Attacked": attacked,
-        "Purified": Program(args.purify, ["--seed", "0"])(attacked),
+        f"Purified, {DRAWS} draws": Program(args.purify, ["--seed", "0"])(attacked.repeat(DRAWS, 1, 1, 1)),
     }
     figure = Figure((8, 2.6), layout="constrained")
-    for axes, (title, image) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
-        axes.imshow(to_bytes(image)[0], interpolation="nearest")
+    for axes, (title, images) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
+        axes.imshow(to_bytes(images)[0], interpolation="nearest")
         axes.set(title=title, xticks=[], yticks=[])
         if title != "Enrolled":
-            cosine = float(task.logits(matcher.outputs(image), torch.tensor([0]), args.threshold)[0, 1])
-            verdict, colour = ("accepted", "firebrick") if cosine > args.threshold else ("rejected", "darkgreen")
-            axes.set_xlabel(f"{cosine:.2f}: {verdict}", color=colour, size=12)
+            cosines = task.logits(matcher.outputs(images), torch.tensor([0]), args.threshold)[:, 1]
+            accepted = int((cosines > args.threshold).sum())
+            verdict = {0: "rejected", len(images): "accepted"}.get(accepted, f"{accepted} accepted")
+            axes.set_xlabel(f"{cosines.mean():.2f}: {verdict}", color="firebrick" if accepted else "darkgreen", size=12)
     figure.savefig(HERE.parents[1] / "docs/pictures/attack.png", dpi=100)
 
 
