@@ -30,6 +30,7 @@ class Hub {
   using Fault = std::function<void(const Request&, Response&)>;
 
   explicit Hub(const std::string& folder) {
+    const std::scoped_lock lock(site.mutex(), storage.mutex());  // their threads are running already
     for (const auto& entry : fs::recursive_directory_iterator(fixture(folder))) {
       if (entry.is_regular_file()) files_[entry.path().lexically_relative(fixture(folder)).string()] = read(entry);
     }
