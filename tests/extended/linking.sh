@@ -11,7 +11,8 @@ for compiler in "$@"; do
   compile -c "$units/main.cpp" -o "$work/main.o"
   compile -c "$units/own_stb.cpp" -o "$work/own_stb.o"
   # g++ 12 warns about its own AVX-512 header.
-  compile -c "$units/native.cpp" -march=native -w -o "$work/native.o"
+  compile -c "$units/native.cpp" -march=native -o "$work/native.o" \
+    -Wno-unknown-warning-option -Wno-uninitialized -Wno-maybe-uninitialized
   # The linker keeps the first copy of each inline function, so both orders are tried.
   compile "$work"/{main,own_stb,native}.o -o "$work/plain_first"
   compile "$work"/{native,own_stb,main}.o -o "$work/native_first"
