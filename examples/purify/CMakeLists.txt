@@ -17,6 +17,12 @@ foreach(runtime IN ITEMS onnx torch)
   endif()
 endforeach()
 
+# INSTALL_RPATH_USE_LINK_PATH leaves out a runtime that was unpacked inside the checkout.
+foreach(library IN ITEMS ${OnnxRuntime_LIBRARY} ${LibTorch_LIBRARY})
+  cmake_path(GET library PARENT_PATH folder)
+  set_property(TARGET purify APPEND PROPERTY INSTALL_RPATH ${folder})
+endforeach()
+
 if(IWMF_INSTALL)
   install(TARGETS purify)
 endif()
