@@ -7,7 +7,7 @@ import shlex
 import subprocess
 import tempfile
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -90,26 +90,24 @@ class Median(Defence):
         return self.filtered, 1
 
 
+TWINS: dict[str, Callable[..., twin.Purifier]] = {
+    "iwmf": lambda _, **settings: twin.Iwmf(**settings),
+    "iwmf-diff": twin.IwmfDiff,
+    "ddrm": partial(twin.IwmfDiff, lambda_=0),
+    "one-shot": twin.OneShot,
+    "diffpure": twin.DiffPure,
+}
+
+
 def twin_of(methods: list[str], record: dict[str, Any]) -> tuple[twin.Purifier, int]:
     """From the settings that `purify --json` prints."""
-    if missing := set(methods) - {"iwmf", "iwmf-diff", "ddrm", "one-shot", "diffpure"}:
+    if missing := set(methods) - TWINS.keys():
         raise NotImplementedError(f"{', '.join(sorted(missing))} has no twin")
     name = record.get("model", "builtin")
     network = twin.builtin_network() if name == "builtin" else twin.load_network(name)
 
     def stage(method: str, settings: dict[str, Any]) -> twin.Purifier:
-        arguments = {key.replace("lambda", "lambda_"): value for key, value in settings.items()}
-        match method:
-            case "iwmf":
-                return twin.Iwmf(**arguments)
-            case "iwmf-diff":
-                return twin.IwmfDiff(network, **arguments)
-            case "ddrm":
-                return twin.IwmfDiff(network, lambda_=0, **arguments)
-            case "one-shot":
-                return twin.OneShot(network, **arguments)
-            case _:
-                return twin.DiffPure(network, **arguments)
+        return TWINS[method](network, **{key.replace("lambda", "lambda_"): value for key, value in settings.items()})
 
     stages = record.get("stages") or [
         {key: record[key] for key in record.keys() - {"model", "draws", "device", "precision"}}

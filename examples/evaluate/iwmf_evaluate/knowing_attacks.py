@@ -8,7 +8,7 @@ from .attack import Attack
 from .defences import Defence
 from .tasks import Task
 
-WINDOW, FLAT, HALVINGS = 3, 0.03, 2
+WINDOW, FLAT, HALVINGS = 2, 0.03, 2
 
 
 def is_flat(curve: list[float], since: int) -> bool:
@@ -26,13 +26,13 @@ def attack_knowingly(
     exact, own_draws = defence.differentiable(images[:1]) if attack.kind == "exact" else (None, 1)
     repeats = math.ceil(draws / own_draws) if defence.is_random else 1
     cases = torch.arange(len(images)).repeat(repeats)
-    step = min(attack.epsilon / 4, 8 / 255 if attack.norm == "linf" else math.inf)
+    step = min(attack.epsilon / 2, 8 / 255 if attack.norm == "linf" else math.inf)
     attacked, momentum, curve = images, torch.zeros_like(images), []
     halvings = since = 0
     for _ in range(attack.steps):
         inputs = attacked[cases] if exact else defence(attacked[cases])
         gradient, total = torch.zeros_like(images), 0.0
-        batch = max(1, task.model.batch // (4 * own_draws)) if exact and defence.is_random else task.model.batch
+        batch = max(1, task.model.batch // (3 * own_draws)) if exact and defence.is_random else task.model.batch
         for x, these in zip(inputs.split(batch), cases.split(batch), strict=True):
             x = x.detach().requires_grad_()
             loss = task.loss(exact(x) if exact else x, these).sum()

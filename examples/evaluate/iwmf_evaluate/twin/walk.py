@@ -8,6 +8,7 @@ import torch
 
 Step = Callable[[torch.Tensor, int], torch.Tensor]
 STORED_STATES = 16  # with these, 150 steps are each recomputed at most twice
+FEW_STEPS, FEW_VALUES = 4, 2**20  # a walk within both keeps its graphs, which halves the time
 
 
 def advance(step: Step, state: torch.Tensor, steps: range) -> torch.Tensor:
@@ -46,4 +47,6 @@ class Walk(torch.autograd.Function):
 
 def walk(step: Step, state: torch.Tensor, count: int) -> torch.Tensor:
     """Applies `step(state, index)`, which must replay exactly, `count` times."""
-    return step(state, 0) if count == 1 else Walk.apply(state, step, count)
+    if count == 1 or (count <= FEW_STEPS and count * state.numel() <= FEW_VALUES):
+        return advance(step, state, range(count))
+    return Walk.apply(state, step, count)
