@@ -27,7 +27,9 @@ struct IwmfDiffSettings {
   int draws = 1;  ///< The result is their mean.
 
   static IwmfDiffSettings balanced() { return {}; }
-  static IwmfDiffSettings strong() { return {.lambda = 0.2, .sigma = 0.09, .draws = 2}; }
+
+  /// With an eta of 1 the later steps ignore the input, which removes more of an attack than a heavier filter does.
+  static IwmfDiffSettings strong() { return {.lambda = 0.03, .sigma = 0.085, .eta = 1}; }
 
   /// The authors' released settings.
   static IwmfDiffSettings paper() {
