@@ -1,8 +1,8 @@
 #pragma once
 // What the processor can multiply and add when nothing else holds it up.
 
+#include <iwmf/core/simd.hpp>
 #include <iwmf/core/team.hpp>
-#include <iwmf/networks/cpu/simd.hpp>
 
 #include "timing.hpp"
 

@@ -34,16 +34,21 @@ int main() {
   const auto batch = support::batch_of(image);
   iwmf::Context context;
   iwmf::Prediction<float> prediction;
-  const double call = bench::median_seconds([&] { iwmf::builtin_network().predict(batch, 50, prediction, context); });
-  std::printf(
-      "One call of the built-in network: %.1f ms\n\n| Sampler | ms a step | Share of a call |\n| --- | --- | --- |\n",
-      1e3 * call);
+  const auto call = [&] { iwmf::builtin_network().predict(batch, 50, prediction, context); };
+  std::printf("| Sampler | ms a step | ms a call | Share |\n| --- | --- | --- | --- |\n");
 
   bool met = true;
   const auto report = [&](const char* name, const std::function<iwmf::Batch<float>()>& run) {
-    const double step = bench::median_seconds(run, 0.5) / steps;
-    met = met && 100 * step / call < target;
-    std::printf("| %s | %.2f | %.1f%% |\n", name, 1e3 * step, 100 * step / call);
+    // In turns, since a shared machine's speed drifts.
+    std::vector<double> own;
+    std::vector<double> calls;
+    for (int turn = 0; turn < 15; ++turn) {
+      own.push_back(bench::seconds_of(run) / steps);
+      calls.push_back(bench::seconds_of(call));
+    }
+    const double share = 100 * bench::median(own) / bench::median(calls);
+    met = met && share < target;
+    std::printf("| %s | %.2f | %.0f | %.1f%% |\n", name, 1e3 * bench::median(own), 1e3 * bench::median(calls), share);
   };
   const IdleNetwork idle;
   report("DDPM", [&] { return iwmf::Ddpm(idle, {.steps = steps}).purify(batch); });

@@ -15,14 +15,18 @@ double seconds_of(const Work& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+inline double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
 /// After one run to warm up: the median of at least three runs, and of as many as fit in `budget` seconds.
 template <class Work>
 double median_seconds(const Work& work, double budget = 1.5) {
   work();
   std::vector<double> times;
   while (times.size() < 3 || budget > 0) budget -= times.emplace_back(seconds_of(work));
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
+  return median(times);
 }
 
 /// Unlike getrusage, this does not count what the parent held when it forked.

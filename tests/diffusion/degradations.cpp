@@ -144,3 +144,35 @@ TEST_CASE("the pseudo-inverse of block means repeats them") {
   CHECK(support::largest_difference(x, std::vector{y(0, 0, 0), y(0, 0, 0), y(0, 1, 0), y(0, 1, 0), y(0, 0, 0),
                                                    y(0, 0, 0), y(0, 1, 0), y(0, 1, 0)}) < 1e-12);
 }
+
+TEST_CASE("large transforms in float are those in double, with the same bits on any threads") {
+  const iwmf::Shape shape{256, 8, 3};
+  const auto image = support::random_image(shape);
+  const std::vector<double> exact(image.begin(), image.end());
+  const auto check = [&](const auto& h) {
+    std::vector<float> alone(image.size()), shared(image.size());
+    std::vector<double> expected(image.size());
+    h.template to_spectral<double>(exact, expected);
+    h.template to_spectral<float>({image.data(), image.size()}, alone);
+    h.template to_spectral<float>({image.data(), image.size()}, shared, {0});
+    CHECK(alone == shared);
+    CHECK(support::largest_difference(alone, expected) < 2e-5);
+  };
+  check(iwmf::blur(shape, iwmf::gaussian_kernel(2), iwmf::uniform_kernel(3)));
+  check(iwmf::block_downscale(shape, 4));
+  check(iwmf::WalshHadamard(shape, 0.5));
+}
+
+TEST_CASE("Walsh-Hadamard sensing of several passes has Sylvester's signs") {
+  const iwmf::Shape shape{128, 64, 1};
+  constexpr std::size_t pixel = 0x1A75;
+  auto image = support::flat_image(shape, 0);
+  image.data()[pixel] = 1;
+  const auto measured = iwmf::degrade(iwmf::WalshHadamard(shape, 1), image);
+  std::vector<double> expected;
+  expected.reserve(image.size());
+  for (std::size_t row = 0; row < image.size(); ++row) {
+    expected.push_back((std::popcount(row & pixel) % 2 == 0 ? 1 : -1) / std::sqrt(128 * 64));
+  }
+  CHECK(support::largest_difference(measured, expected) < 1e-7);
+}

@@ -125,6 +125,19 @@ TEST_CASE("DDRM has the moments that its recursion gives for a Gaussian") {
                 data.mean + gain * (mean - data.mean), gain * gain * variance, 0);
 }
 
+TEST_CASE("DDRM's own noise, drawn in spectral coordinates, acts like noise given in pixels") {
+  const iwmf::Ddrm ddrm(support::GaussianNetwork<>{}, {.sigma = 0.05, .steps = 10});
+  const auto h = iwmf::block_downscale(many_values, 2);
+  const auto y = support::random_batch<double>(1, h.measurement_shape(), 0, 0.7, 0.7);
+  const auto in_pixels = [](const iwmf::NoiseAddress& address) {
+    double value = 0;
+    iwmf::detail::RandomStream(1, 2, 3).normals<double>(address.step, address.position, {&value, 1});
+    return value;
+  };
+  const auto given = ddrm.sample(h, y, {.noise = in_pixels});
+  check_moments(ddrm.sample(h, y, {.seed = 2}), support::mean(given), support::variance(given), 0.03);
+}
+
 TEST_CASE("a learned variance runs from the small one to the large one, in log space") {
   const auto learned = [](double choice) {
     const auto predict = [choice](const iwmf::Batch<double>& x, int t) {

@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstddef>
 #include <iwmf/core/error.hpp>
+#include <iwmf/core/simd.hpp>
 #include <iwmf/core/xtensor.hpp>
 #include <limits>
 #include <span>
@@ -71,17 +72,32 @@ Image<T> only_image(Batch<T> batch) {
   return image;
 }
 
+template <class T>
+void scale(Batch<T>& batch, T factor) {
+  constexpr std::size_t block = 16;  // of a fixed length, which is vectorised at -O2
+  T* const values = batch.data();
+  std::size_t i = 0;
+  for (; i + block <= batch.size(); i += block) {
+    for (std::size_t j = 0; j < block; ++j) values[i + j] *= factor;
+  }
+  for (; i < batch.size(); ++i) values[i] *= factor;
+}
+
 /// The index of the first value that is NaN or outside [low, high], or the size if there is none.
 template <class T>
 std::size_t first_outside(std::span<const T> values, T low, T high) {
   // Blocks of a fixed length without an early exit are vectorised at -O2.
-  constexpr std::size_t block = 64;
+  constexpr std::size_t block = 256;
   std::size_t i = 0;
-  for (; i + block <= values.size(); i += block) {
-    int inside = 1;
-    for (std::size_t j = 0; j < block; ++j) inside &= int{values[i + j] >= low} & int{values[i + j] <= high};
-    if (inside == 0) break;
-  }
+  cpu::run_on_fastest_set([&i, values, low, high] {
+    std::size_t at = 0;
+    for (; at + block <= values.size(); at += block) {
+      int inside = 1;
+      for (std::size_t j = 0; j < block; ++j) inside &= int{values[at + j] >= low} & int{values[at + j] <= high};
+      if (inside == 0) break;
+    }
+    i = at;
+  });
   while (i < values.size() && values[i] >= low && values[i] <= high) ++i;
   return i;
 }

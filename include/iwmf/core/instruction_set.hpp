@@ -27,7 +27,7 @@ constexpr std::string_view name_of(InstructionSet set) {
 }
 
 /// Those that this processor has, the fastest last.
-inline std::vector<InstructionSet> available_instruction_sets() {
+[[gnu::cold]] inline std::vector<InstructionSet> available_instruction_sets() {
   std::vector sets{InstructionSet::baseline};
 #if defined(IWMF_DETAIL_AVX)
   __builtin_cpu_init();

@@ -1,7 +1,7 @@
 #pragma once
-// The matrix product behind every convolution and attention.
+// The matrix product behind every convolution, attention and separable degradation.
 
-#include <iwmf/networks/cpu/simd.hpp>
+#include <iwmf/core/simd.hpp>
 
 namespace iwmf::detail::cpu {
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <iwmf/networks/instruction_set.hpp>
+#include <iwmf/core/instruction_set.hpp>
 
 #if defined(IWMF_DETAIL_AVX)
 #include <immintrin.h>
@@ -21,15 +21,23 @@ namespace iwmf::detail::cpu {
 struct Baseline {
   using Vector [[gnu::vector_size(16)]] = float;
   using Bits [[gnu::vector_size(16)]] = std::uint32_t;
+  using Wide [[gnu::vector_size(16)]] = std::uint64_t;
+  using Narrow [[gnu::vector_size(8)]] = std::uint32_t;
   static constexpr std::size_t lanes = 4;
   static constexpr std::size_t panel_vectors = 2;  ///< Six rows of this many sums stay in registers.
 
   static void multiply_add(Vector& sum, float a, const Vector& b) { sum += a * b; }
   static void keep_larger(Vector& a, const Vector& b) { a = a > b ? a : b; }
   static void keep_smaller(Vector& a, const Vector& b) { a = a < b ? a : b; }
+  static void take_square_root(Vector& a) {
+    for (std::size_t i = 0; i < lanes; ++i) a[i] = __builtin_sqrtf(a[i]);
+  }
+  static void multiply_low_words(Wide& a, std::uint32_t b) {
+    a = Wide{(a[0] & 0xFFFFFFFF) * b, (a[1] & 0xFFFFFFFF) * b};
+  }
 
   template <auto Kernel, class Job>
-  [[gnu::flatten]] static void entry(const Job& job) {
+  [[gnu::noinline, gnu::flatten]] static void entry(const Job& job) {
     Kernel(job);
   }
 };
@@ -39,6 +47,8 @@ struct Baseline {
 struct Avx2 {
   using Vector [[gnu::vector_size(32)]] = float;
   using Bits [[gnu::vector_size(32)]] = std::uint32_t;
+  using Wide [[gnu::vector_size(32)]] = std::uint64_t;
+  using Narrow [[gnu::vector_size(16)]] = std::uint32_t;
   static constexpr std::size_t lanes = 8;
   static constexpr std::size_t panel_vectors = 2;
 
@@ -47,6 +57,10 @@ struct Avx2 {
   }
   [[gnu::target("avx2,fma")]] static void keep_larger(Vector& a, const Vector& b) { a = _mm256_max_ps(a, b); }
   [[gnu::target("avx2,fma")]] static void keep_smaller(Vector& a, const Vector& b) { a = _mm256_min_ps(a, b); }
+  [[gnu::target("avx2,fma")]] static void take_square_root(Vector& a) { a = _mm256_sqrt_ps(a); }
+  [[gnu::target("avx2,fma")]] static void multiply_low_words(Wide& a, std::uint32_t b) {
+    a = reinterpret_cast<Wide>(_mm256_mul_epu32(reinterpret_cast<__m256i>(a), _mm256_set1_epi64x(b)));
+  }
 
   template <auto Kernel, class Job>
   [[gnu::target("avx2,fma"), gnu::flatten]] static void entry(const Job& job) {
@@ -57,6 +71,8 @@ struct Avx2 {
 struct Avx512 {
   using Vector [[gnu::vector_size(64)]] = float;
   using Bits [[gnu::vector_size(64)]] = std::uint32_t;
+  using Wide [[gnu::vector_size(64)]] = std::uint64_t;
+  using Narrow [[gnu::vector_size(32)]] = std::uint32_t;
   static constexpr std::size_t lanes = 16;
   static constexpr std::size_t panel_vectors = 4;
 
@@ -69,6 +85,10 @@ struct Avx512 {
   }
   [[gnu::target("avx512f")]] static void keep_smaller(Vector& a, const Vector& b) {
     a = _mm512_maskz_min_ps(0xFFFF, a, b);
+  }
+  [[gnu::target("avx512f")]] static void take_square_root(Vector& a) { a = _mm512_maskz_sqrt_ps(0xFFFF, a); }
+  [[gnu::target("avx512f")]] static void multiply_low_words(Wide& a, std::uint32_t b) {
+    a = reinterpret_cast<Wide>(_mm512_maskz_mul_epu32(0xFF, reinterpret_cast<__m512i>(a), _mm512_set1_epi64(b)));
   }
 
   template <auto Kernel, class Job>
@@ -85,6 +105,39 @@ struct Neon : Baseline {
 };
 
 #endif
+
+/// Returns `choose(Isa{})` for the struct of a set.
+template <class Choose>
+auto for_instruction_set([[maybe_unused]] InstructionSet set, const Choose& choose) {
+#if defined(IWMF_DETAIL_AVX)
+  if (set == InstructionSet::avx512) return choose(Avx512{});
+  if (set == InstructionSet::avx2) return choose(Avx2{});
+#elif defined(__aarch64__)
+  if (set == InstructionSet::neon) return choose(Neon{});
+#endif
+  return choose(Baseline{});
+}
+
+[[gnu::noinline]] inline InstructionSet fastest_set() {
+  static const InstructionSet fastest = available_instruction_sets().back();
+  return fastest;
+}
+
+template <class Choose>
+auto for_fastest_set(const Choose& choose) {
+  return for_instruction_set(fastest_set(), choose);
+}
+
+template <class Loop>
+IWMF_DETAIL_KERNEL void call(const Loop& loop) {
+  loop();
+}
+
+/// Runs a short, plain loop, compiled for the fastest set.
+template <class Loop>
+void run_on_fastest_set(const Loop& loop) {
+  for_fastest_set([&]<class Isa>(Isa) { Isa::template entry<call<Loop>>(loop); });
+}
 
 template <class Vector>
 IWMF_DETAIL_KERNEL void load(Vector& vector, const float* from) {

@@ -95,31 +95,48 @@ class Ddrm {
     return k;
   }
 
+  /// The state stays in spectral coordinates, so a step takes two transforms: to the network, and back.
   template <class D>
   Batch<T> walk(const D& h, const Batch<T>& y, detail::Run& run) const {
+    using detail::image_values;
     const Schedule schedule = network_.schedule();
     auto x = detail::empty_batch<T>(y.shape(0), h.image_shape());
     x.fill(0);
+    Batch<T> state = x;
     Batch<T> estimate = x;  // the measurement, in spectral coordinates
     Batch<T> z = x;
     Prediction<T> prediction{x, {}};
+    std::vector<T> epsilon(detail::element_count(h.image_shape()));
+    std::vector<double> noise_levels(epsilon.size());
+    const detail::DdrmUpdate start = update(0);
+    for (std::size_t i = 0; i < epsilon.size(); ++i) noise_levels[i] = start.noise_at(h.singular_value(i));
     for (std::size_t image = 0; image < y.shape(0); ++image) {
-      detail::spectral_estimate(h, detail::image_values(y, image), detail::image_values(estimate, image));
+      detail::spectral_estimate(h, image_values(y, image), image_values(estimate, image));
     }
-    detail::DdrmWorkspace<T> work(detail::element_count(h.image_shape()));
+    const detail::Threads threads{run.threads_for(epsilon.size())};
 
-    for (std::size_t k = dead_steps(h); k < timesteps_.size(); ++k) {  // x holds the clean estimate here
-      const detail::Level<T> level(schedule, timesteps_[k]);
+    T sigma = 0;
+    for (std::size_t k = dead_steps(h); k < timesteps_.size(); ++k) {
       run.draw(z, k);
       for (std::size_t image = 0; image < y.shape(0); ++image) {
-        work.step(h, update(k), detail::image_values(x, image), detail::image_values(prediction.noise, image),
-                  detail::image_values(estimate, image), detail::image_values(z, image));
+        const std::span<T> u = image_values(state, image);
+        std::span<const T> noise = image_values(z, image);
+        if (run.has_given_noise()) {  // that is in pixels; our own is white in any basis
+          detail::to_spectral(h, noise, image_values(x, image), threads);
+          noise = image_values(x, image);
+        }
+        detail::to_spectral<D, T>(h, image_values(prediction.noise, image), epsilon, threads);
+        detail::ddrm_step<T>(update(k), sigma, noise_levels, {u, epsilon, image_values(estimate, image), noise},
+                             threads.count);
+        detail::from_spectral<D, T>(h, u, image_values(x, image), threads);
       }
-      for (T& value : x.storage()) value *= level.signal;
+      detail::scale(x, detail::Level<T>(schedule, timesteps_[k]).signal);
       run.predict(network_, x, timesteps_[k], prediction);
-      for (std::size_t i = 0; i < x.size(); ++i)
-        x.data()[i] = level.clean_estimate(x.data()[i], prediction.noise.data()[i]);
+      sigma = static_cast<T>(schedule.sigma(timesteps_[k]));
     }
+    const detail::Level<T> last(schedule, timesteps_.back());
+    for (std::size_t i = 0; i < x.size(); ++i)
+      x.data()[i] = last.clean_estimate(x.data()[i], prediction.noise.data()[i]);
     return x;
   }
 

@@ -2,8 +2,9 @@
 // One step of DDRM, coordinate by coordinate. The state is u = x_t / sqrt(alpha_bar).
 
 #include <cmath>
+#include <iwmf/core/image.hpp>
+#include <iwmf/core/team.hpp>
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace iwmf::detail {
@@ -16,12 +17,14 @@ struct DdrmMix {
 struct DdrmUpdate {
   double sigma_y, sigma_p, eta, eta_b;
   bool start;
+  double kept = std::sqrt(1 - eta * eta) * sigma_p;
 
-  /// For a coordinate whose singular value is s.
-  [[nodiscard]] DdrmMix mix(double s) const {
-    const double kept = std::sqrt(1 - eta * eta) * sigma_p;
-    if (s <= 0) return start ? DdrmMix{.noise = sigma_p} : DdrmMix{.clean = 1, .epsilon = kept, .noise = eta * sigma_p};
-    const double r = sigma_y / s;  // the measurement's noise in this coordinate
+  /// The measurement's noise in a coordinate whose singular value is s; negative where nothing is measured.
+  [[nodiscard]] double noise_at(double s) const { return s > 0 ? sigma_y / s : -1; }
+
+  /// For a coordinate whose noise_at() is r.
+  [[nodiscard]] DdrmMix mix(double r) const {
+    if (r < 0) return start ? DdrmMix{.noise = sigma_p} : DdrmMix{.clean = 1, .epsilon = kept, .noise = eta * sigma_p};
     if (start) {
       return r < sigma_p ? DdrmMix{.measurement = 1, .noise = std::sqrt((sigma_p - r) * (sigma_p + r))}
                          : DdrmMix{.noise = sigma_p};
@@ -36,34 +39,30 @@ struct DdrmUpdate {
   }
 };
 
+/// One image's vectors in spectral coordinates.
 template <class T>
-class DdrmWorkspace {
- public:
-  explicit DdrmWorkspace(std::size_t size) : clean_(size), epsilon_(size), noise_(size) {}
-
-  /// Turns one image's clean estimate, in `x`, into its next state. Only `measurement` comes in spectral coordinates.
-  template <class D>
-  void step(const D& h, const DdrmUpdate& update, std::span<T> x, std::span<const T> epsilon,
-            std::span<const T> measurement, std::span<const T> z) {
-    h.to_spectral(std::span<const T>(x), std::span(clean_));
-    h.to_spectral(z, std::span(noise_));
-    bool has_epsilon = false;  // only the null space needs it
-    DdrmMix mix;
-    double mixed_for = -1;  // neighbours mostly share their singular value
-    for (std::size_t i = 0; i < x.size(); ++i) {
-      if (const double s = h.singular_value(i); s != mixed_for) {
-        mix = update.mix(s);
-        mixed_for = s;
-        if (s <= 0 && !std::exchange(has_epsilon, true)) h.to_spectral(epsilon, std::span(epsilon_));
-      }
-      clean_[i] = static_cast<T>(mix.clean) * clean_[i] + static_cast<T>(mix.epsilon) * epsilon_[i] +
-                  static_cast<T>(mix.measurement) * measurement[i] + static_cast<T>(mix.noise) * noise_[i];
-    }
-    h.from_spectral(std::span<const T>(clean_), x);
-  }
-
- private:
-  std::vector<T> clean_, epsilon_, noise_;
+struct DdrmVectors {
+  std::span<T> state;
+  std::span<const T> epsilon, measurement, z;
 };
+
+/// Moves the state on. `epsilon` is the noise that the network found in it, at a level of `sigma`.
+template <class T>
+void ddrm_step(const DdrmUpdate& update, T sigma, std::span<const double> noise_levels, const DdrmVectors<T>& vectors,
+               std::size_t threads) {
+  constexpr std::size_t task_size = 8192;
+  Team(threads).for_each(ceil_div(noise_levels.size(), task_size), [&](std::size_t task, std::size_t) {
+    const auto [u, epsilon, y, z] = vectors;
+    const std::size_t end = std::min(u.size(), (task + 1) * task_size);
+    for (std::size_t i = task * task_size; i < end;) {
+      const double r = noise_levels[i];
+      const DdrmMix mix = update.mix(r);
+      do {  // neighbours mostly share their singular value
+        u[i] = static_cast<T>(mix.clean) * (u[i] - sigma * epsilon[i]) + static_cast<T>(mix.epsilon) * epsilon[i] +
+               static_cast<T>(mix.measurement) * y[i] + static_cast<T>(mix.noise) * z[i];
+      } while (++i < end && noise_levels[i] == r);
+    }
+  });
+}
 
 }  // namespace iwmf::detail

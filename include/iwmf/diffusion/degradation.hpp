@@ -21,6 +21,29 @@ concept Degradation = requires(const D& h, std::span<const T> in, std::span<T> o
 
 namespace detail {
 
+/// The library's own operators take this after the spans of to_spectral and from_spectral. 0 is all the CPUs.
+struct Threads {
+  std::size_t count = 1;
+};
+
+template <class D, class T>
+void to_spectral(const D& h, std::span<const T> in, std::span<T> out, Threads threads) {
+  if constexpr (requires { h.to_spectral(in, out, threads); }) {
+    h.to_spectral(in, out, threads);
+  } else {
+    h.to_spectral(in, out);
+  }
+}
+
+template <class D, class T>
+void from_spectral(const D& h, std::span<const T> in, std::span<T> out, Threads threads) {
+  if constexpr (requires { h.from_spectral(in, out, threads); }) {
+    h.from_spectral(in, out, threads);
+  } else {
+    h.from_spectral(in, out);
+  }
+}
+
 inline Shape checked_shape(const Shape& shape) {
   if (element_count(shape) == 0) fail("the image is empty: ", shape_text(shape));
   return shape;

@@ -42,6 +42,11 @@ class Run {
         context_(options_.threads, options_.stop, options_.scratch),
         progress_{0, calls} {}
 
+  [[nodiscard]] bool has_given_noise() const { return static_cast<bool>(options_.noise); }
+
+  /// For a light loop over this many values.
+  [[nodiscard]] std::size_t threads_for(std::size_t values) const { return values < 100'000 ? 1 : options_.threads; }
+
   /// Overwrites `z` with the standard normal draw of a step.
   template <class T>
   void draw(Batch<T>& z, std::size_t step) const {
@@ -104,8 +109,7 @@ class Run {
     const std::size_t channels = batch.shape(3);
     const std::size_t length = batch.shape(2) * channels;
     const std::size_t whole_width = placement.whole_width != 0 ? placement.whole_width : batch.shape(2);
-    constexpr std::size_t worth_sharing = 100'000;
-    Team team(options_.noise || batch.size() < worth_sharing ? 1 : options_.threads);
+    Team team(has_given_noise() ? 1 : threads_for(batch.size()));
     team.for_each(batch.shape(0) * height, [&](std::size_t row, std::size_t) {
       const std::size_t pixel = (placement.top + row % height) * whole_width + placement.left;
       visit(std::span(batch.data() + row * length, length),
@@ -116,7 +120,7 @@ class Run {
   template <class T>
   void draw_row(std::span<T> row, NoiseAddress address, std::size_t step) const {
     address.step = static_cast<std::uint32_t>(step);
-    if (!options_.noise) {
+    if (!has_given_noise()) {
       return RandomStream(*options_.seed, address.image_id, address.stream)
           .normals(address.step, address.position, row);
     }

@@ -31,8 +31,12 @@ namespace detail {
 
 inline WindowLayout window_layout(const Shape& shape, int side, WindowPositions positions) {
   const auto [height, width, channels] = shape;
-  return {std::min(height, static_cast<std::size_t>(side)), std::min(width, static_cast<std::size_t>(side)),
-          positions == WindowPositions::shared ? channels : 1, channels, width * channels};
+  return {std::min(height, static_cast<std::size_t>(side)),
+          std::min(width, static_cast<std::size_t>(side)),
+          positions == WindowPositions::shared ? channels : 1,
+          channels,
+          width * channels,
+          element_count(shape) < 100'000};
 }
 
 }  // namespace detail
@@ -75,7 +79,7 @@ class Iwmf : public detail::PurifierBase<Iwmf> {
   void filter(T* image, const Shape& shape, const detail::RandomStream& random, const Stop& stop) const {
     const detail::WindowLayout window = detail::window_layout(shape, settings_.window, settings_.positions);
     const std::size_t count = window_count({shape[0], shape[1]});
-    const auto corner = [&, rows = shape[0] - window.rows + 1, columns = shape[1] - window.columns + 1](
+    const auto corner = [window, rows = shape[0] - window.rows + 1, columns = shape[1] - window.columns + 1](
                             std::uint32_t row, std::uint32_t column) {
       return detail::uniform_below(row, rows) * window.row_stride +
              detail::uniform_below(column, columns) * window.pixel_stride;
@@ -84,10 +88,13 @@ class Iwmf : public detail::PurifierBase<Iwmf> {
     for (std::size_t channel = 0; channel < shape[2]; channel += window.channels) {
       for (std::size_t first = 0; first < count && !stop(); first += corners.size()) {
         const std::size_t length = std::min(corners.size(), count - first);
-        for (std::size_t i = 0; i < length; i += 2) {
-          const detail::Words words = random.words(static_cast<std::uint32_t>(channel), (first + i) / 2);
-          corners[i] = corner(words[0], words[1]);
-          corners[i + 1] = corner(words[2], words[3]);
+        constexpr std::size_t block = 2 * detail::philox_lanes;
+        for (std::size_t at = 0; at < length; at += block) {
+          const detail::WordLanes words = random.block_words(static_cast<std::uint32_t>(channel), (first + at) / block);
+          for (std::size_t i = 0; i < detail::philox_lanes; ++i) {
+            corners[at + 2 * i] = corner(words[0][i], words[1][i]);
+            corners[at + 2 * i + 1] = corner(words[2][i], words[3][i]);
+          }
         }
         detail::average_windows(image + channel, {corners.data(), length}, window);
       }

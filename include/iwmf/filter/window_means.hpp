@@ -11,6 +11,7 @@ struct WindowLayout {
   std::size_t rows, columns;
   std::size_t channels;  ///< Those that move together: all of the pixel's, or one.
   std::size_t pixel_stride, row_stride;
+  bool cached;  ///< Whether the image is small enough to stay in the cache.
 };
 
 template <class T>
@@ -85,7 +86,14 @@ void average_windows(T* image, std::span<const std::size_t> corners, const Windo
     }
   };
   const bool usual = window.rows == 3 && window.columns == 3;
-  if (usual && window.channels == 3 && window.pixel_stride == 3) {
+  const bool rgb = usual && window.channels == 3 && window.pixel_stride == 3;
+  if (rgb && window.cached) {
+    cpu::run_on_fastest_set([=, stride = window.row_stride] {
+      T* const first = image;  // copies, which the stores cannot be taken to change
+      const std::size_t row_stride = stride;
+      for (const std::size_t corner : corners) average_3x3<3>(first + corner, 3, row_stride);
+    });
+  } else if (rgb) {
     for_each_corner([&](T* corner) { average_3x3<3>(corner, 3, window.row_stride); });
   } else if (usual && window.channels == 1) {
     for_each_corner([&](T* corner) { average_3x3<1>(corner, window.pixel_stride, window.row_stride); });

@@ -4,6 +4,8 @@
 #include <Eigen/Core>
 #include <array>
 #include <iwmf/core/image.hpp>
+#include <iwmf/core/multiply.hpp>
+#include <iwmf/core/team.hpp>
 #include <vector>
 
 namespace iwmf::detail {
@@ -31,33 +33,111 @@ struct AxisMap {
   [[nodiscard]] std::size_t output_length(std::size_t length) const { return length / columns * rows; }
 };
 
-/// Maps the first axis and moves it to the end, so that each axis in turn is one large matrix product.
+/// A map's matrix, times panels whose columns are runs of an image.
 template <class T>
-std::vector<T> map_and_rotate(const AxisMap& map, std::span<const T> in, std::size_t length) {
-  const auto index = [](std::size_t value) { return static_cast<Eigen::Index>(value); };
-  const std::size_t rest = in.size() / length;
-  std::vector<T> out(rest * map.output_length(length));
-  const Eigen::Map<const RowMatrix<T>> from(in.data(), index(length), index(rest));
-  Eigen::Map<RowMatrix<T>> to(out.data(), index(rest), index(map.output_length(length)));
-  if (map.values.empty()) {
-    to = from.transpose();
-    return out;
+class PanelProduct {
+ public:
+  PanelProduct(const AxisMap& map, Team& team) : matrix_(map.rows, map.columns), rows_(map.rows) {
+    team.for_each(map.rows, [&](std::size_t index, std::size_t) {
+      const auto row = static_cast<Eigen::Index>(index);
+      matrix_.row(row) = map.matrix().row(row).template cast<T>();
+      rows_[index] = &matrix_(row, 0);
+    });
   }
-  const RowMatrix<T> matrix = map.matrix().template cast<T>();
-  for (Eigen::Index run = 0; run < index(length / map.columns); ++run) {
-    to.middleCols(run * matrix.rows(), matrix.rows()).noalias() =
-        from.middleRows(run * matrix.cols(), matrix.cols()).transpose() * matrix.transpose();
+
+  static constexpr std::size_t widest = 64;
+  static std::size_t width() {
+    return cpu::for_fastest_set([]<class Isa>(Isa) { return Isa::lanes * Isa::panel_vectors; });
   }
-  return out;
+
+  void operator()(const T* panel, T* out) const {
+    if constexpr (std::same_as<T, float>) {
+      const auto depth = static_cast<std::size_t>(matrix_.cols());
+      constexpr std::size_t slice = 128;  // of the panel, which then stays in the first cache
+      for (std::size_t k = 0; k < depth; k += slice) {
+        const cpu::MultiplyJob job{.rows = rows_.data(),
+                                   .row_count = rows_.size(),
+                                   .offset = k,
+                                   .depth = std::min(slice, depth - k),
+                                   .panel = panel + k * width(),
+                                   .width = width(),
+                                   .out = out,
+                                   .out_stride = width(),
+                                   .accumulate = k != 0};
+        cpu::for_fastest_set([&]<class Isa>(Isa) { Isa::template entry<cpu::multiply<Isa>>(job); });
+      }
+    } else {
+      const auto columns = static_cast<Eigen::Index>(width());
+      Eigen::Map<RowMatrix<T>>(out, matrix_.rows(), columns).noalias() =
+          matrix_ * Eigen::Map<const RowMatrix<T>>(panel, matrix_.cols(), columns);
+    }
+  }
+
+ private:
+  RowMatrix<T> matrix_;
+  std::vector<const T*> rows_;
+};
+
+/// Maps the axis whose positions lie `stride` values apart. For a square map, `out` may be `in`.
+template <class T>
+void map_axis(const AxisMap& map, std::size_t stride, std::span<const T> in, std::span<T> out, Team& team) {
+  const PanelProduct<T> multiply(map, team);
+  const std::size_t width = PanelProduct<T>::width();
+  const std::size_t runs = in.size() / map.columns;
+  const std::size_t task_runs = width * ceil_div(256, map.columns);  // short runs are too little work for a task
+  const std::size_t member_values = (map.columns + map.rows) * width;
+  const std::unique_ptr<T, void (*)(T*)> storage(
+      static_cast<T*>(::operator new (team.size() * member_values * sizeof(T), std::align_val_t{64})),
+      [](T* values) { ::operator delete (values, std::align_val_t{64}); });
+  team.for_each(ceil_div(runs, task_runs), [&](std::size_t task, std::size_t member) {
+    T* const panel = storage.get() + member * member_values;
+    T* const product = panel + map.columns * width;
+    for (std::size_t first = task * task_runs; first < std::min(runs, (task + 1) * task_runs); first += width) {
+      const std::size_t count = std::min(width, runs - first);
+      std::array<std::size_t, PanelProduct<T>::widest> from;
+      std::array<std::size_t, PanelProduct<T>::widest> to;
+      for (std::size_t j = 0, outer = first / stride, inner = first % stride; j < count; ++j) {
+        from[j] = outer * map.columns * stride + inner;
+        to[j] = outer * map.rows * stride + inner;
+        if (++inner == stride) inner = 0, ++outer;
+      }
+      const bool adjacent = first % stride + count <= stride;
+      for (std::size_t k = 0; k < map.columns; ++k) {
+        const T* const source = in.data() + k * stride;
+        T* const target = panel + k * width;
+        if (adjacent) std::copy_n(source + from[0], count, target);
+        std::fill(target + count, target + width, T{0});
+        IWMF_DETAIL_UNROLL
+        for (std::size_t j = adjacent ? count : 0; j < count; ++j) target[j] = source[from[j]];
+      }
+      multiply(panel, product);
+      for (std::size_t k = 0; k < map.rows; ++k) {
+        const T* const source = product + k * width;
+        T* const target = out.data() + k * stride;
+        if (adjacent) std::copy_n(source, count, target + to[0]);
+        IWMF_DETAIL_UNROLL
+        for (std::size_t j = adjacent ? count : 0; j < count; ++j) target[to[j]] = source[j];
+      }
+    }
+  });
 }
 
-/// The Kronecker product of a map for each axis.
+/// The Kronecker product of a map for each axis, of which at least one has values.
 template <class T>
-void map_axes(const std::array<AxisMap, 3>& maps, const Shape& shape, std::span<const T> in, std::span<T> out) {
-  std::vector<T> values = map_and_rotate(maps[0], in, shape[0]);
-  values = map_and_rotate<T>(maps[1], values, shape[1]);
-  values = map_and_rotate<T>(maps[2], values, shape[2]);
-  std::copy(values.begin(), values.end(), out.begin());
+void map_axes(const std::array<AxisMap, 3>& maps, const Shape& shape, std::span<const T> in, std::span<T> out,
+              std::size_t threads) {
+  Team team(threads);
+  std::vector<T> between;
+  for (std::size_t axis = 0, stride = in.size(); axis < 3; ++axis) {
+    stride /= shape[axis];
+    if (maps[axis].values.empty()) continue;
+    const std::size_t size = maps[axis].output_length(in.size());
+    std::vector<T> next(size == out.size() ? 0 : size);
+    const std::span<T> target = next.empty() ? out : std::span(next);
+    map_axis(maps[axis], stride, in, target, team);
+    between = std::move(next);
+    in = target;
+  }
 }
 
 }  // namespace iwmf::detail

@@ -22,19 +22,19 @@ class Separable {
 
   template <class T>
   void apply(std::span<const T> in, std::span<T> out) const {
-    map_axes(factors_->h, shape_, in, out);
+    map_axes(factors_->h, shape_, in, out, 1);
   }
   template <class T>
-  void to_spectral(std::span<const T> in, std::span<T> out) const {
-    map_axes(factors_->v_transposed, shape_, in, out);
+  void to_spectral(std::span<const T> in, std::span<T> out, Threads threads = {}) const {
+    map_axes(factors_->v_transposed, shape_, in, out, threads.count);
   }
   template <class T>
-  void from_spectral(std::span<const T> in, std::span<T> out) const {
-    map_axes(factors_->v, shape_, in, out);
+  void from_spectral(std::span<const T> in, std::span<T> out, Threads threads = {}) const {
+    map_axes(factors_->v, shape_, in, out, threads.count);
   }
   template <class T>
   void measurement_to_spectral(std::span<const T> in, std::span<T> out) const {
-    map_axes(factors_->u_transposed, measurement_shape(), in, out);
+    map_axes(factors_->u_transposed, measurement_shape(), in, out, 1);
   }
 
   /// An axis's singular values under `cutoff` count as 0, in the SVD but not in apply().

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <iwmf/core/random.hpp>
 #include <iwmf/diffusion/degradation.hpp>
+#include <iwmf/diffusion/degradations/axis_map.hpp>
 #include <numeric>
 
 namespace iwmf {
@@ -47,25 +48,22 @@ class WalshHadamard {
       std::copy_n(&all[kept_[i] * shape_[2]], shape_[2], &out[i * shape_[2]]);
   }
 
+  /// Sylvester's matrix is the Kronecker product of small ones, each of which acts on a few bits of a pixel's index.
   template <class T>
-  void to_spectral(std::span<const T> in, std::span<T> out) const {
-    const auto scale = static_cast<T>(1 / std::sqrt(static_cast<double>(pixels_)));
-    std::transform(in.begin(), in.end(), out.begin(), [scale](T value) { return scale * value; });
-    for (std::size_t half = shape_[2]; half < out.size(); half *= 2) {
-      for (std::size_t block = 0; block < out.size(); block += 2 * half) {
-        for (std::size_t i = block; i < block + half; ++i) {
-          const T difference = out[i] - out[i + half];
-          out[i] += out[i + half];
-          out[i + half] = difference;
-        }
-      }
-    }
+  void to_spectral(std::span<const T> in, std::span<T> out, detail::Threads threads = {}) const {
+    detail::Team team(threads.count);
+    std::size_t done = 1;
+    do {
+      const std::size_t side = std::min<std::size_t>(64, pixels_ / done);
+      detail::map_axis<T>(sylvester_map(side), done * shape_[2], done == 1 ? in : out, out, team);
+      done *= side;
+    } while (done < pixels_);
   }
 
   /// The transform is its own inverse.
   template <class T>
-  void from_spectral(std::span<const T> in, std::span<T> out) const {
-    to_spectral(in, out);
+  void from_spectral(std::span<const T> in, std::span<T> out, detail::Threads threads = {}) const {
+    to_spectral(in, out, threads);
   }
 
   template <class T>
@@ -76,6 +74,14 @@ class WalshHadamard {
   }
 
  private:
+  static detail::AxisMap sylvester_map(std::size_t side) {
+    detail::AxisMap map{side, side, std::vector(side * side, 1 / std::sqrt(static_cast<double>(side)))};
+    for (std::size_t i = 0; i < map.values.size(); ++i) {
+      if (std::popcount(i / side & i % side) % 2 != 0) map.values[i] *= -1;
+    }
+    return map;
+  }
+
   Shape shape_;
   std::size_t pixels_;
   std::vector<std::size_t> kept_;

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <iwmf/core/instruction_set.hpp>
 #include <iwmf/diffusion/score_network.hpp>
-#include <iwmf/networks/instruction_set.hpp>
 #include <optional>
 #include <string>
 

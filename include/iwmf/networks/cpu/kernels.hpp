@@ -2,8 +2,8 @@
 // The kernels of one instruction set, chosen at run time.
 
 #include <iwmf/core/error.hpp>
+#include <iwmf/core/multiply.hpp>
 #include <iwmf/networks/cpu/input_kernels.hpp>
-#include <iwmf/networks/cpu/multiply.hpp>
 #include <iwmf/networks/cpu/output_kernels.hpp>
 #include <iwmf/networks/cpu/softmax.hpp>
 
@@ -45,13 +45,7 @@ inline const Kernels& kernels_for(InstructionSet set) {
   if (std::find(available.begin(), available.end(), set) == available.end()) {
     fail("this processor cannot run the ", name_of(set), " kernels; its best are ", name_of(available.back()));
   }
-#if defined(IWMF_DETAIL_AVX)
-  if (set == InstructionSet::avx512) return kernels_of<Avx512>;
-  if (set == InstructionSet::avx2) return kernels_of<Avx2>;
-#elif defined(__aarch64__)
-  if (set == InstructionSet::neon) return kernels_of<Neon>;
-#endif
-  return kernels_of<Baseline>;
+  return *for_instruction_set(set, []<class Isa>(Isa) { return &kernels_of<Isa>; });
 }
 
 }  // namespace iwmf::detail::cpu

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <iwmf/networks/cpu/simd.hpp>
+#include <iwmf/core/simd.hpp>
 #include <limits>
 #include <numbers>
 

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <array>
-#include <iwmf/networks/cpu/simd.hpp>
+#include <iwmf/core/simd.hpp>
 #include <numbers>
 
 namespace iwmf::detail::cpu {
