@@ -5,6 +5,7 @@ else()
   add_library(iwmf_test_main STATIC support/catch_main.cpp)
   target_link_libraries(iwmf_test_main PUBLIC Catch2::Catch2)
   target_compile_options(iwmf_test_main PRIVATE -O0)
+  target_compile_features(iwmf_test_main PRIVATE cxx_std_20)  # or it lacks the printers that the tests use
 endif()
 
 # One program and one ctest entry. Its sources are compiled as a single unit, since the headers are most of the cost.

@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 iwmf_add_test(checkpoint ${sources})
-if(NOT IWMF_SANITIZE AND CMAKE_BUILD_TYPE MATCHES "^(Rel|MinSize)")
+if(NOT IWMF_SANITIZE AND NOT CMAKE_CROSSCOMPILING AND CMAKE_BUILD_TYPE MATCHES "^(Rel|MinSize)")
   add_test(NAME checkpoint_full_width COMMAND test_checkpoint [full_width])
 endif()
