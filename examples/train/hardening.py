@@ -11,18 +11,16 @@ from crops import vary_colours
 from diffusers import DDPMScheduler, UNet2DModel
 from iwmf_evaluate.twin.randomness import Randomness
 from iwmf_evaluate.twin.windows import window_filter
+from perturbations import leaks, varied
 from surrogates import FaceSurrogate, PhotoSurrogate
 
 # (kind, size, count). Small crops teach more for their cost; only a whole face has an identity.
-BATCH_SHAPES = [("faces", 112, 2), ("faces", 112, 2), ("faces", 48, 10), ("photos", 64, 5), ("photos", 96, 2)]
-LOWEST_SIGMA, HIGHEST_SIGMA = 0.03, 0.16  # in [0, 1] units
-FEATURE_WEIGHTS = {"faces": 1.0, "photos": 0.3}
-LEAK_WEIGHT = 3.0
-
-
-def leak(errors: torch.Tensor, perturbations: torch.Tensor) -> torch.Tensor:
-    """The share of each perturbation that is left. An error along it does far more harm than any other."""
-    return ((errors * perturbations).sum((1, 2, 3)) / perturbations.square().sum((1, 2, 3)).clamp_min(1e-3)).relu()
+BATCH_SHAPES = [("faces", 112, 2), ("faces", 112, 2), ("faces", 64, 6), ("photos", 64, 5), ("photos", 96, 2)]
+LOWEST_SIGMA, HIGHEST_SIGMA = 0.04, 0.15  # in [0, 1] units
+SOFTENED_SHARES = {"faces": 0.8, "photos": 0.15}  # cameras give softer faces than portraits are
+STRENGTHS = {"faces": (0.5, 1.4), "photos": (0.3, 1.0)}  # of the stored attacks
+FEATURE_WEIGHTS = {"faces": 1.0, "photos": 3.0}
+LEAK_WEIGHTS = {"faces": (2.0, 8.0, 2.0), "photos": (1.0, 1.0, 0.2)}  # by band
 
 
 def relative_error(features: list[torch.Tensor], targets: list[torch.Tensor]) -> torch.Tensor:
@@ -42,17 +40,17 @@ class Hardening:
         images, perturbations = self.attacks[kind]["images"], self.attacks[kind]["perturbations"]
         index = random.randrange(len(images))
         clean = vary_colours(images[index : index + 1] / 255)
-        if random.random() < 0.5:  # cameras give softer faces than portraits are
+        if random.random() < SOFTENED_SHARES[kind]:
             small = F.interpolate(clean, random.randint(56, 104), mode="bilinear", antialias=True)
             clean = F.interpolate(small, clean.shape[2:], mode="bicubic").clamp(0, 1)
-        # Another image's perturbation, at times, so that the pairs cannot be learned by heart.
+        # Another image's perturbation, mostly, so that the pairs cannot be learned by heart.
         others = random.choice(list(self.attacks.values()))["perturbations"]
-        change = (perturbations[index] if random.random() < 0.6 else random.choice(others)) / 255
-        strength = 0 if random.random() < 0.35 else random.uniform(0.4, 1.6)
+        change = perturbations[index] / 255 if random.random() < 0.3 else varied(random.choice(others) / 255)
+        strength = 0 if random.random() < 0.4 else random.uniform(*STRENGTHS[kind])
         pair = torch.cat([clean, (clean + strength * change).clamp(0, 1)])
         top, left = (random.randint(0, length - size) for length in pair.shape[2:])
         pair = pair[:, :, top : top + size, left : left + size].flip([3] if random.random() < 0.5 else [])
-        lambda_ = random.uniform(0.05, 0.4) if random.random() < 0.75 else 0
+        lambda_ = random.uniform(0, 0.15) if random.random() < 0.5 else 0
         randomness = Randomness.settled(1, random.getrandbits(64))
         return torch.cat([pair, window_filter(pair[1:], lambda_, 3, False, randomness)])
 
@@ -67,7 +65,7 @@ class Hardening:
         restored = (state - sigma * noise.float() + 1) / 2
         # As the error of the noise would be, if the attack and the filter were noise too.
         loss = (4 * (restored - clean).square() / (sigma**2 + 0.1**2)).mean()
-        loss = loss + LEAK_WEIGHT * leak(restored - clean, attacked - clean).square().mean()
+        loss = loss + (loss.new_tensor(LEAK_WEIGHTS[kind]) * leaks(restored - clean, attacked - clean)).sum()
         if kind == "photos" or size == 112:
             surrogate = self.surrogates[kind]
             loss = loss + FEATURE_WEIGHTS[kind] * relative_error(surrogate(restored), surrogate(clean))

@@ -16,6 +16,7 @@ ROWS = [
     "paper",
     "iwmf",
     "iwmf --positions shared --window 5",
+    "iwmf-diff --steps 50 --eta 1",
     "iwmf-diff --steps 20 --eta-b 0.7 --draws 1",
     "ddrm",
     "one-shot",

@@ -25,7 +25,7 @@ TEST_CASE("the built-in network has at most 1.5 million parameters, and denoises
 }
 
 TEST_CASE("the same seed gives the same bits at any thread count, in any batch, with used scratch memory") {
-  const iwmf::IwmfDiff purify{iwmf::builtin_network()};
+  const iwmf::IwmfDiff purify{iwmf::builtin_network(), {.steps = 50}};
   const auto batch = support::random_batch(3, {37, 50, 3});
   iwmf::Scratch scratch;
   const auto together = purify.batch(batch, {.seed = 1, .scratch = &scratch});

@@ -23,7 +23,7 @@ inline Network gaussian_network(const iwmf::NetworkInfo& info = {}, double varia
 inline std::vector<iwmf::AnyPurifier<float>> diffusion_purifiers(const Network& network) {
   return {iwmf::IwmfDiff(network),
           iwmf::IwmfDiff(network, iwmf::IwmfDiffSettings::paper()),
-          iwmf::IwmfDiff(network, {.draws = 2}),
+          iwmf::IwmfDiff(network, {.steps = 50, .draws = 2}),
           iwmf::DdrmPurifier(network),
           iwmf::DiffPure(network, {.steps = 3, .rounds = 2}),
           iwmf::DiffPure(network, {.steps = 3, .variant = iwmf::DiffPureVariant::ddpm}),
