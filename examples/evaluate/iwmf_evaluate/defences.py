@@ -92,8 +92,8 @@ class Median(Defence):
 
 TWINS: dict[str, Callable[..., twin.Purifier]] = {
     "iwmf": lambda _, **settings: twin.Iwmf(**settings),
-    "iwmf-diff": twin.IwmfDiff,
-    "ddrm": partial(twin.IwmfDiff, lambda_=0),
+    "iwmf-diff": partial(twin.IwmfDiff, draws=1),
+    "ddrm": partial(twin.IwmfDiff, lambda_=0, draws=1),
     "one-shot": twin.OneShot,
     "diffpure": twin.DiffPure,
 }

@@ -16,18 +16,18 @@ enum class Convention {
 };
 
 struct IwmfDiffSettings {
-  double lambda = 0.03;  ///< Windows for each pixel.
+  double lambda = 0.08;  ///< Windows for each pixel.
   int window = 3;
-  double sigma = 0.08;  ///< The noise that DDRM removes, in [0, 1] units.
+  double sigma = 0.06;  ///< The noise that DDRM removes, in [0, 1] units.
   WindowPositions positions = WindowPositions::per_channel;
   Convention convention = Convention::described;
   int steps = 1;  ///< DDRM's. One is taken at the timestep that suits sigma. Of more, most are dead and cost nothing.
   double eta = 0.85;  ///< This and eta_b act from the second step on.
   double eta_b = 1;
-  int draws = 1;  ///< The result is their mean.
+  int draws = 3;  ///< The result is their mean.
 
   static IwmfDiffSettings balanced() { return {}; }
-  static IwmfDiffSettings strong() { return {.lambda = 0.06, .sigma = 0.11}; }
+  static IwmfDiffSettings strong() { return {.lambda = 0.1, .sigma = 0.12, .draws = 4}; }
 
   /// The authors' released settings.
   static IwmfDiffSettings paper() {

@@ -77,15 +77,15 @@ class IwmfDiff(Purifier):
     def __init__(
         self,
         network: ScoreNetwork,
-        lambda_: float = 0.03,
+        lambda_: float = 0.08,
         window: int = 3,
-        sigma: float = 0.08,
+        sigma: float = 0.06,
         positions: str = "per-channel",
         convention: str = "described",
         steps: int = 1,
         eta: float = 0.85,
         eta_b: float = 1,
-        draws: int = 1,
+        draws: int = 3,
     ) -> None:
         super().__init__()
         size = len(network.betas)
