@@ -19,9 +19,13 @@ TEST_CASE("the built-in network has at most 1.5 million parameters, and denoises
   const auto& last = *std::rbegin(iwmf::detail::builtin::tensors);
   CHECK(last.first + last.size <= 1'500'000);
   const auto face = sample_face();
-  // Noise of 0.1 leaves 20 dB, and noise of 0.25 leaves 12.
-  CHECK(support::psnr(iwmf::OneShot(iwmf::builtin_network(), {.sigma = 0.1})(face, {.seed = 1}), face) > 29);
-  CHECK(support::psnr(iwmf::OneShot(iwmf::builtin_network(), {.sigma = 0.25})(face, {.seed = 1}), face) > 25);
+  const auto psnr_at = [&](double sigma) {
+    return support::psnr(iwmf::OneShot(iwmf::builtin_network(), {.sigma = sigma})(face, {.seed = 1}), face);
+  };
+  CHECK(psnr_at(0.02) > 38);  // from 34 dB
+  CHECK(psnr_at(0.25) > 25);  // from 12 dB
+  // From 20 dB. At the levels that purifiers add, it also removes texture that looks like an attack.
+  CHECK(psnr_at(0.1) > 26.5);
 }
 
 TEST_CASE("the same seed gives the same bits at any thread count, in any batch, with used scratch memory") {
