@@ -39,6 +39,16 @@ TEST_CASE("no purifier uses a draw twice") {
   }
 }
 
+TEST_CASE("a batch that is moved in is purified where it lies, through every wrapper") {
+  const iwmf::AnyPurifier<double> purify = iwmf::Chain(iwmf::Iwmf{}, iwmf::AnyPurifier<double>(iwmf::Iwmf{}));
+  iwmf::Batch<double> images = support::random_batch(2, {9, 9, 3});
+  const auto of_a_copy = purify.batch(images, {.seed = 1});
+  const double* place = images.data();
+  const auto moved = purify.batch(std::move(images), {.seed = 1});
+  CHECK(moved.data() == place);
+  CHECK(moved == of_a_copy);
+}
+
 TEST_CASE("a user's own purifier chains, in order, and its shape is checked") {
   struct Fill {
     iwmf::Shape shape;

@@ -64,6 +64,7 @@ TEST_CASE("bad images are refused, with the place and the value") {
     image(4, 7, 1) = std::numeric_limits<float>::quiet_NaN();
     CHECK_THROWS_WITH(purify(image), mentions("nan"));
     CHECK_THROWS_WITH(purify(support::random_image({0, 9, 3})), mentions("empty"));
+    CHECK_THROWS_WITH(purify.batch(support::random_batch(1, {9, 0, 3})), mentions("empty"));
     CHECK_THROWS_WITH(purify(support::random_batch(1, {9, 9, 3})), mentions("got 1 x 9 x 9 x 3"));
     CHECK_THROWS_WITH(purify.batch(support::random_batch(1, {9, 9, 3}), {.image_ids = {1, 2}}), mentions("image_ids"));
     CHECK(purify.batch(support::random_batch(0, {9, 9, 3})).size() == 0);

@@ -119,6 +119,12 @@ void check_pixels(const Batch<T>& batch) {
        batch.data()[i] > 2 ? "; divide 8-bit values by 255" : "");
 }
 
+/// The shape is of an image, or of a batch, which may hold no image.
+template <class Lengths>
+void check_not_empty(const Lengths& shape) {
+  if (std::find(shape.end() - 3, shape.end(), 0) != shape.end()) fail("the image is empty: ", shape_text(shape));
+}
+
 /// Evaluates an image (Rank 3) or a batch (Rank 4) of any layout and floating-point type.
 template <class T, std::size_t Rank, class E>
 Batch<T> to_batch(const E& source) {
@@ -131,7 +137,7 @@ Batch<T> to_batch(const E& source) {
   }
   std::array<std::size_t, 4> shape{1, 1, 1, 1};
   std::copy_n(source.shape().begin(), Rank, shape.end() - Rank);
-  if (shape[1] * shape[2] * shape[3] == 0) fail("the image is empty: ", shape_text(source.shape()));
+  check_not_empty(source.shape());
   auto batch = Batch<T>::from_shape(shape);
   if constexpr (std::same_as<E, xt::xtensor<T, Rank>>) {
     std::copy_n(source.data(), batch.size(), batch.data());

@@ -36,11 +36,12 @@ void copy_common_channels(const Batch<T>& from, Batch<T>& to) {
 }
 
 /// Runs a purifier, perhaps a user's, as a part of another.
-template <Purifier P, class T>
-Batch<T> run_stage(const P& purifier, const Batch<T>& images, const RunOptions& options) {
-  auto result = purifier.batch(images, options);
-  if (!std::equal(result.shape().begin(), result.shape().end(), images.shape().begin(), images.shape().end())) {
-    fail("a purifier returned ", shape_text(result.shape()), " for a batch of ", shape_text(images.shape()));
+template <Purifier P, class Images, class T = typename std::remove_cvref_t<Images>::value_type>
+Batch<T> run_stage(const P& purifier, Images&& images, const RunOptions& options) {
+  const auto shape = images.shape();
+  auto result = purifier.batch(std::forward<Images>(images), options);
+  if (!std::equal(result.shape().begin(), result.shape().end(), shape.begin(), shape.end())) {
+    fail("a purifier returned ", shape_text(result.shape()), " for a batch of ", shape_text(shape));
   }
   if constexpr (std::same_as<decltype(result), Batch<T>>) {
     return result;
@@ -66,6 +67,14 @@ class PurifierBase {
   template <class E>
   [[nodiscard]] Batch<ScalarFor<E>> batch(const xt::xexpression<E>& images, const RunOptions& options = {}) const {
     return run(to_batch<ScalarFor<E>, 4>(images.derived_cast()), options);
+  }
+
+  /// A batch that is moved in is not copied.
+  template <std::floating_point T>
+  requires std::same_as<T, ScalarFor<Batch<T>>>
+  [[nodiscard]] Batch<T> batch(Batch<T>&& images, const RunOptions& options = {}) const {
+    check_not_empty(images.shape());
+    return run(std::move(images), options);
   }
 
  private:

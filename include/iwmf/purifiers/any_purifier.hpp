@@ -12,8 +12,8 @@ class AnyPurifier : public detail::PurifierBase<AnyPurifier<T>, T> {
   template <class P>
   requires(!std::same_as<P, AnyPurifier> && Purifier<P>) AnyPurifier(P purifier) {
     const auto shared = std::make_shared<const P>(std::move(purifier));
-    purify_ = [shared](const Batch<T>& images, const RunOptions& options) {
-      return detail::run_stage(*shared, images, options);
+    purify_ = [shared](Batch<T> images, const RunOptions& options) {
+      return detail::run_stage(*shared, std::move(images), options);
     };
     network_calls_ = [shared](Size size) { return iwmf::network_calls(*shared, size); };
   }
@@ -23,11 +23,11 @@ class AnyPurifier : public detail::PurifierBase<AnyPurifier<T>, T> {
  private:
   friend detail::PurifierBase<AnyPurifier, T>;
 
-  [[nodiscard]] Batch<T> purify(const Batch<T>& images, const RunOptions& options) const {
-    return purify_(images, options);
+  [[nodiscard]] Batch<T> purify(Batch<T> images, const RunOptions& options) const {
+    return purify_(std::move(images), options);
   }
 
-  std::function<Batch<T>(const Batch<T>&, const RunOptions&)> purify_;
+  std::function<Batch<T>(Batch<T>, const RunOptions&)> purify_;
   std::function<std::size_t(Size)> network_calls_;
 };
 

@@ -23,7 +23,7 @@ class Chain : public detail::PurifierBase<Chain<Stages...>> {
     detail::CallInParts call(options, images.shape(0) * network_calls(detail::image_size(images)));
     std::size_t index = 0;
     const auto run = [&](const auto& stage) {
-      images = detail::run_stage(stage, images, call.part(detail::Branch::stage, index++));
+      images = detail::run_stage(stage, std::move(images), call.part(detail::Branch::stage, index++));
     };
     std::apply([&](const auto&... stage) { (run(stage), ...); }, stages_);
     return images;
