@@ -14,10 +14,10 @@ struct DdpmPurifierSettings {
   Timesteps timesteps{};  ///< A descending list, in place of `strength` and `steps`.
 
   static DdpmPurifierSettings balanced(const Schedule& schedule = {}) {
-    return detail::adapted_to(schedule, DdpmPurifierSettings{.strength = 0.08, .steps = 8});
+    return detail::adapted_to(schedule, DdpmPurifierSettings{.strength = 0.06, .steps = 6});
   }
   static DdpmPurifierSettings strong(const Schedule& schedule = {}) {
-    return detail::adapted_to(schedule, DdpmPurifierSettings{.strength = 0.12, .steps = 12});
+    return detail::adapted_to(schedule, DdpmPurifierSettings{.strength = 0.08, .steps = 8});
   }
 
   /// DDPM's authors published no defence: this is DiffPure's CIFAR-10 strength, one timestep at a time.

@@ -17,10 +17,10 @@ struct DiffPureSettings {
   int rounds = 1;
 
   static DiffPureSettings balanced(const Schedule& schedule = {}) {
-    return detail::adapted_to(schedule, DiffPureSettings{.strength = 0.08, .steps = 16});
+    return detail::adapted_to(schedule, DiffPureSettings{.strength = 0.06, .steps = 12});
   }
   static DiffPureSettings strong(const Schedule& schedule = {}) {
-    return detail::adapted_to(schedule, DiffPureSettings{.strength = 0.12, .steps = 24});
+    return detail::adapted_to(schedule, DiffPureSettings{.strength = 0.08, .steps = 16});
   }
 
   /// The published setting for a network of this kind: ImageNet's or CelebA-HQ's at 256 pixels, else CIFAR-10's.
