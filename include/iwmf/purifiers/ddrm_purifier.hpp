@@ -42,8 +42,8 @@ class DdrmPurifier : public detail::PurifierBase<DdrmPurifier<N>, typename N::Sc
  private:
   friend detail::PurifierBase<DdrmPurifier, T>;
 
-  [[nodiscard]] Batch<T> purify(const Batch<T>& images, const RunOptions& options) const {
-    return pipeline_.batch(images, options);
+  [[nodiscard]] Batch<T> purify(Batch<T> images, const RunOptions& options) const {
+    return pipeline_.batch(std::move(images), options);
   }
 
   DdrmPurifierSettings settings_;

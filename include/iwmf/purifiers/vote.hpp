@@ -37,7 +37,7 @@ void for_each_draw(const P& purifier, const Batch<T>& image, int draws, CallInPa
       std::copy_n(image.data(), image.size(), image_values(copies, i).data());
       options.image_ids.push_back(substream(id, branch, first + i));
     }
-    copies = run_stage(purifier, copies, options);
+    copies = run_stage(purifier, std::move(copies), options);
     for (std::size_t i = 0; i < copies.shape(0); ++i) {
       std::copy_n(image_values(copies, i).data(), image.size(), purified.data());
       visit(std::as_const(purified));
