@@ -126,11 +126,11 @@ bool is_hub_name(const std::string& name) {
 std::filesystem::path fetch_model(const std::string& name, const std::string& variant) {
   return hub::io::naming(name, [&] {
     const auto parsed = hub::ModelName::parse(name);
-    if (!parsed) hub::fail("a Hugging Face name is OWNER/MODEL or OWNER/MODEL@REVISION");
+    if (!parsed) fail("a Hugging Face name is OWNER/MODEL or OWNER/MODEL@REVISION");
     try {
       return hub::fetch(*parsed, variant);
     } catch (const std::filesystem::filesystem_error& error) {
-      hub::fail("cannot use the cache at ", hub::io::path_text(error.path1()), ": ", error.code().message());
+      fail("cannot use the cache at ", hub::io::path_text(error.path1()), ": ", error.code().message());
     }
   });
 }

@@ -16,6 +16,9 @@ int main(int argc, char** argv) {
   } catch (const purify::UsageError& error) {
     purify::print_line(error.what());
     return wrong_usage;
+  } catch (const iwmf::Error& error) {
+    purify::print_line(error.what());
+    return error.kind() == iwmf::ErrorKind::bad_setting ? wrong_usage : failure;
   } catch (const std::bad_alloc&) {
     purify::print_line("there is not enough memory");
     return failure;

@@ -61,7 +61,7 @@ void refuse_unused_flags(const MethodOptions& options) {
   const bool unet = network && !onnx;
   const auto need = [&](bool met, const char* what, std::initializer_list<const char*> flags) {
     for (const char* flag : flags) {
-      if (!met && model.flags.contains(flag)) throw UsageError(iwmf::detail::join(flag, " needs ", what));
+      if (!met && model.flags.contains(flag)) throw UsageError(join(flag, " needs ", what));
     }
   };
   need(unet && !model.is_builtin(), "--model with a checkpoint",

@@ -14,8 +14,8 @@ namespace {
 std::string with_flag_names(std::string message) {
   for (const std::string_view field :
        {"config", "groups", "head_width", "layout", "new_attention_order", "prefix", "variant"}) {
-    const std::string phrase = iwmf::detail::join("the option ", field);
-    std::string flag = iwmf::detail::join("--model-", field);
+    const std::string phrase = join("the option ", field);
+    std::string flag = join("--model-", field);
     std::replace(flag.begin(), flag.end(), '_', '-');
     if (const std::size_t at = message.rfind(phrase); at != std::string::npos) message.replace(at, phrase.size(), flag);
   }
@@ -44,7 +44,7 @@ iwmf::AnyNetwork<float> open_model(const ModelOptions& options) try {
   if (options.images_together() > 1) return BatchingNetwork(network, options.images_together());
   return network;
 } catch (const iwmf::Error& error) {
-  throw iwmf::Error(with_flag_names(error.what()));
+  throw iwmf::Error(iwmf::ErrorKind::bad_model, with_flag_names(error.what()));
 }
 
 }  // namespace purify

@@ -7,6 +7,8 @@
 #include <set>
 #include <string>
 
+#include "text.hpp"
+
 namespace purify {
 
 struct ModelOptions {

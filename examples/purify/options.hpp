@@ -6,6 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "text.hpp"
+
 namespace purify {
 
 namespace fs = std::filesystem;

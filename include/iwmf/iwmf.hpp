@@ -3,6 +3,8 @@
 // Files are in iwmf/io, DDRM's other operators in iwmf/diffusion/degradations.hpp, and PIN in iwmf/purifiers/pin.hpp.
 
 #include <iwmf/core/bytes.hpp>
+#include <iwmf/core/image_id.hpp>
+#include <iwmf/core/parallel.hpp>
 #include <iwmf/core/resize.hpp>
 #include <iwmf/diffusion/adapters.hpp>
 #include <iwmf/networks/builtin.hpp>

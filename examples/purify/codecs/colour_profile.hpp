@@ -36,7 +36,7 @@ inline io::Bytes unpack_iccp(io::ByteView chunk) {
     icc.resize(result == Z_OK ? size : 0);
     return icc;
   }
-  iwmf::detail::fail("the colour profile is larger than the limit of ", max_profile_bytes, " bytes");
+  fail("the colour profile is larger than the limit of ", max_profile_bytes, " bytes");
 }
 
 inline io::Bytes pack_iccp(io::ByteView icc) {

@@ -23,7 +23,7 @@ class JpegWriter {
     if (!write(samples, profile.icc_for(samples.shape[2]), quality)) {
       std::array<char, JMSG_LENGTH_MAX> message{};
       errors_.format_message(reinterpret_cast<j_common_ptr>(&jpeg_), message.data());
-      iwmf::detail::fail("cannot encode the JPEG file: ", message.data());
+      fail("cannot encode the JPEG file: ", message.data());
     }
     return std::move(file_);
   }

@@ -22,8 +22,7 @@ inline WebPBitstreamFeatures webp_features(io::ByteView file, const iwmf::ImageL
   if (status == VP8_STATUS_NOT_ENOUGH_DATA) throw io::CutOff();
   if (status != VP8_STATUS_OK) io::damaged("WebP", "its header is invalid");
   if (features.has_animation != 0) {
-    iwmf::detail::fail(
-        "animated WebP is not supported; split it first, for example with: magick IN -coalesce frame%d.png");
+    fail("animated WebP is not supported; split it first, for example with: magick IN -coalesce frame%d.png");
   }
   io::check_size({static_cast<std::size_t>(features.height), static_cast<std::size_t>(features.width)}, limits);
   return features;
@@ -71,8 +70,7 @@ inline io::Bytes encode_webp(io::Samples samples, const ColourProfile& profile, 
   samples = io::as_colour(std::move(samples));
   WebPConfig config;
   WebPPicture picture;
-  if (WebPConfigInit(&config) == 0 || WebPPictureInit(&picture) == 0)
-    iwmf::detail::fail("libwebp has the wrong version");
+  if (WebPConfigInit(&config) == 0 || WebPPictureInit(&picture) == 0) fail("libwebp has the wrong version");
   const Released<WebPPicture> picture_owner(&picture, WebPPictureFree);
   WebPMemoryWriter writer;
   WebPMemoryWriterInit(&writer);
@@ -89,7 +87,7 @@ inline io::Bytes encode_webp(io::Samples samples, const ColourProfile& profile, 
   const auto channels = static_cast<int>(samples.shape[2]);
   const auto load = channels == 4 ? WebPPictureImportRGBA : WebPPictureImportRGB;
   if (load(&picture, samples.bytes.data(), picture.width * channels) == 0 || WebPEncode(&config, &picture) == 0) {
-    iwmf::detail::fail("libwebp cannot encode the image (its error ", picture.error_code, "); write a PNG file");
+    fail("libwebp cannot encode the image (its error ", picture.error_code, "); write a PNG file");
   }
   const io::ByteView file(writer.mem, writer.size);
   const io::ByteView icc = profile.icc_for(3);

@@ -2,8 +2,9 @@
 
 #include <CLI/CLI.hpp>
 #include <iwmf/core/cpu_count.hpp>
-#include <iwmf/core/random.hpp>
+#include <random>
 
+#include "../methods.hpp"
 #include "values.hpp"
 
 namespace purify {
@@ -90,7 +91,8 @@ inline bool parse_command_line(std::span<char* const> argv, Options& options, Me
   app.option_defaults()->group("Method");
   add_method_options(app, method);
 
-  options.seed = iwmf::detail::fresh_seed() >> 11U;  // 53 bits survive every reader of JSON
+  std::random_device device;
+  options.seed = std::uniform_int_distribution<std::uint64_t>()(device) >> 11U;  // 53 bits survive every reader of JSON
   options.threads = 0;
   try {
     app.parse(reversed_arguments(argv));

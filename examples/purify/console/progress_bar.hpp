@@ -5,7 +5,8 @@
 #include <cmath>
 #include <iomanip>
 #include <iostream>
-#include <iwmf/core/error.hpp>
+
+#include "../text.hpp"
 
 namespace purify {
 
@@ -22,7 +23,7 @@ class Stopwatch {
 /// "1:05", or "2:01:05"
 inline std::string clock_text(double seconds) {
   const auto whole = std::llround(std::min(seconds, 1e9));
-  const auto two_digits = [](auto value) { return iwmf::detail::join(std::setfill('0'), std::setw(2), value); };
+  const auto two_digits = [](auto value) { return join(std::setfill('0'), std::setw(2), value); };
   const std::string minutes =
       whole < 3600 ? std::to_string(whole / 60) : std::to_string(whole / 3600) + ":" + two_digits(whole / 60 % 60);
   return minutes + ":" + two_digits(whole % 60);
@@ -34,10 +35,10 @@ inline std::string progress_text(double done, std::size_t total, double seconds)
   const double share = std::min(1.0, done / static_cast<double>(total));
   const auto filled = static_cast<std::size_t>(share * width);
   const double rate = done / seconds;
-  return iwmf::detail::join('[', std::string(filled, '#'), std::string(width - filled, '.'), "] ",
-                            static_cast<int>(100 * share), "%  ", static_cast<std::size_t>(done + 1e-6), '/', total,
-                            "  ", std::fixed, std::setprecision(1), rate < 1 ? 1 / rate : rate,
-                            rate < 1 ? " s/file  " : " files/s  ", clock_text(seconds * (1 - share) / share), " left");
+  return join('[', std::string(filled, '#'), std::string(width - filled, '.'), "] ", static_cast<int>(100 * share),
+              "%  ", static_cast<std::size_t>(done + 1e-6), '/', total, "  ", std::fixed, std::setprecision(1),
+              rate < 1 ? 1 / rate : rate, rate < 1 ? " s/file  " : " files/s  ",
+              clock_text(seconds * (1 - share) / share), " left");
 }
 
 /// One line on standard error, redrawn in place. For one thread at a time.

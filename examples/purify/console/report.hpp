@@ -88,7 +88,6 @@ class Report {
   }
 
   [[nodiscard]] std::string summary() const {
-    using iwmf::detail::join;
     const Shard& shard = options_.shard;
     std::string text = shard.count > 1 ? join("shard ", shard.index, '/', shard.count, ": ") : "";
     text += join(count(Action::purify), " purified in ", std::fixed, std::setprecision(1), watch_.seconds(), " s");

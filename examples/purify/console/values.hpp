@@ -4,15 +4,9 @@
 #include <charconv>
 #include <cstdlib>
 
-#include "../methods.hpp"
 #include "../options.hpp"
 
 namespace purify {
-
-template <class... Parts>
-[[noreturn]] void wrong_usage(const Parts&... parts) {
-  throw UsageError(iwmf::detail::join(parts...));
-}
 
 inline std::optional<std::uint64_t> whole_number(std::string_view text) {
   std::uint64_t value = 0;

@@ -5,13 +5,13 @@
 #include <iwmf/io/checkpoint/stored_tensor.hpp>
 #include <optional>
 
+#include "../text.hpp"
+
 namespace purify::hub {
 
 namespace fs = std::filesystem;
 namespace io = iwmf::detail::io;
 namespace checkpoint = iwmf::detail::checkpoint;
-using iwmf::detail::fail;
-using iwmf::detail::join;
 
 inline bool is_word_character(char letter) {
   return (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||

@@ -68,7 +68,7 @@ class Comparison {
   /// Over white.
   static void draw(const iwmf::Image<float>& image, iwmf::Image<float>& sheet, std::size_t top, std::size_t left) {
     const auto [height, width, channels] = image.shape();
-    const std::size_t colours = iwmf::detail::colour_channels(channels);
+    const std::size_t colours = iwmf::colour_channels(channels);
     for (std::size_t y = 0; y < height; ++y) {
       for (std::size_t x = 0; x < width; ++x) {
         const float alpha = colours < channels ? image(y, x, colours) : 1;

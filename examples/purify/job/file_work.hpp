@@ -1,8 +1,8 @@
 #pragma once
 // Reads one file, purifies its images, and writes the result.
 
-#include <iwmf/core/random.hpp>
-#include <iwmf/core/team.hpp>
+#include <iwmf/core/image_id.hpp>
+#include <iwmf/core/parallel.hpp>
 
 #include "../codecs/picture.hpp"
 #include "../console/interrupt.hpp"
@@ -24,7 +24,7 @@ struct Workshop {
 
 inline double mean_squared_error(const iwmf::Image<float>& first, const iwmf::Image<float>& second) {
   const auto [height, width, channels] = first.shape();
-  const std::size_t colours = iwmf::detail::colour_channels(channels);
+  const std::size_t colours = iwmf::colour_channels(channels);
   double sum = 0;
   for (std::size_t pixel = 0; pixel < first.size(); pixel += channels) {
     for (std::size_t i = pixel; i < pixel + colours; ++i) sum += std::pow(first.data()[i] - second.data()[i], 2);
@@ -61,7 +61,7 @@ class FileWork {
       try {
         return read();
       } catch (const io::TooManyPixels& error) {
-        iwmf::detail::fail(error.what(), "; --max-pixels raises it");
+        fail(error.what(), "; --max-pixels raises it");
       }
     });
   }
@@ -104,7 +104,7 @@ class FileWork {
     const iwmf::Shape shape = images.shape();
     const iwmf::Size stored{shape[0], shape[1]};
     if (images.count() > 1 && format_ != io::Format::npy) {
-      iwmf::detail::fail(io::path_text(task_.input), ": an array of ", images.count(), " images needs a .npy output");
+      fail(io::path_text(task_.input), ": an array of ", images.count(), " images needs a .npy output");
     }
     take_cpus(images.count() > 1 || is_large(stored));
     io::NpyArray array = reading([&] { return io::read_npy_array(file, options_.npy, npy_option_names); });
@@ -125,14 +125,14 @@ class FileWork {
     std::optional<io::NpyArray> shrunk;
     if (size != stored) shrunk.emplace(header);
     io::NpyArray& target = shrunk ? *shrunk : array;
-    const std::size_t channels = shrunk ? shape[2] : iwmf::detail::colour_channels(shape[2]);
+    const std::size_t channels = shrunk ? shape[2] : iwmf::colour_channels(shape[2]);
 
-    iwmf::detail::Team team(is_large(stored) || images.count() < lease_.threads ? 1 : lease_.threads);
-    std::vector<iwmf::Scratch> scratches(team.size());
-    team.for_each(images.count(), [&](std::size_t index, std::size_t member) {
+    const std::size_t together = is_large(stored) || images.count() < lease_.threads ? 1 : lease_.threads;
+    std::vector<iwmf::Scratch> scratches(together);
+    iwmf::for_each_in_parallel(images.count(), together, [&](std::size_t index, std::size_t member) {
       if (interrupted()) throw iwmf::Stopped();
       iwmf::Scratch& scratch = member == 0 ? scratch_ : scratches[member];
-      const auto image = purify_image(image_at(index), index, lease_.threads / team.size(), scratch);
+      const auto image = purify_image(image_at(index), index, lease_.threads / together, scratch);
       results.set(target, index, image.data(), channels);
     });
     io::naming(task_.output, [&] { write_output(task_.output, target.file()); });
@@ -155,7 +155,7 @@ class FileWork {
     };
     const iwmf::RunOptions run{
         .seed = options_.seed,
-        .image_ids = {iwmf::detail::derive(name_hash(task_.name), index, 0)},
+        .image_ids = {iwmf::image_id(task_.name, index)},
         .threads = threads,
         .on_step =
             [&](const iwmf::Progress& at) { show(static_cast<double>(at.done) / static_cast<double>(at.total)); },

@@ -19,7 +19,7 @@ class Folder {
       std::error_code ignored;
       (entry->is_directory(ignored) ? folders_ : files_).push_back(std::move(name));
     }
-    if (error) iwmf::detail::fail("cannot read the folder: ", error.message());
+    if (error) fail("cannot read the folder: ", error.message());
     std::sort(files_.begin(), files_.end());  // every shard must see one order
     std::sort(folders_.begin(), folders_.end());
   }

@@ -11,10 +11,10 @@ inline void prepare_output(const fs::path& path) {
   const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
   std::error_code error;
   fs::create_directories(folder, error);
-  if (error) iwmf::detail::fail("cannot make its folder: ", error.message());
-  if (fs::is_directory(path, error)) iwmf::detail::fail("cannot write the file: a folder has this name");
+  if (error) fail("cannot make its folder: ", error.message());
+  if (fs::is_directory(path, error)) fail("cannot write the file: a folder has this name");
   if (access((fs::exists(path, error) ? path : folder).c_str(), W_OK) != 0) {
-    iwmf::detail::fail("cannot write the file: ", io::system_reason());
+    fail("cannot write the file: ", io::system_reason());
   }
 }
 
@@ -26,7 +26,7 @@ inline void write_output(const fs::path& path, io::ByteView bytes) {
 inline void copy_other(const Task& task) {
   errno = 0;
   std::ifstream source(task.input, std::ios::binary);
-  if (!source) iwmf::detail::fail(io::path_text(task.input), ": cannot open the file: ", io::system_reason());
+  if (!source) fail(io::path_text(task.input), ": cannot open the file: ", io::system_reason());
   io::naming(task.output, [&] {
     prepare_output(task.output);
     io::replace_file(task.output, name_hash(task.output.filename().string()), [&](std::ostream& target) {
@@ -35,7 +35,7 @@ inline void copy_other(const Task& task) {
         source.read(block.data(), std::ssize(block));
         target.write(block.data(), source.gcount());
       }
-      if (source.bad()) iwmf::detail::fail("cannot read ", io::path_text(task.input), ": ", io::system_reason());
+      if (source.bad()) fail("cannot read ", io::path_text(task.input), ": ", io::system_reason());
     });
   });
 }

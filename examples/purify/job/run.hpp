@@ -81,8 +81,8 @@ inline bool run_job(const Options& options, const Places& places, const Method& 
 
   const bool found_none = report.count(Action::purify) + report.count(Action::keep_existing) + report.failed() == 0;
   if (found_none && options.shard.count == 1 && !interrupted()) {
-    iwmf::detail::fail(io::path_text(options.inputs.front()), options.inputs.size() > 1 ? " and the other inputs" : "",
-                       ": no images were found among ", census.files, census.files == 1 ? " file" : " files");
+    fail(io::path_text(options.inputs.front()), options.inputs.size() > 1 ? " and the other inputs" : "",
+         ": no images were found among ", census.files, census.files == 1 ? " file" : " files");
   }
   report.close(!places.one_file());
   if (interrupted()) {
@@ -95,7 +95,7 @@ inline bool run_job(const Options& options, const Places& places, const Method& 
   } else if (!options.compare.empty() && report.failed() == 0) {
     print_line(io::path_text(options.compare) + " was not written, since no image was purified");
   }
-  if (!std::cout) iwmf::detail::fail("cannot write the JSON to standard output");
+  if (!std::cout) fail("cannot write the JSON to standard output");
   return report.failed() == 0;
 }
 

@@ -4,9 +4,8 @@ namespace purify {
 namespace {
 
 [[noreturn]] void refuse(const char* what) {
-  iwmf::detail::fail(what,
-                     " needs ONNX Runtime, which this build lacks: install conda-forge's onnxruntime-cpp, and run ",
-                     "CMake with -DIWMF_WITH_ONNX=ON -DOnnxRuntime_ROOT=PREFIX");
+  fail(what, " needs ONNX Runtime, which this build lacks: install conda-forge's onnxruntime-cpp, and run ",
+       "CMake with -DIWMF_WITH_ONNX=ON -DOnnxRuntime_ROOT=PREFIX");
 }
 
 }  // namespace

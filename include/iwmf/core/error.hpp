@@ -7,16 +7,25 @@
 
 namespace iwmf {
 
+/// What a caller can do about a failure. It becomes the exit status, the C status and the Python exception.
+enum class ErrorKind { bad_setting = 1, bad_input, bad_model, io, stopped, out_of_memory };
+
 /// Every failure of the library. The message is one line: what was wrong, and with which value or file.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+
+  [[nodiscard]] ErrorKind kind() const { return kind_; }
+
+ private:
+  ErrorKind kind_ = ErrorKind::bad_input;
 };
 
 /// Thrown by a call whose `stop` check returned true.
 class Stopped : public Error {
  public:
-  Stopped() : Error("stopped before the work was finished") {}
+  Stopped() : Error(ErrorKind::stopped, "stopped before the work was finished") {}
 };
 
 namespace detail {
@@ -49,7 +58,9 @@ struct TextPart {
   return text.str();
 }
 
-[[noreturn, gnu::cold]] inline void fail_with(std::initializer_list<TextPart> parts) { throw Error(join_parts(parts)); }
+[[noreturn, gnu::cold]] inline void fail_with(ErrorKind kind, std::initializer_list<TextPart> parts) {
+  throw Error(kind, join_parts(parts));
+}
 
 template <class... Parts>
 std::string join(const Parts&... parts) {
@@ -57,8 +68,25 @@ std::string join(const Parts&... parts) {
 }
 
 template <class... Parts>
+[[noreturn]] void fail(ErrorKind kind, const Parts&... parts) {
+  fail_with(kind, {parts...});
+}
+
+/// Without a kind, the input is at fault.
+template <class... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
-  fail_with({parts...});
+  fail_with(ErrorKind::bad_input, {parts...});
+}
+
+/// Runs `work` on a model. What would be a bad input or setting elsewhere is then the model's fault.
+template <class Work>
+auto blaming_the_model(const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::bad_input && error.kind() != ErrorKind::bad_setting) throw;
+    fail(ErrorKind::bad_model, error.what());
+  }
 }
 
 /// "112 x 112 x 3"
@@ -71,7 +99,9 @@ template <class Extents>
 
 /// Refuses a setting outside [low, high], and NaN.
 inline void check_range(const char* name, double value, double low, double high) {
-  if (!(value >= low && value <= high)) fail(name, " must be between ", low, " and ", high, ", but is ", value);
+  if (!(value >= low && value <= high)) {
+    fail(ErrorKind::bad_setting, name, " must be between ", low, " and ", high, ", but is ", value);
+  }
 }
 
 }  // namespace detail

@@ -31,15 +31,16 @@ struct Size {
 /// The height, width and channels of one image.
 using Shape = std::array<std::size_t, 3>;
 
+/// The channels that are not alpha.
+constexpr std::size_t colour_channels(std::size_t channels) {
+  return channels == 2 || channels == 4 ? channels - 1 : channels;
+}
+
 namespace detail {
 
 constexpr std::size_t ceil_div(std::size_t value, std::size_t divisor) { return (value + divisor - 1) / divisor; }
 constexpr std::size_t round_up(std::size_t value, std::size_t multiple) { return ceil_div(value, multiple) * multiple; }
 constexpr std::size_t element_count(const Shape& shape) { return shape[0] * shape[1] * shape[2]; }
-
-constexpr std::size_t colour_channels(std::size_t channels) {
-  return channels == 2 || channels == 4 ? channels - 1 : channels;
-}
 
 template <class T>
 Batch<T> empty_batch(std::size_t count, const Shape& shape) {

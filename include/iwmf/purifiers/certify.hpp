@@ -31,7 +31,7 @@ auto certify(const OneShot<N>& denoiser, const xt::xexpression<E>& image, Decide
   detail::check_range("alpha", settings.alpha, 1e-100, 0.5);
   const auto batch = detail::to_batch<typename N::Scalar, 3>(image.derived_cast());
   detail::check_pixels(batch);
-  if (detail::colour_channels(batch.shape(3)) != batch.shape(3)) {
+  if (colour_channels(batch.shape(3)) != batch.shape(3)) {
     detail::fail("cannot certify an image with alpha, which gets no noise: drop that channel first");
   }
 

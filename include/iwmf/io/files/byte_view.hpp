@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace iwmf::detail::io {
+namespace iwmf::io {
 
 using Bytes = std::vector<std::uint8_t>;
 using ByteView = std::span<const std::uint8_t>;
@@ -51,4 +51,8 @@ inline void append_little_endian(Bytes& bytes, std::uint64_t value, std::size_t 
   for (; size > 0; --size, value >>= 8U) bytes.push_back(static_cast<std::uint8_t>(value));
 }
 
-}  // namespace iwmf::detail::io
+}  // namespace iwmf::io
+
+namespace iwmf::detail::io {
+using namespace iwmf::io;
+}

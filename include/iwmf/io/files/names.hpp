@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace iwmf::detail::io {
+namespace iwmf::io {
 
 /// The length of the UTF-8 character that starts the text, or 0 if there is none (Unicode's table 3-7).
 inline std::size_t character_length(std::string_view text) {
@@ -69,8 +69,12 @@ auto naming(const std::filesystem::path& path, const Work& work) {
   try {
     return work();
   } catch (const Error& error) {
-    fail(path_text(path), ": ", error.what());
+    detail::fail(error.kind(), path_text(path), ": ", error.what());
   }
 }
 
-}  // namespace iwmf::detail::io
+}  // namespace iwmf::io
+
+namespace iwmf::detail::io {
+using namespace iwmf::io;
+}

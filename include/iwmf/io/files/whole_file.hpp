@@ -9,7 +9,7 @@
 #include <random>
 #include <system_error>
 
-namespace iwmf::detail::io {
+namespace iwmf::io {
 
 /// The input may be sound, but it is larger than the caller allows.
 class OverLimit : public Error {
@@ -20,7 +20,7 @@ class OverLimit : public Error {
 inline std::string system_reason() { return std::generic_category().message(errno == 0 ? EIO : errno); }
 
 inline void check_file_size(std::uint64_t size, std::uint64_t limit) {
-  if (size > limit) throw OverLimit(join("the file is larger than the limit of ", limit, " bytes"));
+  if (size > limit) throw OverLimit(detail::join("the file is larger than the limit of ", limit, " bytes"));
 }
 
 /// A file or a pipe, read in steps, so that its start can refuse it before the rest takes memory.
@@ -28,11 +28,11 @@ class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path) {
     std::error_code error;
-    if (std::filesystem::is_directory(path, error)) fail("this is a folder, not a file");
+    if (std::filesystem::is_directory(path, error)) detail::fail(ErrorKind::io, "this is a folder, not a file");
     if (const auto size = std::filesystem::file_size(path, error); !error) size_ = size;
     errno = 0;
     stream_.open(path, std::ios::binary);
-    if (!stream_) fail("cannot open the file: ", system_reason());
+    if (!stream_) detail::fail(ErrorKind::io, "cannot open the file: ", system_reason());
   }
 
   /// 0 for a pipe.
@@ -47,7 +47,7 @@ class InputFile {
       stream_.read(reinterpret_cast<char*>(bytes_.data() + held), static_cast<std::streamsize>(bytes_.size() - held));
       bytes_.resize(held + static_cast<std::size_t>(stream_.gcount()));
     }
-    if (stream_.bad()) fail("cannot read the file: ", system_reason());
+    if (stream_.bad()) detail::fail(ErrorKind::io, "cannot read the file: ", system_reason());
     return ByteView(bytes_).first(static_cast<std::size_t>(std::min<std::uint64_t>(count, bytes_.size())));
   }
 
@@ -71,7 +71,7 @@ void write_stream(const std::filesystem::path& path, const Write& write) {
     write(stream);
     stream.close();
   }
-  if (!stream) fail("cannot write the file: ", system_reason());
+  if (!stream) detail::fail(ErrorKind::io, "cannot write the file: ", system_reason());
 }
 
 /// Writes a hidden file named after `tag` and renames it, so that `path` is never half-written.
@@ -84,14 +84,14 @@ void replace_file(const std::filesystem::path& path, std::uint64_t tag, const Wr
 
   std::error_code error;
   const fs::path target = fs::exists(old) ? fs::canonical(path, error) : path;  // a link must stay one
-  if (error) fail("cannot write the file: ", error.message());
-  const fs::path partial = target.parent_path() / join(".iwmf-", std::hex, tag, ".tmp");
+  if (error) detail::fail(ErrorKind::io, "cannot write the file: ", error.message());
+  const fs::path partial = target.parent_path() / detail::join(".iwmf-", std::hex, tag, ".tmp");
   fs::remove(partial, ignored);
   try {
     write_stream(partial, write);
     if (fs::exists(old)) fs::permissions(partial, old.permissions(), ignored);
     fs::rename(partial, target, error);
-    if (error) fail("cannot write the file: ", error.message());
+    if (error) detail::fail(ErrorKind::io, "cannot write the file: ", error.message());
   } catch (...) {
     fs::remove(partial, ignored);
     throw;
@@ -107,4 +107,4 @@ inline void write_file(const std::filesystem::path& path, ByteView bytes, std::u
   replace_file(path, tag, [&](std::ostream& stream) { stream << as_text(bytes); });
 }
 
-}  // namespace iwmf::detail::io
+}  // namespace iwmf::io

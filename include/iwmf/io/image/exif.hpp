@@ -4,7 +4,7 @@
 #include <iwmf/core/image.hpp>
 #include <iwmf/io/files/byte_view.hpp>
 
-namespace iwmf::detail::io {
+namespace iwmf::io {
 
 inline constexpr std::string_view exif_prefix{"Exif\0\0", 6};
 
@@ -52,4 +52,4 @@ Image<float> upright_image(const Sample* samples, const Shape& stored, unsigned 
   return image;
 }
 
-}  // namespace iwmf::detail::io
+}  // namespace iwmf::io

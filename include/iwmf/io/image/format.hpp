@@ -6,7 +6,7 @@
 #include <iwmf/io/files/byte_view.hpp>
 #include <optional>
 
-namespace iwmf::detail::io {
+namespace iwmf::io {
 
 enum class Format { png, jpeg, bmp, pnm, webp, npy };
 
@@ -17,12 +17,12 @@ inline constexpr std::string_view how_to_convert = "convert it first, for exampl
 
 template <class... Parts>
 [[noreturn]] void unsupported(const Parts&... kind) {
-  fail(kind..., " is not supported; ", how_to_convert);
+  detail::fail(kind..., " is not supported; ", how_to_convert);
 }
 
 template <class... Parts>
 [[noreturn]] void damaged(std::string_view kind, const Parts&... cause) {
-  fail("the ", kind, " file is damaged: ", cause...);
+  detail::fail("the ", kind, " file is damaged: ", cause...);
 }
 
 // A caption may well start with "BM" or "P5", so these two look further.
@@ -101,11 +101,12 @@ inline bool is_npz(ByteView head) {
 /// The format, or an error that says what the file is instead.
 inline Format identify(ByteView head) {
   if (const auto format = format_of_content(head)) return *format;
-  if (head.empty()) fail("the file is empty");
+  if (head.empty()) detail::fail("the file is empty");
   if (const std::string_view name = foreign_format(head); !name.empty()) unsupported(name);
-  if (is_npz(head)) fail(".npz archives are not supported; unzip it, or save one array with numpy.save");
-  if (has_at(head, 0, "version https://git-lfs")) fail("this is a Git LFS pointer; fetch the file with git lfs pull");
-  fail("this is not an image of a known type, or its start is damaged");
+  if (is_npz(head)) detail::fail(".npz archives are not supported; unzip it, or save one array with numpy.save");
+  if (has_at(head, 0, "version https://git-lfs"))
+    detail::fail("this is a Git LFS pointer; fetch the file with git lfs pull");
+  detail::fail("this is not an image of a known type, or its start is damaged");
 }
 
-}  // namespace iwmf::detail::io
+}  // namespace iwmf::io

@@ -12,7 +12,7 @@ struct ImageLimits {
   std::uint64_t max_file_bytes = std::uint64_t{1} << 30U;
 };
 
-namespace detail::io {
+namespace io {
 
 class TooManyPixels : public OverLimit {
  public:
@@ -20,12 +20,13 @@ class TooManyPixels : public OverLimit {
 };
 
 inline void check_size(Size size, const ImageLimits& limits) {
-  if (size.height == 0 || size.width == 0) fail("the image is empty: ", size.width, " x ", size.height, " pixels");
+  if (size.height == 0 || size.width == 0)
+    detail::fail("the image is empty: ", size.width, " x ", size.height, " pixels");
   if (size.height > limits.max_pixels / size.width) {
-    throw TooManyPixels(join("the image is ", size.width, " x ", size.height, " pixels, more than the limit of ",
-                             limits.max_pixels, " pixels"));
+    throw TooManyPixels(detail::join("the image is ", size.width, " x ", size.height,
+                                     " pixels, more than the limit of ", limits.max_pixels, " pixels"));
   }
 }
 
-}  // namespace detail::io
+}  // namespace io
 }  // namespace iwmf
