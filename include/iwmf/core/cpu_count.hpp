@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <fstream>
+#include <iwmf/core/once.hpp>
 #include <string>
 #include <thread>
 
@@ -47,10 +48,7 @@ namespace detail {
 
 }  // namespace detail
 
-/// The CPUs that this process may use, given its affinity and its container's quota.
-inline std::size_t available_cpus() {
-  static const std::size_t count = detail::count_cpus();
-  return count;
-}
+/// The CPUs that this process may use, given its affinity and its container's quota. A forked child counts again.
+inline std::size_t available_cpus() { return detail::once<detail::count_cpus, detail::AfterFork::make_again>(); }
 
 }  // namespace iwmf

@@ -3,26 +3,10 @@
 
 #include <atomic>
 #include <exception>
-#include <iwmf/core/cpu_count.hpp>
+#include <iwmf/core/pool.hpp>
 #include <memory>
-#include <mutex>
-#include <thread>
-#include <utility>
-#include <vector>
-
-#if __has_include(<Eigen/ThreadPool>)
-#include <Eigen/ThreadPool>
-#else
-#include <unsupported/Eigen/CXX11/ThreadPool>
-#endif
 
 namespace iwmf::detail {
-
-inline Eigen::ThreadPool& thread_pool() {
-  // Never destroyed, so that a purifier still works in the destructor of a user's static object.
-  static auto* const pool = new Eigen::ThreadPool(static_cast<int>(available_cpus()) - 1);
-  return *pool;
-}
 
 /// The calling thread, and helpers borrowed from the pool for as long as the team lives.
 ///
@@ -33,13 +17,14 @@ class Team {
  public:
   /// 0 threads means all the CPUs.
   explicit Team(std::size_t threads) : size_(threads == 0 ? available_cpus() : std::min(threads, available_cpus())) {
-    for (std::size_t member = 1; member < size_; ++member) {
-      thread_pool().Schedule([board = board_, member] { help(*board, member); });
-    }
+    helpers_.reserve(size_ - 1);
   }
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
-  ~Team() { board_->dismissed = true; }
+  ~Team() {
+    board_->dismissed = true;
+    for (Helper* helper : helpers_) helper->give_back();
+  }
 
   [[nodiscard]] std::size_t size() const { return size_; }
 
@@ -47,6 +32,7 @@ class Team {
   template <class Task>
   void for_each(std::size_t count, const Task& task) {
     if (count == 0) return;
+    if (count > 1 && helpers_.size() + 1 < size_) recruit();
     Board& board = *board_;
     board.task = &task;
     board.call = [](const void* erased, std::size_t index, std::size_t member) {
@@ -78,6 +64,16 @@ class Team {
     std::mutex failure_mutex;
     std::exception_ptr failure;
   };
+
+  /// Tried again at each loop, so that a long call picks up the helpers that a short one has given back.
+  void recruit() {
+    for (Helper& helper : pool()) {
+      if (!helper.try_to_borrow()) continue;
+      helpers_.push_back(&helper);
+      helper.offer([board = board_, member = helpers_.size()] { help(*board, member); });
+      if (helpers_.size() + 1 == size_) return;
+    }
+  }
 
   /// Runs the next task of `owner`'s share. The loop's description is read only once a task of it is claimed.
   static bool run_one(Board& board, std::size_t owner, std::size_t member) {
@@ -115,16 +111,9 @@ class Team {
     }
   }
 
-  static void relax(unsigned& polls) {
-    constexpr unsigned patience = 200;
-    if (++polls > patience) std::this_thread::yield();
-#ifdef __x86_64__
-    __builtin_ia32_pause();
-#endif
-  }
-
   std::size_t size_;
   std::shared_ptr<Board> board_ = std::make_shared<Board>(size_);
+  std::vector<Helper*> helpers_;
 };
 
 }  // namespace iwmf::detail
