@@ -29,6 +29,7 @@ target_include_directories(iwmf INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 # Once installed, iwmf-config.cmake finds the dependencies again.
 target_link_libraries(iwmf INTERFACE Threads::Threads "$<BUILD_INTERFACE:${IWMF_DEPENDENCIES}>")
 
+include(cmake/compiled.cmake)
 include(cmake/components.cmake)
 if(IWMF_WITH_ONNX)
   iwmf_add_component(onnx REQUIRED)

@@ -5,6 +5,8 @@ install(DIRECTORY include/iwmf TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 install(DIRECTORY docs/ TYPE DOC)
 install(TARGETS iwmf EXPORT iwmf-targets)
+# Apart, so that the headers install, and are found, whether or not it was built.
+install(TARGETS iwmf_compiled OPTIONAL)
 
 # A dependency that was fetched is installed too, out of the way of any other copy. Users find the rest themselves.
 set(bundle ${CMAKE_INSTALL_INCLUDEDIR}/iwmf-dependencies)
@@ -32,6 +34,8 @@ endforeach()
 
 set(package_folder ${CMAKE_INSTALL_DATADIR}/cmake/iwmf)
 install(EXPORT iwmf-targets NAMESPACE iwmf:: DESTINATION ${package_folder})
+cmake_path(ABSOLUTE_PATH package_folder BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE package_path)
+file(RELATIVE_PATH IWMF_PACKAGE_TO_LIBRARIES ${package_path} ${CMAKE_INSTALL_FULL_LIBDIR})
 configure_file(cmake/iwmf-config.cmake.in iwmf-config.cmake @ONLY)
 write_basic_package_version_file(iwmf-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/iwmf-config.cmake ${PROJECT_BINARY_DIR}/iwmf-config-version.cmake

@@ -13,9 +13,6 @@ int main(int argc, char** argv) {
     const purify::Places places(options);
     const purify::Method method(method_options);
     return purify::run_job(options, places, method) ? 0 : failure;
-  } catch (const purify::UsageError& error) {
-    purify::print_line(error.what());
-    return wrong_usage;
   } catch (const iwmf::Error& error) {
     purify::print_line(error.what());
     return error.kind() == iwmf::ErrorKind::bad_setting ? wrong_usage : failure;

@@ -1,67 +1,49 @@
 #include "methods.hpp"
 
 #include <CLI/CLI.hpp>
-#include <iwmf/purifiers/chain.hpp>
-#include <iwmf/purifiers/mean_of_draws.hpp>
+#include <iwmf/io/method_json.hpp>
 
 #include "model_flags.hpp"
-#include "stages.hpp"
 
 namespace purify {
 namespace {
 
-const StageKind& kind_named(const std::string& name) {
-  for (const StageKind& kind : stage_kinds()) {
-    if (kind.name == name) return kind;
-  }
-  throw UsageError("there is no method " + name);
+std::string flag_for(std::string_view name) {
+  std::string flag = join("--", name);
+  std::replace(flag.begin(), flag.end(), '_', '-');
+  return flag;
 }
 
-bool some_stage_uses(const MethodOptions& options, const std::string& option) {
-  return std::any_of(options.methods.begin(), options.methods.end(), [&](const std::string& method) {
-    const std::vector<std::string>& used = kind_named(method).options;
-    return std::find(used.begin(), used.end(), option) != used.end();
-  });
-}
-
-/// An ignored option would leave the user with another defence than they believe.
-void refuse_unused(const MethodOptions& options, const std::string& methods) {
-  const auto check = [&](const std::string& option, bool given) {
-    if (given && !some_stage_uses(options, option)) {
-      throw UsageError("--" + option + " is not used by --method " + methods);
+/// The methods that take a setting, each with its default, such as "iwmf-diff 0.08, iwmf 0.4".
+std::string defaults_of(std::string_view setting, const std::vector<iwmf::MethodInfo>& methods) {
+  std::vector<std::string> defaults;
+  for (const iwmf::MethodInfo& method : methods) {
+    for (const iwmf::SettingInfo& info : method.settings) {
+      if (info.field.name != setting) continue;
+      const char* const unset = info.type == iwmf::SettingType::list ? "none" : "as the model says";
+      defaults.push_back(join(method.name, ": ", info.usual ? iwmf::setting_text(*info.usual) : unset));
     }
-  };
-  check("model", options.model.name && !some_stage_uses(options, "folder"));
-  check("lambda", options.lambda.has_value());
-  check("window", options.window.has_value());
-  check("positions", options.positions.has_value());
-  check("sigma", options.sigma.has_value());
-  check("convention", options.convention.has_value());
-  check("strength", options.strength.has_value());
-  check("steps", options.steps.has_value());
-  check("timesteps", !options.timesteps.empty());
-  check("eta", options.eta.has_value());
-  check("eta-b", options.eta_b.has_value());
-  check("variant", options.variant.has_value());
-  check("variance", options.variance.has_value());
-  check("clip", options.clip.has_value());
-  check("rounds", options.rounds.has_value());
-  check("candidates", options.candidates.has_value());
-  check("agent", options.agent.has_value());
-  check("keep", options.keep.has_value());
-  check("threshold", options.threshold.has_value());
+  }
+  return CLI::detail::join(defaults, ", ");
 }
 
-/// The same for the flags of models and devices.
-void refuse_unused_flags(const MethodOptions& options) {
-  const ModelOptions& model = options.model;
-  const bool folder = some_stage_uses(options, "folder");
-  const bool network = !folder && some_stage_uses(options, "model");
-  const bool onnx = folder ? options.agent.value_or("learned") == "learned" : network && model.is_onnx();
+void add_setting(CLI::App& app, const iwmf::SettingInfo& info, const std::string& defaults, iwmf::SettingTexts& given) {
+  const iwmf::Field& field = info.field;
+  const std::string names = flag_for(field.name) + (field.alias.empty() ? "" : join(",--", field.alias));
+  const auto take = [&given, name = field.name](const std::string& text) { given.emplace_back(name, text); };
+  CLI::Option* option = app.add_option_function<std::string>(names, take, join(field.help, "\n(", defaults, ')'));
+  option->group("Settings, with each method's default")
+      ->type_name(info.choices.empty() ? "N" : CLI::detail::join(info.choices, "|"));
+  if (info.type == iwmf::SettingType::list) option->type_name("N,N,...")->join(',');
+}
+
+/// An ignored flag would leave the user with another defence than they believe.
+void refuse_unused_flags(const ModelOptions& model, iwmf::ModelNeed model_need, bool onnx) {
+  const bool network = model_need == iwmf::ModelNeed::network;
   const bool unet = network && !onnx;
   const auto need = [&](bool met, const char* what, std::initializer_list<const char*> flags) {
     for (const char* flag : flags) {
-      if (!met && model.flags.contains(flag)) throw UsageError(join(flag, " needs ", what));
+      if (!met && model.flags.contains(flag)) wrong_usage(flag, " needs ", what);
     }
   };
   need(unet && !model.is_builtin(), "--model with a checkpoint",
@@ -77,86 +59,66 @@ void refuse_unused_flags(const MethodOptions& options) {
   need(network && (onnx || model.device != "cpu"), "a score network in ONNX or on a --device", {"--batch"});
 }
 
+iwmf::Method<float> make_method(const MethodOptions& options, iwmf::ModelNeed need) {
+  if (need == iwmf::ModelNeed::none && options.model.name) {
+    wrong_usage("--model is not used by --method ", options.request.method);
+  }
+  const bool folder = need == iwmf::ModelNeed::folder;
+  refuse_unused_flags(options.model, need, folder || options.model.is_onnx());
+  iwmf::Models<float> models = open_models(need, options.model);
+
+  // Whether a folder's ONNX files are used shows only when the method asks for them.
+  bool onnx = false;
+  const auto noting = [&](auto open) {
+    return [&onnx, open](const auto&... settings) { return onnx = true, open(settings...); };
+  };
+  models.avae = noting(models.avae);
+  models.pin_agent = noting(models.pin_agent);
+  iwmf::Method<float> method = iwmf::make_method(options.request, models);
+  if (folder) refuse_unused_flags(options.model, need, onnx);
+  return method;
+}
+
 }  // namespace
 
 void add_method_options(CLI::App& app, MethodOptions& options) {
-  // CLI11 would read an empty value, as from an unset shell variable, as no option at all.
+  // An empty value, as from an unset shell variable, must not pass for the default.
   const CLI::Validator filled([](const std::string& value) { return value.empty() ? "the value is empty" : ""; }, "");
-  const auto add = [&](const std::string& names, auto& value, const std::string& help, const char* group = "Settings") {
-    return app.add_option(names, value, help)->group(group)->check(filled);
+  const auto add = [&](const char* name, auto& value, const std::string& help) {
+    return app.add_option(name, value, help)->type_name("NAME")->group("Method")->check(filled);
   };
-  std::vector<std::string> methods;
-  for (const StageKind& kind : stage_kinds()) methods.push_back(kind.name);
+  const std::vector<iwmf::MethodInfo> methods = iwmf::methods();
+  std::string list;
+  for (const iwmf::MethodInfo& method : methods) list += join('\n', method.name, ": ", method.help);
 
-  add("--method", options.methods, "The defence (iwmf-diff); a list such as iwmf,diffpure chains them", "Method")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->check(CLI::IsMember(methods));
-  add("--preset", options.preset, "Settings to start from (balanced); paper has the authors'", "Method")
-      ->check(CLI::IsMember({"balanced", "strong", "paper"}));
+  options.request.spell = flag_for;
+  add("--method", options.request.method,
+      join("The defence (default: ", methods.front().name, "); a list such as iwmf,diffpure chains them", list))
+      ->join(',');
+  add("--preset", options.request.preset,
+      join("Settings to start from: ", CLI::detail::join(iwmf::preset_names, ", "),
+           " (default: ", iwmf::preset_names.front(), ')'));
   add("--model", options.model.name,
-      "builtin (the default), a folder, a checkpoint, a .onnx file or a Hugging Face name", "Method");
+      "builtin (the default), a folder, a checkpoint, a .onnx file or a Hugging Face name");
 
-  add("--lambda,--lambda_0", options.lambda, "Filter windows for each pixel");
-  add("--window,--s", options.window, "The side of a filter window");
-  add("--positions", options.positions, "Whether the channels share their windows")
-      ->check(CLI::IsMember(position_names));
-  add("--sigma,--sigma_y", options.sigma, "The noise to remove, where white is 1");
-  add("--convention", options.convention, "IWMF-Diff as its paper describes it, or as its code runs")
-      ->check(CLI::IsMember(convention_names));
-  auto* strength = add("--strength", options.strength, "The share of the schedule to noise the image to");
-  auto* steps = add("--steps", options.steps, "Solver steps");
-  add("--timesteps", options.timesteps, "A descending list for ddpm or ddim, such as 80,40,10")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->excludes(strength)
-      ->excludes(steps);
-  add("--eta", options.eta, "The share of fresh noise in a DDRM or DDIM step");
-  add("--eta-b", options.eta_b, "DDRM's trust in the measurement");
-  add("--variant", options.variant, "DiffPure's solver")->check(CLI::IsMember(variant_names));
-  add("--variance", options.variance, "DDPM's variance")->check(CLI::IsMember(variance_names));
-  add("--clip", options.clip, "Whether ddpm and ddim clip the clean estimate")->check(CLI::IsMember({"true", "false"}));
-  add("--rounds", options.rounds, "Times to noise the image and walk back");
-  add("--draws", options.draws, "Independent results to average");
-  add("--candidates", options.candidates, "Decodings of which A-VAE keeps the nearest")
-      ->check(CLI::Range(1, 10'000'000));
-  add("--agent", options.agent, "What picks PIN's eigenfaces (learned)")
-      ->check(CLI::IsMember({"learned", "top", "threshold"}));
-  add("--keep", options.keep, "How many eigenfaces --agent top keeps")->check(CLI::Range(0, 10'000'000));
-  add("--threshold", options.threshold, "The coefficient above which --agent threshold keeps one");
+  std::set<std::string_view> added;
+  for (const iwmf::MethodInfo& method : methods) {
+    for (const iwmf::SettingInfo& info : method.settings) {
+      if (!added.insert(info.field.name).second) continue;
+      add_setting(app, info, defaults_of(info.field.name, methods), options.request.settings);
+    }
+  }
   add_model_flags(app, options.model);
   add_device_flags(app, options.model);
 }
 
-Method::Method(const MethodOptions& options) : name_(CLI::detail::join(options.methods, ",")) {
-  refuse_unused(options, name_);
-  refuse_unused_flags(options);
-  const bool folder = some_stage_uses(options, "folder");
-  std::optional<iwmf::AnyNetwork<float>> network;
-  if (some_stage_uses(options, "model")) {
-    network = open_model(folder ? ModelOptions{} : options.model);  // --model can name only one thing
-    if (!folder) images_together_ = options.model.images_together();
-  }
+Method::Method(const MethodOptions& options) : Method(options, iwmf::check_request(options.request)) {}
 
-  try {
-    for (const std::string& method : options.methods) {
-      Stage stage = kind_named(method).make(options, network ? &*network : nullptr);
-      if (purifier_) stage.purifier = iwmf::Chain(*purifier_, stage.purifier);
-      purifier_ = stage.purifier;
-      if (options.methods.size() == 1) {
-        settings_ = stage.settings;
-      } else {
-        settings_["stages"].push_back(stage.settings);
-      }
-    }
-    if (options.draws) {
-      purifier_ = iwmf::MeanOfDraws(*purifier_, *options.draws);
-      settings_["draws"] = *options.draws;
-    }
-  } catch (const iwmf::Error& out_of_range) {
-    throw UsageError(out_of_range.what());
-  }
-  if (network || folder) settings_["model"] = options.model.name.value_or("builtin");
+Method::Method(const MethodOptions& options, iwmf::ModelNeed need)
+    : method_(make_method(options, need)),
+      images_together_(need == iwmf::ModelNeed::network ? options.model.images_together() : 1),
+      settings_(iwmf::settings_json(method_)) {
+  if (need != iwmf::ModelNeed::none) settings_["model"] = options.model.name.value_or("builtin");
   if (options.model.device != "cpu") settings_["device"] = options.model.device;
   if (options.model.precision) settings_["precision"] = *options.model.precision;
 }

@@ -1,7 +1,6 @@
 #include "model.hpp"
 
-#include <iwmf/io/checkpoint.hpp>
-#include <iwmf/networks/builtin.hpp>
+#include <iwmf/io/models.hpp>
 
 #include "batching.hpp"
 #include "hub.hpp"
@@ -22,29 +21,34 @@ std::string with_flag_names(std::string message) {
   return message;
 }
 
-iwmf::AnyNetwork<float> open_network(const ModelOptions& options) {
-  const std::string name = options.name.value_or("");
+iwmf::AnyNetwork<float> open_network(const iwmf::Models<float>& models, const ModelOptions& options) {
+  const std::string name = options.path();
   const bool native = options.device == "cpu";
-  if (options.is_builtin() && !native) return open_torch_network(std::nullopt, options);
-  if (options.is_builtin()) return iwmf::builtin_network({.threads = options.load.threads});
-  if (options.is_onnx()) return open_onnx_network(name, options);
+  if (options.is_builtin()) return native ? models.network() : open_torch_network(std::nullopt, options);
+  if (options.is_onnx()) return models.network();
   const auto path = is_hub_name(name) ? fetch_model(name, options.load.variant) : std::filesystem::path(name);
   return native ? iwmf::load_unet(path, options.load) : open_torch_network(path, options);
 }
 
 }  // namespace
 
-bool ModelOptions::is_onnx() const {
-  const std::filesystem::path path = name.value_or("");
-  return iwmf::detail::io::lower_extension(path) == ".onnx" && !iwmf::detail::checkpoint::is_folder(path);
-}
+bool ModelOptions::is_builtin() const { return iwmf::is_builtin_model(path()); }
+bool ModelOptions::is_onnx() const { return iwmf::is_onnx_model(path()); }
 
-iwmf::AnyNetwork<float> open_model(const ModelOptions& options) try {
-  iwmf::AnyNetwork<float> network = open_network(options);
-  if (options.images_together() > 1) return BatchingNetwork(network, options.images_together());
-  return network;
-} catch (const iwmf::Error& error) {
-  throw iwmf::Error(iwmf::ErrorKind::bad_model, with_flag_names(error.what()));
+iwmf::Models<float> open_models(iwmf::ModelNeed need, const ModelOptions& options) {
+  iwmf::Models<float> models = iwmf::open_models(need, options.path(), options.load);
+  add_onnx(models, need, options);
+  if (need != iwmf::ModelNeed::network) return models;
+  models.network = [models, options]() -> iwmf::AnyNetwork<float> {
+    try {
+      iwmf::AnyNetwork<float> network = open_network(models, options);
+      if (options.images_together() > 1) return BatchingNetwork(network, options.images_together());
+      return network;
+    } catch (const iwmf::Error& error) {
+      throw iwmf::Error(iwmf::ErrorKind::bad_model, with_flag_names(error.what()));
+    }
+  };
+  return models;
 }
 
 }  // namespace purify

@@ -1,8 +1,8 @@
 #pragma once
-// From --model and --device to a network.
+// From --model and --device to a method's models.
 
-#include <iwmf/diffusion/adapters.hpp>
 #include <iwmf/io/checkpoint/options.hpp>
+#include <iwmf/methods/models.hpp>
 #include <optional>
 #include <set>
 #include <string>
@@ -23,7 +23,8 @@ struct ModelOptions {
   std::vector<std::string> provider_options;  ///< KEY=VALUE
   std::optional<std::size_t> batch;
 
-  [[nodiscard]] bool is_builtin() const { return name.value_or("builtin") == "builtin"; }
+  [[nodiscard]] std::string path() const { return name.value_or("builtin"); }
+  [[nodiscard]] bool is_builtin() const;
   [[nodiscard]] bool is_onnx() const;
   [[nodiscard]] bool on_gpu() const { return device.starts_with("cuda"); }
 
@@ -36,6 +37,6 @@ struct ModelOptions {
   [[nodiscard]] std::size_t images_together() const { return batch.value_or(on_gpu() ? 16 : device == "cpu" ? 1 : 4); }
 };
 
-iwmf::AnyNetwork<float> open_model(const ModelOptions& options);
+iwmf::Models<float> open_models(iwmf::ModelNeed need, const ModelOptions& options);
 
 }  // namespace purify

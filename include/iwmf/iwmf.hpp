@@ -1,12 +1,13 @@
 #pragma once
 // What most programs need. It uses only Eigen and xtensor.
-// Files are in iwmf/io, DDRM's other operators in iwmf/diffusion/degradations.hpp, and PIN in iwmf/purifiers/pin.hpp.
+// Files are in iwmf/io, and DDRM's other operators in iwmf/diffusion/degradations.hpp.
 
 #include <iwmf/core/bytes.hpp>
 #include <iwmf/core/image_id.hpp>
 #include <iwmf/core/parallel.hpp>
 #include <iwmf/core/resize.hpp>
 #include <iwmf/diffusion/adapters.hpp>
+#include <iwmf/methods/method.hpp>
 #include <iwmf/networks/builtin.hpp>
 #include <iwmf/purifiers/any_purifier.hpp>
 #include <iwmf/purifiers/avae.hpp>

@@ -1,5 +1,4 @@
-#include <iwmf/io/autoencoders.hpp>
-#include <iwmf/io/onnx.hpp>
+#include <iwmf/io/onnx_models.hpp>
 
 #include "../runtimes.hpp"
 
@@ -21,23 +20,13 @@ iwmf::OnnxRuntimeOptions runtime_options(const ModelOptions& options) {
 
 }  // namespace
 
-iwmf::AnyNetwork<float> open_onnx_network(const std::filesystem::path& file, const ModelOptions& options) {
+void add_onnx(iwmf::Models<float>& models, iwmf::ModelNeed need, const ModelOptions& options) {
   iwmf::OnnxLoadOptions load{runtime_options(options), options.load.schedule, options.load.prediction,
                              options.load.size};
   if (options.layout) {
     load.layout = options.layout == "nchw" ? iwmf::OnnxLayout::channels_first : iwmf::OnnxLayout::channels_last;
   }
-  return iwmf::load_onnx(file, load);
-}
-
-iwmf::AnyPurifier<float> open_avae(const ModelOptions& options, int candidates) {
-  const auto model = iwmf::load_avae(options.name.value_or(""), runtime_options(options));
-  return iwmf::Avae(model, {.candidates = candidates, .shrink = model.shrink()});
-}
-
-iwmf::AnyPurifier<float> open_learned_pin(const ModelOptions& options) {
-  const auto agent = iwmf::load_pin_agent(options.name.value_or(""), runtime_options(options));
-  return iwmf::Pin(iwmf::load_eigenfaces(options.name.value_or("")), agent);
+  iwmf::add_onnx(models, need, options.path(), load);
 }
 
 }  // namespace purify

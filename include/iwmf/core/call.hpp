@@ -22,7 +22,8 @@ inline RunOptions settled(const RunOptions& options, std::size_t images) {
     result.image_ids.resize(images);
     std::iota(result.image_ids.begin(), result.image_ids.end(), std::uint64_t{0});
   }
-  if (result.image_ids.size() != images) fail("got ", result.image_ids.size(), " image_ids for ", images, " images");
+  if (result.image_ids.size() != images)
+    fail(ErrorKind::bad_setting, "got ", result.image_ids.size(), " image_ids for ", images, " images");
   return result;
 }
 

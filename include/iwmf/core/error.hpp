@@ -1,9 +1,12 @@
 #pragma once
 
+#include <iomanip>
+#include <iwmf/core/finite.hpp>
 #include <locale>
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace iwmf {
 
@@ -98,9 +101,10 @@ template <class Extents>
 }
 
 /// Refuses a setting outside [low, high], and NaN.
-inline void check_range(const char* name, double value, double low, double high) {
-  if (!(value >= low && value <= high)) {
-    fail(ErrorKind::bad_setting, name, " must be between ", low, " and ", high, ", but is ", value);
+inline void check_range(std::string_view name, double value, double low, double high) {
+  if (!within(value, low, high)) {
+    fail(ErrorKind::bad_setting, name, " must be between ", std::setprecision(10), low, " and ", high, ", but is ",
+         value);
   }
 }
 

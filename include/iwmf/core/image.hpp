@@ -90,16 +90,19 @@ std::size_t first_outside(std::span<const T> values, T low, T high) {
   // Blocks of a fixed length without an early exit are vectorised at -O2.
   constexpr std::size_t block = 256;
   std::size_t i = 0;
-  cpu::run_on_fastest_set([&i, values, low, high] {
+  cpu::run_on_fastest_set([&i, values, least = ordinal(low), most = ordinal(high)] {
     std::size_t at = 0;
     for (; at + block <= values.size(); at += block) {
       int inside = 1;
-      for (std::size_t j = 0; j < block; ++j) inside &= int{values[at + j] >= low} & int{values[at + j] <= high};
+      for (std::size_t j = 0; j < block; ++j) {
+        const auto value = ordinal(values[at + j]);
+        inside &= int{value >= least} & int{value <= most};
+      }
       if (inside == 0) break;
     }
     i = at;
   });
-  while (i < values.size() && values[i] >= low && values[i] <= high) ++i;
+  while (i < values.size() && within(values[i], low, high)) ++i;
   return i;
 }
 

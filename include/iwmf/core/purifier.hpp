@@ -41,7 +41,8 @@ Batch<T> run_stage(const P& purifier, Images&& images, const RunOptions& options
   const auto shape = images.shape();
   auto result = purifier.batch(std::forward<Images>(images), options);
   if (!std::equal(result.shape().begin(), result.shape().end(), shape.begin(), shape.end())) {
-    fail("a purifier returned ", shape_text(result.shape()), " for a batch of ", shape_text(shape));
+    fail(ErrorKind::bad_model, "a purifier returned ", shape_text(result.shape()), " for a batch of ",
+         shape_text(shape));
   }
   if constexpr (std::same_as<decltype(result), Batch<T>>) {
     return result;

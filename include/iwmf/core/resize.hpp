@@ -68,7 +68,8 @@ Batch<T> resize_batch(const Batch<T>& batch, Size size) {
 template <class E>
 Image<typename E::value_type> resize(const xt::xexpression<E>& image, Size size) {
   using T = typename E::value_type;
-  if (size.height == 0 || size.width == 0) detail::fail("cannot resize to ", size.height, " x ", size.width);
+  if (size.height == 0 || size.width == 0)
+    detail::fail(ErrorKind::bad_setting, "cannot resize to ", size.height, " x ", size.width);
   const auto source = detail::to_batch<T, 3>(image.derived_cast());
   auto result = detail::resize_batch(source, size);
   const auto [low, high] = std::minmax_element(source.data(), source.data() + source.size());

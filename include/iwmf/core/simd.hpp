@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <iwmf/core/instruction_set.hpp>
+#include <iwmf/core/once.hpp>
 
 #if defined(IWMF_DETAIL_AVX)
 #include <immintrin.h>
@@ -118,10 +119,8 @@ auto for_instruction_set([[maybe_unused]] InstructionSet set, const Choose& choo
   return choose(Baseline{});
 }
 
-[[gnu::noinline]] inline InstructionSet fastest_set() {
-  static const InstructionSet fastest = available_instruction_sets().back();
-  return fastest;
-}
+inline InstructionSet find_fastest_set() { return available_instruction_sets().back(); }
+[[gnu::noinline]] inline InstructionSet fastest_set() { return once<find_fastest_set>(); }
 
 template <class Choose>
 auto for_fastest_set(const Choose& choose) {
@@ -156,16 +155,14 @@ IWMF_DETAIL_KERNEL void raise_two_to(typename Isa::Vector& x) {
   using Bits = typename Isa::Bits;
   Isa::keep_larger(x, Vector{} - 60.0F);
   Isa::keep_smaller(x, Vector{} + 60.0F);
-  // Adding 1.5 * 2^23 leaves the nearest integer in the low bits.
-  constexpr float rounder = 0x1.8p23F;
-  Vector rounded = x + rounder;
-#ifdef __FAST_MATH__
-  asm("" : "+m"(rounded));  // or the compiler would cancel the rounding
-#endif
-  const Vector f = x - (rounded - rounder);
+  // Adding 1.5 * 2^23 leaves the nearest integer in the low bits. Taking it off again in floating point would let
+  // -ffast-math cancel the rounding.
+  constexpr std::uint32_t rounder_bits = 0x4B400000;
+  const Bits whole = reinterpret_cast<Bits>(x + 0x1.8p23F) - rounder_bits;
+  const Vector f = x - __builtin_convertvector(reinterpret_cast<decltype(x < x)>(whole), Vector);
   const Vector power =
       ((((1.32647272e-3F * f + 9.67151265e-3F) * f + 5.55073374e-2F) * f + 0.240222421F) * f + 0.693146978F) * f + 1.0F;
-  x = reinterpret_cast<Vector>(reinterpret_cast<Bits>(power) + (reinterpret_cast<Bits>(rounded) << 23U));
+  x = reinterpret_cast<Vector>(reinterpret_cast<Bits>(power) + (whole << 23U));
 }
 
 }  // namespace iwmf::detail::cpu

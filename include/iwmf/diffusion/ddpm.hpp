@@ -34,7 +34,7 @@ class Ddpm : public detail::Sampler<Ddpm<N>, N> {
       const int p = detail::timestep_after(this->timesteps(), k);
       run.predict(this->network(), x, t, prediction);
       if (variance_ == Variance::learned_range && prediction.variance.size() == 0) {
-        detail::fail("the variance is learned_range, but the network does not predict one");
+        detail::fail(ErrorKind::bad_setting, "the variance is learned_range, but the network does not predict one");
       }
 
       const double at = schedule.alpha_bar(t);

@@ -86,7 +86,7 @@ class Ddrm {
   template <class D>
   [[nodiscard]] std::size_t dead_steps(const D& h) const {
     if (!settings_.skip_dead_steps) return 0;
-    double smallest = std::numeric_limits<double>::infinity();
+    double smallest = std::numeric_limits<double>::max();
     for (std::size_t i = 0, count = detail::element_count(h.image_shape()); i < count; ++i) {
       smallest = std::min<double>(smallest, h.singular_value(i));
     }

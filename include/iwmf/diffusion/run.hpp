@@ -99,7 +99,7 @@ class Run {
     check_output_shape("a prediction", out.noise, x);
     if (out.variance.size() != 0) check_output_shape("a variance", out.variance, x);
     if (!all_finite(out.noise) || !all_finite(out.variance)) {
-      fail("the network returned a NaN or an infinity at timestep ", timestep);
+      fail(ErrorKind::bad_model, "the network returned a NaN or an infinity at timestep ", timestep);
     }
   }
 

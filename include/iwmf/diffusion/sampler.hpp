@@ -29,7 +29,8 @@ class Sampler {
 
   /// New images, from pure noise.
   [[nodiscard]] Batch<Scalar> sample(std::size_t count, const Shape& shape, const RunOptions& options = {}) const {
-    if (count == 0 || element_count(shape) == 0) fail("cannot sample ", count, " images of ", shape_text(shape));
+    if (count == 0 || element_count(shape) == 0)
+      fail(ErrorKind::bad_setting, "cannot sample ", count, " images of ", shape_text(shape));
     Run run(options, count, count * timesteps_.size());
     auto x = empty_batch<Scalar>(count, shape);
     run.draw(x, 0);

@@ -24,11 +24,13 @@ class Schedule {
     double product = 1;
     for (const double beta : tables.betas) {
       const std::size_t t = tables.alpha_bars.size();
-      if (!(beta > 0 && beta < 1))
-        detail::fail("betas must be inside (0, 1), but the one at timestep ", t, " is ", beta);
+      if (!detail::within(beta, 0, 1) || beta == 0 || beta == 1)
+        detail::fail(ErrorKind::bad_setting, "betas must be inside (0, 1), but the one at timestep ", t, " is ", beta);
       product *= 1 - beta;
-      if (product == 1) detail::fail("the beta at timestep 0, ", beta, ", is too small to add any noise");
-      if (product < 1e-60) detail::fail("the betas are too large: no signal is left by timestep ", t);
+      if (product == 1)
+        detail::fail(ErrorKind::bad_setting, "the beta at timestep 0, ", beta, ", is too small to add any noise");
+      if (product < 1e-60)
+        detail::fail(ErrorKind::bad_setting, "the betas are too large: no signal is left by timestep ", t);
       tables.alpha_bars.push_back(product);
     }
     tables_ = std::make_shared<const Tables>(std::move(tables));
@@ -67,12 +69,14 @@ class Schedule {
     for (int t = 0; t < size(); ++t) {
       if (sigma(t) >= noise) return t;
     }
-    detail::fail("a noise level of ", noise, " is past the end of the schedule, ", sigma(size() - 1));
+    detail::fail(ErrorKind::bad_setting, "a noise level of ", noise, " is past the end of the schedule, ",
+                 sigma(size() - 1));
   }
 
   void check_timestep(int t) const {
     if (t < 0 || t >= size())
-      detail::fail("timestep ", t, " is outside the schedule, which runs from 0 to ", size() - 1);
+      detail::fail(ErrorKind::bad_setting, "timestep ", t, " is outside the schedule, which runs from 0 to ",
+                   size() - 1);
   }
 
  private:

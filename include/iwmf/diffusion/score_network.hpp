@@ -44,8 +44,9 @@ template <ScoreNetwork N>
 NetworkInfo network_info(const N& network) {
   if constexpr (requires { network.info(); }) {
     const NetworkInfo info = network.info();
-    if (info.size_multiple == 0) detail::fail("the network's size_multiple must be at least 1");
-    if (info.size && info.size->height * info.size->width == 0) detail::fail("the network's size must not be empty");
+    if (info.size_multiple == 0) detail::fail(ErrorKind::bad_model, "the network's size_multiple must be at least 1");
+    if (info.size && info.size->height * info.size->width == 0)
+      detail::fail(ErrorKind::bad_model, "the network's size must not be empty");
     return info;
   } else {
     return {};
@@ -67,8 +68,8 @@ inline void check_network_input(const NetworkInfo& info, const Shape& shape) {
 template <class Output, class T>
 void check_output_shape(const char* what, const Output& output, const Batch<T>& x) {
   if (!std::equal(output.shape().begin(), output.shape().end(), x.shape().begin(), x.shape().end())) {
-    fail("the network returned ", what, " of shape ", shape_text(output.shape()), " for an input of ",
-         shape_text(x.shape()));
+    fail(ErrorKind::bad_model, "the network returned ", what, " of shape ", shape_text(output.shape()),
+         " for an input of ", shape_text(x.shape()));
   }
 }
 

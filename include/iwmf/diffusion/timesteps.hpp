@@ -20,11 +20,13 @@ inline Timesteps sampling_timesteps(const Schedule& schedule, int steps) {
 /// The first `strength` of the schedule, in `steps` equal strides or else one timestep at a time:
 /// 99, 74, 49, 24 for a strength of 0.1 in 4 steps.
 inline Timesteps purifying_timesteps(const Schedule& schedule, double strength, std::optional<int> steps = {}) {
-  if (!(strength > 0 && strength <= 1)) detail::fail("strength must be above 0 and at most 1, but is ", strength);
+  if (!detail::within(strength, 0, 1) || strength == 0)
+    detail::fail(ErrorKind::bad_setting, "strength must be above 0 and at most 1, but is ", strength);
   const int length = std::max(1, static_cast<int>(std::lround(strength * schedule.size())));
   const int count = steps.value_or(length);
   if (count < 1 || count > length) {
-    detail::fail("steps must be between 1 and ", length, " at a strength of ", strength, ", but is ", count);
+    detail::fail(ErrorKind::bad_setting, "steps must be between 1 and ", length, " at a strength of ", strength,
+                 ", but is ", count);
   }
   Timesteps timesteps;
   for (std::int64_t k = count; k > 0; --k) timesteps.push_back(static_cast<int>(k * length / count) - 1);
@@ -38,7 +40,8 @@ inline Timesteps choose_timesteps(const Schedule& schedule, const Timesteps& giv
   if (given.empty()) return sampling_timesteps(schedule, steps);
   for (std::size_t i = 0; i < given.size(); ++i) {
     schedule.check_timestep(given[i]);
-    if (i > 0 && given[i] >= given[i - 1]) fail("timesteps must descend, but ", given[i], " follows ", given[i - 1]);
+    if (i > 0 && given[i] >= given[i - 1])
+      fail(ErrorKind::bad_setting, "timesteps must descend, but ", given[i], " follows ", given[i - 1]);
   }
   return given;
 }

@@ -2,6 +2,7 @@
 // The iterative window mean filter (Wang et al., 2024).
 
 #include <cmath>
+#include <iwmf/core/fields.hpp>
 #include <iwmf/core/purifier.hpp>
 #include <iwmf/core/team.hpp>
 #include <iwmf/filter/window_means.hpp>
@@ -11,6 +12,16 @@ namespace iwmf {
 /// Whether the channels share their windows' positions, as in the authors' code.
 enum class WindowPositions { per_channel, shared };
 
+constexpr std::array<std::string_view, 2> choice_names(WindowPositions /*unused*/) { return {"per-channel", "shared"}; }
+
+namespace detail::fields {
+
+inline constexpr Field lambda{"lambda", "Filter windows for each pixel", 0, 100, "lambda_0"};
+inline constexpr Field window{"window", "The side of a filter window", 1, 1024, "s"};
+inline constexpr Field positions{"positions", "Whether the channels share their windows"};
+
+}  // namespace detail::fields
+
 struct IwmfSettings {
   double lambda = 0.4;  ///< Windows for each pixel.
   int window = 3;       ///< Its side. It shrinks to fit a smaller image.
@@ -19,6 +30,13 @@ struct IwmfSettings {
   static IwmfSettings balanced() { return {}; }
   static IwmfSettings strong() { return {.lambda = 0.6}; }
   static IwmfSettings paper() { return {.lambda = 0.4, .window = 3, .positions = WindowPositions::shared}; }
+
+  template <class Visit>
+  void for_each_field(const Visit& visit) {
+    visit(detail::fields::lambda, lambda);
+    visit(detail::fields::window, window);
+    visit(detail::fields::positions, positions);
+  }
 };
 
 /// The top left pixel of a window.
@@ -44,10 +62,7 @@ inline WindowLayout window_layout(const Shape& shape, int side, WindowPositions 
 class Iwmf : public detail::PurifierBase<Iwmf> {
  public:
   Iwmf() = default;
-  explicit Iwmf(const IwmfSettings& settings) : settings_(settings) {
-    detail::check_range("lambda", settings.lambda, 0, 100);
-    detail::check_range("window", settings.window, 1, 1024);
-  }
+  explicit Iwmf(const IwmfSettings& settings) : settings_(checked(settings)) {}
 
   [[nodiscard]] const IwmfSettings& settings() const { return settings_; }
 
@@ -108,7 +123,7 @@ class Iwmf : public detail::PurifierBase<Iwmf> {
 template <class E>
 Image<typename E::value_type> apply_windows(const xt::xexpression<E>& image, int window,
                                             std::span<const Corner> corners) {
-  detail::check_range("window", window, 1, 1024);
+  detail::check_range("window", window, detail::fields::window.low, detail::fields::window.high);
   auto result = detail::to_batch<typename E::value_type, 3>(image.derived_cast());
   const Shape shape = detail::image_shape(result);
   const detail::WindowLayout layout = detail::window_layout(shape, window, WindowPositions::shared);

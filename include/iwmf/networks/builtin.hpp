@@ -1,52 +1,18 @@
 #pragma once
 // The network that ships in the headers. docs/model-card.md describes it.
 
-#include <iwmf/core/float16.hpp>
-#include <iwmf/networks/builtin_weights.hpp>
+#include <iwmf/core/once.hpp>
 #include <iwmf/networks/unet.hpp>
+#include <map>
 
 namespace iwmf {
 namespace detail {
 
-/// As examples/train/train.py makes it.
-inline UnetConfig builtin_config() {
-  const std::vector<UnetBlockConfig> blocks(std::size(builtin::widths));
-  return {.widths = {std::begin(builtin::widths), std::end(builtin::widths)},
-          .down_blocks = blocks,
-          .up_blocks = blocks,
-          .layers_per_block = 1,
-          .mid_attention = false,
-          .groups = 8,
-          .clip = true};
-}
+IWMF_DETAIL_HEAVY UnetConfig builtin_config();
+IWMF_DETAIL_HEAVY std::vector<float> builtin_tensor(const std::string& name, const std::vector<std::size_t>& shape);
+IWMF_DETAIL_HEAVY std::vector<std::string> builtin_tensor_names();
 
-/// The weights are one run of big-endian float16 values in base64.
-inline float builtin_weight(std::size_t index) {
-  static constexpr auto digits = [] {
-    constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    std::array<std::uint32_t, 128> table{};
-    for (std::uint32_t i = 0; i < alphabet.size(); ++i) table[static_cast<unsigned char>(alphabet[i])] = i;
-    return table;
-  }();
-  const std::size_t first = index * 16 / 6;
-  const std::size_t last = (index * 16 + 15) / 6;
-  std::uint32_t bits = 0;
-  for (std::size_t at = first; at <= last; ++at) {
-    bits = bits << 6U |
-           digits[static_cast<unsigned char>(builtin::rows[at / builtin::row_length][at % builtin::row_length])];
-  }
-  return from_float16(static_cast<std::uint16_t>(bits >> ((last + 1) * 6 - (index + 1) * 16)));
-}
-
-inline std::vector<float> builtin_tensor(const std::string& name, const std::vector<std::size_t>& /*shape*/) {
-  for (const builtin::Tensor& tensor : builtin::tensors) {
-    if (name != tensor.name) continue;
-    std::vector<float> values(tensor.size);
-    for (std::size_t i = 0; i < tensor.size; ++i) values[i] = builtin_weight(tensor.first + i);
-    return values;
-  }
-  fail("the built-in network has no tensor ", name);
-}
+inline Unet make_builtin_network() { return make_cpu_unet(builtin_config(), builtin_tensor, {}); }
 
 }  // namespace detail
 
@@ -56,9 +22,17 @@ inline Unet builtin_network(const UnetOptions& options) {
 }
 
 /// A small diffusion model of faces and photos, for any image size. It is unpacked once, on first use.
-inline Unet builtin_network() {
-  static const Unet network = builtin_network({});
-  return network;
+inline Unet builtin_network() { return detail::once<detail::make_builtin_network>(); }
+
+/// Its weights, for another framework: row-major, under the names of diffusers' UNet2DModel.
+inline std::map<std::string, std::vector<float>> builtin_weights() {
+  std::map<std::string, std::vector<float>> weights;
+  for (const std::string& name : detail::builtin_tensor_names()) weights[name] = detail::builtin_tensor(name, {});
+  return weights;
 }
 
 }  // namespace iwmf
+
+#ifndef IWMF_COMPILED
+#include <iwmf/networks/builtin_tensors.hpp>
+#endif

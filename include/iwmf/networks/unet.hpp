@@ -1,6 +1,6 @@
 #pragma once
 
-#include <iwmf/networks/cpu/backend.hpp>
+#include <iwmf/core/compiled.hpp>
 #include <iwmf/networks/unet_model.hpp>
 #include <memory>
 
@@ -19,7 +19,7 @@ namespace detail {
 using UnetForward = std::function<Batch<float>(const Batch<float>&, const std::vector<float>&, Context&)>;
 
 inline UnetConfig with_options(UnetConfig config, const UnetOptions& options) {
-  if (options.size && options.any_size) fail("a network cannot have both a size and any_size");
+  if (options.size && options.any_size) fail(ErrorKind::bad_setting, "a network cannot have both a size and any_size");
   if (options.size || options.any_size) config.sample_size = options.size;
   check_config(config);
   return config;
@@ -83,17 +83,11 @@ class Unet {
 
 namespace detail {
 
-[[gnu::cold]] inline Unet make_cpu_unet(const UnetConfig& stored, const WeightReader& reader,
-                                        const UnetOptions& options) {
-  const UnetConfig config = with_options(stored, options);
-  const cpu::Backend backend(options.instruction_set.value_or(available_instruction_sets().back()), options.threads);
-  auto model = std::make_shared<const UnetModel<cpu::Backend>>(config, reader, backend);
-  return {config, [model, backend](const Batch<float>& x, const std::vector<float>& time, Context& context) {
-            cpu::Pass pass(backend.kernels(), context);
-            return pass.to_batch((*model)(pass, pass.from_values(x.data(), x.shape(0), image_shape(x)),
-                                          pass.from_values(time.data(), 1, {1, 1, time.size()})));
-          }};
-}
+IWMF_DETAIL_HEAVY Unet make_cpu_unet(const UnetConfig& stored, const WeightReader& reader, const UnetOptions& options);
 
 }  // namespace detail
 }  // namespace iwmf
+
+#ifndef IWMF_COMPILED
+#include <iwmf/networks/cpu_unet.hpp>
+#endif

@@ -1,6 +1,7 @@
 #pragma once
 // A-VAE (Zhou, Liang and Chen, 2020): shrink the image, encode it, and keep the nearest of many decodings.
 
+#include <iwmf/core/fields.hpp>
 #include <iwmf/core/purifier.hpp>
 #include <iwmf/diffusion/range.hpp>
 #include <iwmf/purifiers/fitting.hpp>
@@ -35,6 +36,12 @@ struct AvaeSettings {
   static AvaeSettings balanced() { return {}; }
   static AvaeSettings strong() { return paper(); }
   static AvaeSettings paper() { return {.candidates = 128, .shrink = 4}; }
+
+  /// `shrink` is not listed, since it comes with the model.
+  template <class Visit>
+  void for_each_field(const Visit& visit) {
+    visit(Field{"candidates", "Decodings, of which A-VAE keeps the nearest", 1, 10'000'000}, candidates);
+  }
 };
 
 template <Autoencoder A>
@@ -43,11 +50,11 @@ class Avae : public detail::PurifierBase<Avae<A>, typename A::Scalar> {
 
  public:
   explicit Avae(const A& model, const AvaeSettings& settings = {})
-      : model_(model), settings_(settings), shape_(model.shape()) {
-    detail::check_range("candidates", settings.candidates, 1, 10'000'000);
+      : model_(model), settings_(checked(settings)), shape_(model.shape()) {
     detail::check_range("shrink", settings.shrink, 1, 1024);
     if (detail::element_count(shape_) == 0 || shape_[0] % block() != 0 || shape_[1] % block() != 0) {
-      detail::fail("a shrink of ", block(), " does not divide the model's images of ", detail::shape_text(shape_));
+      detail::fail(ErrorKind::bad_setting, "a shrink of ", block(), " does not divide the model's images of ",
+                   detail::shape_text(shape_));
     }
   }
 
@@ -74,7 +81,7 @@ class Avae : public detail::PurifierBase<Avae<A>, typename A::Scalar> {
   [[nodiscard]] Batch<T> nearest_decoding(const Batch<T>& x, detail::Run& run) const {
     const auto encoding = model_.encode(shrunk(x), run.context());
     Batch<T> nearest = x;
-    double least = std::numeric_limits<double>::infinity();
+    double least = std::numeric_limits<double>::max();
     for (std::size_t first = 0, total = network_calls({}); first < total; first += decoded_together) {
       const std::size_t count = std::min(decoded_together, total - first);
       const Batch<T> decoded = model_.decode(draw_codes(encoding, first, count, run), encoding, run.context());
@@ -107,7 +114,8 @@ class Avae : public detail::PurifierBase<Avae<A>, typename A::Scalar> {
   static Codes<T> draw_codes(const auto& encoding, std::size_t first, std::size_t count, const detail::Run& run) {
     const std::size_t length = encoding.mean.size();
     if (length == 0 || encoding.log_variance.size() != length) {
-      detail::fail("the encoder returned ", length, " means and ", encoding.log_variance.size(), " log-variances");
+      detail::fail(ErrorKind::bad_model, "the encoder returned ", length, " means and ", encoding.log_variance.size(),
+                   " log-variances");
     }
     auto codes = Codes<T>::from_shape({count, length});
     auto noise = detail::empty_batch<T>(1, {1, length, 1});
@@ -122,10 +130,10 @@ class Avae : public detail::PurifierBase<Avae<A>, typename A::Scalar> {
 
   void check_decoded(const Batch<T>& decoded, std::size_t count) const {
     if (decoded.shape(0) != count || detail::image_shape(decoded) != shape_) {
-      detail::fail("the decoder returned ", detail::shape_text(decoded.shape()), " for ", count, " images of ",
-                   detail::shape_text(shape_));
+      detail::fail(ErrorKind::bad_model, "the decoder returned ", detail::shape_text(decoded.shape()), " for ", count,
+                   " images of ", detail::shape_text(shape_));
     }
-    if (!detail::all_finite(decoded)) detail::fail("the decoder returned a NaN or an infinity");
+    if (!detail::all_finite(decoded)) detail::fail(ErrorKind::bad_model, "the decoder returned a NaN or an infinity");
   }
 
   A model_;

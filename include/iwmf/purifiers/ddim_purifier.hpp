@@ -5,6 +5,8 @@
 
 namespace iwmf {
 
+/// `{}` walks a tenth of the schedule in 100 network calls. Without settings, `DdimPurifier(network)` takes
+/// `balanced()` instead, which makes 4.
 struct DdimPurifierSettings {
   double strength = 0.1;       ///< The share of the schedule to noise the image to.
   std::optional<int> steps{};  ///< By default, one for each timestep.
@@ -22,6 +24,18 @@ struct DdimPurifierSettings {
 
   /// DDIM's authors published no defence: this is DiffPure's CIFAR-10 strength, at their stride of 20 timesteps.
   static DdimPurifierSettings paper() { return {.strength = 0.1, .steps = 5, .eta = 0}; }
+
+  template <class Visit>
+  void for_each_field(const Visit& visit) {
+    detail::visit_walk_fields(*this, visit);
+    visit(detail::fields::eta(100), eta);
+  }
+
+  /// Fills in what is left to the network.
+  void fit_to(const Schedule& schedule, const NetworkInfo& network) {
+    detail::fit_steps(*this, schedule);
+    clip = clip.value_or(network.clip);
+  }
 };
 
 /// Noises an image, and walks back with DDIM.
@@ -32,12 +46,10 @@ class DdimPurifier : public detail::PurifierBase<DdimPurifier<N>, typename N::Sc
  public:
   explicit DdimPurifier(const N& network) : DdimPurifier(network, DdimPurifierSettings::balanced(network.schedule())) {}
   DdimPurifier(const N& network, const DdimPurifierSettings& settings)
-      : settings_(settings),
+      : settings_(checked(settings)),
         sampler_(network, {.timesteps = detail::walk_timesteps(network.schedule(), settings),
                            .eta = settings.eta,
-                           .clip = settings.clip}) {
-    detail::check_rounds(settings.rounds);
-  }
+                           .clip = settings.clip}) {}
 
   [[nodiscard]] const DdimPurifierSettings& settings() const { return settings_; }
   [[nodiscard]] std::size_t network_calls(Size size) const {

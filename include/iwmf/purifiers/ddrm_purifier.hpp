@@ -5,7 +5,7 @@
 namespace iwmf {
 
 struct DdrmPurifierSettings {
-  double sigma = 0.15;  ///< The noise that is added and removed, in [0, 1] units.
+  double sigma = 0.15;  ///< The noise that is added and removed, in [0, 1] units. At 0 the image stays as it is.
   int steps = 20;
   double eta = 0.85;
   double eta_b = 1;
@@ -17,6 +17,11 @@ struct DdrmPurifierSettings {
   /// What the IWMF-Diff paper calls DiffPure.
   static DdrmPurifierSettings paper() {
     return {.sigma = 0.15, .steps = 20, .eta = 0.85, .eta_b = 1, .convention = Convention::released};
+  }
+
+  template <class Visit>
+  void for_each_field(const Visit& visit) {
+    detail::visit_restoration_fields(*this, visit);
   }
 };
 

@@ -10,6 +10,10 @@ namespace iwmf {
 
 enum class DiffPureVariant { sde, ode, ddpm };
 
+constexpr std::array<std::string_view, 3> choice_names(DiffPureVariant /*unused*/) { return {"sde", "ode", "ddpm"}; }
+
+/// `{}` walks a tenth of the schedule in 100 network calls. Without settings, `DiffPure(network)` takes
+/// `balanced()` instead, which makes 12.
 struct DiffPureSettings {
   double strength = 0.1;       ///< The share of the schedule to noise the image to.
   std::optional<int> steps{};  ///< By default one for each timestep, as published. Fewer trade fidelity for time.
@@ -32,6 +36,17 @@ struct DiffPureSettings {
     }
     return {.strength = 0.5, .steps = {}, .variant = DiffPureVariant::ddpm, .rounds = 1};
   }
+
+  template <class Visit>
+  void for_each_field(const Visit& visit) {
+    visit(detail::fields::strength, strength);
+    visit(detail::fields::steps, steps);
+    visit(detail::fields::rounds, rounds);
+    visit(Field{"variant", "DiffPure's solver"}, variant);
+  }
+
+  /// Fills in what is left to the network.
+  void fit_to(const Schedule& schedule, const NetworkInfo& /*network*/) { detail::fit_steps(*this, schedule); }
 };
 
 template <ScoreNetwork N>
@@ -42,9 +57,7 @@ class DiffPure : public detail::PurifierBase<DiffPure<N>, typename N::Scalar> {
  public:
   explicit DiffPure(const N& network) : DiffPure(network, DiffPureSettings::balanced(network.schedule())) {}
   DiffPure(const N& network, const DiffPureSettings& settings)
-      : settings_(settings), sampler_(make_sampler(network, settings)) {
-    detail::check_rounds(settings.rounds);
-  }
+      : settings_(checked(settings)), sampler_(make_sampler(network, settings)) {}
 
   [[nodiscard]] const DiffPureSettings& settings() const { return settings_; }
 

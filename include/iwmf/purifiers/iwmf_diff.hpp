@@ -6,6 +6,7 @@
 #include <iwmf/filter/iwmf.hpp>
 #include <iwmf/purifiers/fitting.hpp>
 #include <iwmf/purifiers/mean_of_draws.hpp>
+#include <iwmf/purifiers/shared_fields.hpp>
 
 namespace iwmf {
 
@@ -15,10 +16,25 @@ enum class Convention {
   released,   ///< No noise is added, and the network sees [0, 1], with sigma as given.
 };
 
+constexpr std::array<std::string_view, 2> choice_names(Convention /*unused*/) { return {"described", "released"}; }
+
+namespace detail {
+
+template <class Settings, class Visit>
+void visit_restoration_fields(Settings& settings, const Visit& visit) {
+  visit(fields::sigma(2), settings.sigma);
+  visit(Field{"convention", "IWMF-Diff as its paper describes it, or as its authors' code runs"}, settings.convention);
+  visit(fields::steps, settings.steps);
+  visit(fields::eta(1), settings.eta);
+  visit(Field{"eta_b", "DDRM's trust in the measurement", 0, 1}, settings.eta_b);
+}
+
+}  // namespace detail
+
 struct IwmfDiffSettings {
   double lambda = 0.08;  ///< Windows for each pixel.
   int window = 3;
-  double sigma = 0.06;  ///< The noise that DDRM removes, in [0, 1] units.
+  double sigma = 0.06;  ///< The noise that DDRM removes, in [0, 1] units. At 0 the network is not called.
   WindowPositions positions = WindowPositions::per_channel;
   Convention convention = Convention::described;
   int steps = 1;  ///< DDRM's. One is taken at the timestep that suits sigma. Of more, most are dead and cost nothing.
@@ -41,6 +57,15 @@ struct IwmfDiffSettings {
             .eta_b = 1,
             .draws = 1};
   }
+
+  template <class Visit>
+  void for_each_field(const Visit& visit) {
+    visit(detail::fields::lambda, lambda);
+    visit(detail::fields::window, window);
+    visit(detail::fields::positions, positions);
+    detail::visit_restoration_fields(*this, visit);
+    visit(detail::fields::draws, draws);
+  }
 };
 
 template <ScoreNetwork N>
@@ -49,11 +74,9 @@ class IwmfDiff : public detail::PurifierBase<IwmfDiff<N>, typename N::Scalar> {
 
  public:
   explicit IwmfDiff(const N& network, const IwmfDiffSettings& settings = {})
-      : settings_(settings),
+      : settings_(checked(settings)),
         filter_({settings.lambda, settings.window, settings.positions}),
-        ddrm_(network, ddrm_settings(settings, network.schedule())) {
-    detail::check_draws(settings.draws);
-  }
+        ddrm_(network, ddrm_settings(settings, network.schedule())) {}
 
   [[nodiscard]] const IwmfDiffSettings& settings() const { return settings_; }
 
@@ -65,7 +88,6 @@ class IwmfDiff : public detail::PurifierBase<IwmfDiff<N>, typename N::Scalar> {
   friend detail::PurifierBase<IwmfDiff, T>;
 
   static DdrmSettings ddrm_settings(const IwmfDiffSettings& settings, const Schedule& schedule) {
-    detail::check_range("sigma", settings.sigma, 0, 2);
     const double undoubled = settings.sigma / detail::to_network_noise(1);
     DdrmSettings ddrm{settings.convention == Convention::released ? undoubled : settings.sigma, settings.steps,
                       settings.eta, settings.eta_b};
@@ -75,19 +97,22 @@ class IwmfDiff : public detail::PurifierBase<IwmfDiff<N>, typename N::Scalar> {
     if (settings.steps == 1) {
       ddrm.timesteps = {start};
     } else if (sampling_timesteps(schedule, settings.steps).front() < start) {
-      detail::fail("a sigma of ", settings.sigma, " is more than ", settings.steps,
+      detail::fail(ErrorKind::bad_setting, "a sigma of ", settings.sigma, " is more than ", settings.steps,
                    " steps can remove; use more steps");
     }
     return ddrm;
   }
 
   [[nodiscard]] detail::Fitting fitting(Size size) const { return {network_info(ddrm_.network()), size}; }
-  [[nodiscard]] std::size_t calls_per_tile() const { return ddrm_.network_calls(Identity({1, 1, 1})); }
+  [[nodiscard]] std::size_t calls_per_tile() const {
+    return settings_.sigma == 0 ? 0 : ddrm_.network_calls(Identity({1, 1, 1}));
+  }
 
   [[nodiscard]] Batch<T> purify(const Batch<T>& images, const RunOptions& options) const {
     const Size size = detail::image_size(images);
     return detail::mean_of(
         settings_.draws, options, images.shape(0) * network_calls(size), [&](const RunOptions& draw) {
+          if (settings_.sigma == 0) return filter_.batch(images, draw);
           return fitting(size).apply(filter_.batch(images, draw), draw, calls_per_tile(),
                                      [&](Batch<T> piece, detail::Run& run) { return restore(std::move(piece), run); });
         });

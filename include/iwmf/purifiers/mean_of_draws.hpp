@@ -1,11 +1,16 @@
 #pragma once
 
+#include <iwmf/core/fields.hpp>
 #include <iwmf/core/purifier.hpp>
 
 namespace iwmf {
 namespace detail {
 
-inline void check_draws(int draws) { check_range("draws", draws, 1, 10'000'000); }
+namespace fields {
+inline constexpr Field draws{"draws", "Independent results to average", 1, 10'000'000};
+}
+
+inline void check_draws(int draws) { check_range(fields::draws.name, draws, fields::draws.low, fields::draws.high); }
 
 /// The mean of `draw(options)` over independent streams. `calls` counts all their network calls.
 template <class Draw>

@@ -5,15 +5,21 @@
 #include <iwmf/diffusion/range.hpp>
 #include <iwmf/diffusion/sampler.hpp>
 #include <iwmf/purifiers/fitting.hpp>
+#include <iwmf/purifiers/shared_fields.hpp>
 
 namespace iwmf {
 
 struct OneShotSettings {
-  double sigma = 0.15;  ///< The noise that is added, in [0, 1] units.
+  double sigma = 0.15;  ///< The noise that is added, in [0, 1] units. At 0 the image stays as it is.
 
   static OneShotSettings balanced() { return {}; }
   static OneShotSettings strong() { return {.sigma = 0.25}; }
   static OneShotSettings paper() { return {.sigma = 0.25}; }  ///< The lowest of the three published levels.
+
+  template <class Visit>
+  void for_each_field(const Visit& visit) {
+    visit(detail::fields::sigma(1e30), sigma);  // the network's schedule sets the limit
+  }
 };
 
 /// Adds noise, and returns the network's clean estimate from a single call.
@@ -28,7 +34,7 @@ class OneShot : public detail::PurifierBase<OneShot<N>, typename N::Scalar> {
 
   [[nodiscard]] const OneShotSettings& settings() const { return settings_; }
   [[nodiscard]] std::size_t network_calls(Size size) const {
-    return detail::Fitting(network_info(network_), size).tiles();
+    return settings_.sigma == 0 ? 0 : detail::Fitting(network_info(network_), size).tiles();
   }
 
  private:
@@ -40,6 +46,7 @@ class OneShot : public detail::PurifierBase<OneShot<N>, typename N::Scalar> {
   }
 
   [[nodiscard]] Batch<T> purify(Batch<T> images, const RunOptions& options) const {
+    if (settings_.sigma == 0) return images;
     // A certificate needs exactly this noise on the input itself, unclamped, before any fitting.
     detail::Run(options, images.shape(0), 0).add_noise(images, 0, settings_.sigma);
 

@@ -1,6 +1,7 @@
 #pragma once
 // PIN (Ren, Zhu, Wang and Sun, 2022): project a face on the eigenfaces that an agent picks.
 
+#include <iwmf/core/fields.hpp>
 #include <iwmf/diffusion/range.hpp>
 #include <iwmf/purifiers/eigenfaces.hpp>
 
@@ -12,6 +13,11 @@ concept PinAgent = requires(const A& agent, const Image<T>& face, const std::vec
                             Context& context) {
   { agent(face, coefficients, context) } -> std::convertible_to<std::vector<T>>;
 };
+
+namespace detail::fields {
+inline constexpr Field threshold{"threshold", "The coefficient above which the threshold agent keeps an eigenface", 0,
+                                 1e6};
+}
 
 /// Keeps the strongest eigenfaces.
 struct TopAgent {
@@ -31,7 +37,7 @@ class ThresholdAgent {
   static constexpr double usual = 0.3;
 
   explicit ThresholdAgent(double threshold = usual) : threshold_(threshold) {
-    detail::check_range("threshold", threshold, 0, 1e6);
+    detail::check_range("threshold", threshold, detail::fields::threshold.low, detail::fields::threshold.high);
   }
 
   [[nodiscard]] double threshold() const { return threshold_; }
@@ -44,6 +50,31 @@ class ThresholdAgent {
 
  private:
   double threshold_;
+};
+
+enum class PinAgentKind { learned, top, threshold };
+
+constexpr std::array<std::string_view, 3> choice_names(PinAgentKind /*unused*/) {
+  return {"learned", "top", "threshold"};
+}
+
+/// Which agent the method "pin" gives to Pin.
+struct PinSettings {
+  PinAgentKind agent = PinAgentKind::learned;
+  int keep = static_cast<int>(TopAgent{}.count);
+  double threshold = ThresholdAgent::usual;
+
+  static PinSettings balanced() { return {}; }
+  static PinSettings strong() { return {}; }
+  static PinSettings paper() { return {.agent = PinAgentKind::learned}; }
+
+  template <class Visit>
+  void for_each_field(const Visit& visit) {
+    visit(Field{"agent", "What picks PIN's eigenfaces"}, agent);
+    constexpr Field kept{"keep", "How many eigenfaces the top agent keeps", 0, 10'000'000};
+    visit(kept.only_if({agent == PinAgentKind::top, "agent", "top"}), keep);
+    visit(detail::fields::threshold.only_if({agent == PinAgentKind::threshold, "agent", "threshold"}), threshold);
+  }
 };
 
 /// Faces are resized to the eigenfaces and back. With grey eigenfaces, as published, the result is grey.
@@ -74,13 +105,14 @@ class Pin : public detail::PurifierBase<Pin<T, Agent>, T> {
     for (T& value : doubled) value *= 2;
     const std::vector<T> chances = agent_(to_network_range(face), doubled, run.context());
     if (chances.size() != coefficients.size()) {
-      detail::fail("the agent returned ", chances.size(), " probabilities for ", coefficients.size(), " eigenfaces");
+      detail::fail(ErrorKind::bad_model, "the agent returned ", chances.size(), " probabilities for ",
+                   coefficients.size(), " eigenfaces");
     }
     // A Gaussian draw through its distribution function is uniform, so that tests can supply these too.
     auto noise = detail::empty_batch<T>(1, {1, chances.size(), 1});
     run.draw(noise, 0);
     for (std::size_t i = 0; i < chances.size(); ++i) {
-      detail::check_range("each of the agent's probabilities", chances[i], 0, 1);
+      detail::blaming_the_model([&] { detail::check_range("each of the agent's probabilities", chances[i], 0, 1); });
       const double uniform = std::erfc(-double{noise.data()[i]} / std::numbers::sqrt2) / 2;
       if (chances[i] < 1 && uniform >= chances[i]) coefficients[i] = 0;
     }

@@ -5,6 +5,7 @@
 #include <iwmf/diffusion/range.hpp>
 #include <iwmf/diffusion/timesteps.hpp>
 #include <iwmf/purifiers/fitting.hpp>
+#include <iwmf/purifiers/shared_fields.hpp>
 
 namespace iwmf::detail {
 
@@ -18,6 +19,24 @@ Settings adapted_to(const Schedule& schedule, Settings settings) {
   settings.strength = static_cast<double>(length) / schedule.size();
   if (settings.steps) settings.steps = std::min(*settings.steps, length);
   return settings;
+}
+
+/// Makes the steps definite. A low strength may leave fewer timesteps than a preset has steps.
+template <class Settings>
+void fit_steps(Settings& settings, const Schedule& schedule) {
+  const auto most = static_cast<int>(purifying_timesteps(schedule, settings.strength).size());
+  settings.steps = std::min(settings.steps.value_or(most), most);
+}
+
+/// What DDPM and DDIM have in common.
+template <class Settings, class Visit>
+void visit_walk_fields(Settings& settings, const Visit& visit) {
+  const FieldCondition no_list{settings.timesteps.empty(), fields::timesteps.name};
+  visit(fields::strength.only_if(no_list), settings.strength);
+  visit(fields::steps.only_if(no_list), settings.steps);
+  visit(fields::rounds, settings.rounds);
+  visit(fields::clip, settings.clip);
+  visit(fields::timesteps, settings.timesteps);
 }
 
 template <class Settings>
@@ -46,7 +65,5 @@ std::size_t walk_calls(const Sampler& sampler, int rounds, Size size) {
   return Fitting(network_info(sampler.network()), size).tiles() * static_cast<std::size_t>(rounds) *
          sampler.timesteps().size();
 }
-
-inline void check_rounds(int rounds) { check_range("rounds", rounds, 1, 1000); }
 
 }  // namespace iwmf::detail

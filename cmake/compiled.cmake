@@ -1,0 +1,15 @@
+# iwmf::compiled: the same headers, with the parts that are slow to compile built once. See core/compiled.hpp.
+file(GLOB compiled_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/compiled/*.cpp)
+add_library(iwmf_compiled STATIC ${compiled_sources})
+add_library(iwmf::compiled ALIAS iwmf_compiled)
+iwmf_set_options(iwmf_compiled)
+target_link_libraries(iwmf_compiled PUBLIC iwmf::iwmf)
+target_compile_definitions(iwmf_compiled PUBLIC IWMF_COMPILED)
+if(NOT IWMF_SANITIZE)  # a debug build too: unoptimised, the kernels are too slow to use
+  set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/compiled/networks.cpp PROPERTIES COMPILE_OPTIONS -O2)
+endif()
+set_target_properties(iwmf_compiled PROPERTIES EXPORT_NAME compiled POSITION_INDEPENDENT_CODE ON
+                                               CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+if(NOT IWMF_INSTALL)  # a parent project builds it only if it links it
+  set_target_properties(iwmf_compiled PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

@@ -1,0 +1,1 @@
+#include <iwmf/io/load_unet.hpp>

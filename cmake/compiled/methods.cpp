@@ -1,0 +1,9 @@
+#include <iwmf/methods/method.hpp>
+
+namespace iwmf {
+
+template std::vector<MethodInfo> methods<float>();
+template ModelNeed check_request<float>(const MethodRequest&);
+template Method<float> make_method<float>(const MethodRequest&, const Models<float>&);
+
+}  // namespace iwmf

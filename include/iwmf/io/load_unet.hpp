@@ -1,0 +1,19 @@
+#pragma once
+// A checkpoint on the native kernels.
+
+#include <iwmf/io/checkpoint.hpp>
+#include <iwmf/io/checkpoint/open.hpp>
+
+namespace iwmf {
+
+IWMF_DETAIL_HEAVY Unet load_unet(const std::filesystem::path& path, const LoadOptions& options) {
+  const UnetOptions unet{options.instruction_set, options.threads, options.size, options.any_size};
+  return detail::blaming_the_model([&] {
+    const detail::Checkpoint checkpoint = detail::open_checkpoint(path, options);
+    return checkpoint.build([&](const detail::UnetConfig& config, const detail::WeightReader& reader) {
+      return detail::make_cpu_unet(config, reader, unet);
+    });
+  });
+}
+
+}  // namespace iwmf
