@@ -1,1 +1,1 @@
-iwmf_add_test(core bytes.cpp random.cpp resize.cpp threads.cpp)
+iwmf_add_test(core bytes.cpp pool.cpp random.cpp resize.cpp threads.cpp)

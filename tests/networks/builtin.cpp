@@ -16,8 +16,9 @@ iwmf::Image<float> columns_of(const iwmf::Image<float>& image, std::size_t first
 }  // namespace
 
 TEST_CASE("the built-in network has at most 1.5 million parameters, and denoises a face") {
-  const auto& last = *std::rbegin(iwmf::detail::builtin::tensors);
-  CHECK(last.first + last.size <= 1'500'000);
+  std::size_t parameters = 0;
+  for (const auto& [name, values] : iwmf::builtin_weights()) parameters += values.size();
+  CHECK(parameters <= 1'500'000);
   const auto face = sample_face();
   const auto psnr_at = [&](double sigma) {
     return support::psnr(iwmf::OneShot(iwmf::builtin_network(), {.sigma = sigma})(face, {.seed = 1}), face);

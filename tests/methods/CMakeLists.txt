@@ -1,0 +1,1 @@
+iwmf_add_test(methods registry.cpp)
