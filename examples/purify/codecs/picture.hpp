@@ -32,6 +32,7 @@ inline iwmf::Size stored_size(io::ByteView file, const iwmf::ImageLimits& limits
     const WebPBitstreamFeatures features = webp_features(file, limits);
     return {static_cast<std::size_t>(features.height), static_cast<std::size_t>(features.width)};
   }
+  if (format != io::Format::pnm) io::unsupported(io::format_name(format));
   const iwmf::Shape shape = io::parse_pnm(file, limits).shape;
   return {shape[0], shape[1]};
 }

@@ -39,7 +39,8 @@ inline FileKind kind_of_file(const fs::path& path) {
 /// The type of an output whose name is the command's to choose. Lossy saving would change the result.
 inline io::Format output_format(const FileKind& kind, const Options& options) {
   const io::Format own = kind.format.value_or(io::Format::png);
-  return options.format.value_or(own == io::Format::jpeg || own == io::Format::webp ? io::Format::png : own);
+  const bool kept = io::is_writable(own) && own != io::Format::jpeg && own != io::Format::webp;
+  return options.format.value_or(kept ? own : io::Format::png);
 }
 
 inline std::string usual_extension(io::Format format) {

@@ -40,7 +40,7 @@ class FileWork {
   void run() && {
     io::InputFile file = reading([&] { return io::InputFile(task_.input); });
     const io::Format own = reading([&] { return io::identify(file.head(io::signature_bytes)); });
-    format_ = task_.format.value_or(own);
+    format_ = task_.format.value_or(io::is_writable(own) ? own : io::Format::png);
     if (own == io::Format::npy) {
       purify_array(file);
     } else {

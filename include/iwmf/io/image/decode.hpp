@@ -96,7 +96,7 @@ inline Decoded decode(ByteView file, const ImageLimits& limits) {
   if (format == Format::jpeg) return {decode_jpeg(parse_jpeg(file, limits))};
   if (format == Format::bmp) return {decode_bmp(parse_bmp(file, limits))};
   if (format == Format::npy) fail("this is a NumPy array; read it with iwmf::read_npy");
-  if (format == Format::webp) unsupported("outside the purify command, WebP");
+  if (format != Format::pnm) unsupported("outside the purify command, ", format_name(format));
   const PnmFile pnm = parse_pnm(file, limits);
   return {pnm_image(pnm), pnm.maximum > 255};
 }

@@ -8,7 +8,16 @@
 
 namespace iwmf::io {
 
-enum class Format { png, jpeg, bmp, pnm, webp, npy };
+/// WebP and the last four are read by the purify command alone.
+enum class Format { png, jpeg, bmp, pnm, webp, npy, tiff, gif, heic, avif };
+
+/// The other types are only read.
+constexpr bool is_writable(Format format) { return format <= Format::npy; }
+
+inline std::string_view format_name(Format format) {
+  constexpr std::array names{"PNG", "JPEG", "BMP", "PPM or PGM", "WebP", "NumPy", "TIFF", "GIF", "HEIC", "AVIF"};
+  return names.at(static_cast<std::size_t>(format));
+}
 
 /// Enough of a file to tell its kind.
 inline constexpr std::size_t signature_bytes = 256;
@@ -37,17 +46,36 @@ inline bool is_netpbm(ByteView head, std::string_view kinds) {
          (text[field] == '#' || (field > 2 && text[field] >= '0' && text[field] <= '9'));
 }
 
+/// Whether a HEIF or MP4 file says that it follows this specification.
+inline bool has_brand(ByteView head, std::string_view brand) {
+  if (!has_at(head, 4, "ftyp")) return false;
+  const std::size_t end = std::min<std::size_t>(head.size(), big_endian(head, 0, 4));
+  for (std::size_t offset = 8; offset + 4 <= end; offset += 4) {
+    if (has_at(head, offset, brand)) return true;
+  }
+  return false;
+}
+
 inline std::optional<Format> format_of_content(ByteView head) {
+  using namespace std::string_view_literals;
   if (has_at(head, 0, "\x89PNG\r\n\x1A\n")) return Format::png;
   if (has_at(head, 0, "\xFF\xD8\xFF")) return Format::jpeg;
   if (is_bmp(head)) return Format::bmp;
   if (is_netpbm(head, "2356")) return Format::pnm;
   if (has_at(head, 0, "RIFF") && has_at(head, 8, "WEBP")) return Format::webp;
   if (has_at(head, 0, "\x93NUMPY")) return Format::npy;
+  for (const std::string_view start : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+    if (has_at(head, 0, start)) return Format::tiff;
+  }
+  if (has_at(head, 0, "GIF87a") || has_at(head, 0, "GIF89a")) return Format::gif;
+  if (has_brand(head, "avif") || has_brand(head, "avis")) return Format::avif;
+  for (const std::string_view brand : {"heic", "heix", "mif1", "msf1"}) {
+    if (has_brand(head, brand)) return Format::heic;
+  }
   return std::nullopt;
 }
 
-/// `extension` is in lower case, with its dot.
+/// The type to write under this extension, which is in lower case, with its dot.
 inline std::optional<Format> format_of_extension(std::string_view extension) {
   if (extension == ".png") return Format::png;
   if (extension == ".jpg" || extension == ".jpeg" || extension == ".jpe" || extension == ".jfif") return Format::jpeg;
@@ -64,12 +92,10 @@ inline std::string_view foreign_format(ByteView head) {
   struct Signature {
     std::string_view name, bytes;
   };
-  static constexpr std::array<Signature, 14> signatures{{{"GIF", "GIF87a"},
-                                                         {"GIF", "GIF89a"},
-                                                         {"TIFF", "II*\0"sv},
-                                                         {"TIFF", "MM\0*"sv},
-                                                         {"TIFF", "II+\0"sv},
-                                                         {"TIFF", "MM\0+"sv},
+  static constexpr std::array<Signature, 12> signatures{{{"camera raw", "FUJIFILMCCD-RAW"},
+                                                         {"camera raw", "IIRO\x08\0"sv},
+                                                         {"camera raw", "IIU\0"sv},
+                                                         {"camera raw", "MMOR\0\0"sv},
                                                          {"JPEG XL", "\xFF\x0A"},
                                                          {"JPEG XL", "\0\0\0\x0CJXL "sv},
                                                          {"JPEG 2000", "\0\0\0\x0CjP  "sv},
@@ -83,12 +109,7 @@ inline std::string_view foreign_format(ByteView head) {
   }
   if (is_netpbm(head, "14")) return "PBM";
   if (has_at(head, 128, "DICM")) return "DICOM";
-  if (has_at(head, 4, "ftyp")) {
-    const std::string_view brands = as_text(head).substr(0, big_endian(head, 0, 4));
-    const auto lists = [&](std::string_view brand) { return brands.find(brand) != std::string_view::npos; };
-    if (lists("avif") || lists("avis")) return "AVIF";
-    if (lists("heic") || lists("heix") || lists("mif1") || lists("msf1")) return "HEIC";
-  }
+  if (has_brand(head, "crx ")) return "camera raw";
   return {};
 }
 
