@@ -18,3 +18,7 @@
 #include <iwmf/purifiers/ddrm_purifier.hpp>
 #include <iwmf/purifiers/diffpure.hpp>
 #include <iwmf/purifiers/iwmf_diff.hpp>
+
+#ifdef IWMF_COMPILED
+extern template class iwmf::IwmfDiff<iwmf::Unet>;
+#endif

@@ -108,15 +108,7 @@ class IwmfDiff : public detail::PurifierBase<IwmfDiff<N>, typename N::Scalar> {
     return settings_.sigma == 0 ? 0 : ddrm_.network_calls(Identity({1, 1, 1}));
   }
 
-  [[nodiscard]] Batch<T> purify(const Batch<T>& images, const RunOptions& options) const {
-    const Size size = detail::image_size(images);
-    return detail::mean_of(
-        settings_.draws, options, images.shape(0) * network_calls(size), [&](const RunOptions& draw) {
-          if (settings_.sigma == 0) return filter_.batch(images, draw);
-          return fitting(size).apply(filter_.batch(images, draw), draw, calls_per_tile(),
-                                     [&](Batch<T> piece, detail::Run& run) { return restore(std::move(piece), run); });
-        });
-  }
+  [[nodiscard]] Batch<T> purify(const Batch<T>& images, const RunOptions& options) const;
 
   [[nodiscard]] Batch<T> restore(Batch<T> piece, detail::Run& run) const {
     const Identity identity(detail::image_shape(piece));
@@ -132,5 +124,16 @@ class IwmfDiff : public detail::PurifierBase<IwmfDiff<N>, typename N::Scalar> {
   Iwmf filter_;
   Ddrm<N> ddrm_;
 };
+
+// Outside the class, so that iwmf::compiled can hold it.
+template <ScoreNetwork N>
+auto IwmfDiff<N>::purify(const Batch<T>& images, const RunOptions& options) const -> Batch<T> {
+  const Size size = detail::image_size(images);
+  return detail::mean_of(settings_.draws, options, images.shape(0) * network_calls(size), [&](const RunOptions& draw) {
+    if (settings_.sigma == 0) return filter_.batch(images, draw);
+    return fitting(size).apply(filter_.batch(images, draw), draw, calls_per_tile(),
+                               [&](Batch<T> piece, detail::Run& run) { return restore(std::move(piece), run); });
+  });
+}
 
 }  // namespace iwmf
