@@ -89,6 +89,14 @@ inline void add_model_flags(CLI::App& app, ModelOptions& options) {
   add("--model-head-width", "N", "The channels of one attention head; 0 for a single head",
       [&](const std::string& text) { load.head_width = std::stoul(text); })
       ->check(count);
+  add("--model-heads", "N", "The number of attention heads: guided-diffusion's num_heads",
+      [&](const std::string& text) { load.heads = std::stoul(text); })
+      ->check(count)
+      ->excludes("--model-head-width");
+  add("--model-up-heads", "N", "Another number for the way up: num_heads_upsample",
+      [&](const std::string& text) { load.up_heads = std::stoul(text); })
+      ->check(count)
+      ->needs("--model-heads");
   add("--model-schedule", "NAME", "The schedule that it was trained on, of 1000 steps", [&](const std::string& text) {
     load.schedule = schedules.at(text);
   })->check(CLI::IsMember(schedules));

@@ -1,6 +1,7 @@
 // Folders that diffusers' save_pretrained wrote.
 
 #include <checkpoint/files.hpp>
+#include <iwmf/io/model_files.hpp>
 
 using namespace files;
 
@@ -11,6 +12,7 @@ TEST_CASE("every layout of a diffusers folder gives diffusers' output") {
   CHECK(error(fixture("sharded"), "tiny") < 1e-3);
   CHECK(error(fixture("sharded/diffusion_pytorch_model.safetensors.index.json"), "tiny") < 1e-3);
   CHECK(error(fixture("old_names"), "tiny") < 1e-3);
+  CHECK(error(fixture("unet_ema"), "tiny") < 1e-3);
   CHECK(error(fixture("flashpack"), "bf16") < 1e-3);
   CHECK(error(fixture("variants"), "fp16", {.variant = "fp16"}) < 1e-4);
   CHECK(error(fixture("variants"), "bf16", {.variant = "bf16"}) < 1e-4);
@@ -107,6 +109,19 @@ TEST_CASE("what a folder lacks is named") {
     fs::remove(folder.path() / "diffusion_pytorch_model.bin");
     CHECK_THAT(refusal(folder.path()), mentions("no diffusers weights"));
   }
+}
+
+TEST_CASE("of a repository's files, those that load_unet reads are fetched") {
+  using Names = std::vector<std::string>;
+  const Names needed{"model_index.json", "unet/config.json", "scheduler/scheduler_config.json",
+                     "unet/diffusion_pytorch_model.safetensors"};
+  Names files{"README.md", "config.json", "scheduler_config.json", "unet/diffusion_pytorch_model.bin"};
+  files.insert(files.end(), needed.begin(), needed.end());
+  Names fetched;
+  const auto fetch = [&](const std::string& name) { return fixture("pipeline") / fetched.emplace_back(name); };
+  CHECK(iwmf::fetch_model_files(files, "", fetch) == fixture("pipeline"));
+  CHECK(fetched == needed);
+  CHECK_THAT(failure([&] { iwmf::fetch_model_files(files, "fp16", fetch); }), mentions("no variant"));
 }
 
 TEST_CASE("a latent pipeline is refused, though its U-Net would load") {

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <iwmf/io/checkpoint.hpp>
+#include <iwmf/io/checkpoint/open.hpp>
 #include <numeric>
 
 namespace seeded {

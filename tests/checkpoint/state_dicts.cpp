@@ -69,11 +69,11 @@ TEST_CASE("checkpoints of the original DDPM code give that code's output") {
 
 TEST_CASE("checkpoints of guided-diffusion give that code's output and variance") {
   CHECK(error(fixture("guided.pt"), "guided", {.groups = 2, .head_width = 3}) < 1e-3);
-  CHECK_THAT(refusal(fixture("guided.pt"), {.groups = 2}), mentions("64") && mentions("does not divide"));
+  CHECK_THAT(refusal(fixture("guided.pt"), {.groups = 2, .head_width = 4}), mentions("4, does not divide"));
 
   const Scratch folder;
   const fs::path guided = folder.write("guided", seeded_file(Json::parse(read(fixture("guided_layout.json")))));
-  const iwmf::Unet network = iwmf::load_unet(guided);
+  const iwmf::Unet network = iwmf::load_unet(guided, {.head_width = 64});
   CHECK(seeded::error(network, expected("guided_layout")) < 1e-3);
   CHECK(network.info().variance == iwmf::Variance::learned_range);
   CHECK(!network.info().size);
@@ -82,6 +82,42 @@ TEST_CASE("checkpoints of guided-diffusion give that code's output and variance"
   CHECK_THAT(refusal(improved), mentions("head_width"));
   CHECK(error(improved, "improved_layout", {.head_width = 32, .new_attention_order = true}) < 1e-3);
   CHECK(error(improved, "improved_layout", {.head_width = 32}) > 1e-2);
+}
+
+TEST_CASE("guided-diffusion's counts of heads give that code's output, and are asked for") {
+  const Scratch folder;
+  const fs::path file = folder.write("heads", seeded_file(Json::parse(read(fixture("heads_layout.json")))));
+  CHECK_THAT(refusal(file), mentions("the option head_width") && mentions("the option heads"));
+  CHECK(error(file, "heads", {.heads = 4}) < 1e-3);
+  CHECK(error(file, "up_heads", {.heads = 4, .up_heads = 2}) < 1e-3);
+  CHECK(error(file, "heads_new_order", {.new_attention_order = true, .heads = 4, .up_heads = 2}) < 1e-3);
+  CHECK(error(file, "heads", {.head_width = 16}) > 1e-2);
+  CHECK_THAT(refusal(file, {.heads = 3}), mentions("heads, 3, does not divide the width 32"));
+  CHECK_THAT(refusal(file, {.heads = 0}), mentions("at least 1"));
+  CHECK_THAT(refusal(file, {.head_width = 16, .heads = 4}), mentions("not both"));
+  CHECK_THAT(refusal(file, {.head_width = 16, .up_heads = 4}), mentions("needs the option heads"));
+}
+
+TEST_CASE("a first level at half the width, as in the 512 x 512 design, gives guided-diffusion's output") {
+  const Scratch folder;
+  const fs::path file = folder.write("half", seeded_file(Json::parse(read(fixture("half_first_layout.json")))));
+  CHECK(error(file, "half_first", {.heads = 4}) < 1e-3);
+}
+
+TEST_CASE("only the published shapes of guided-diffusion need no option") {
+  const auto infer = [](const std::string& name, const Json& changes = Json::object()) {
+    Json shapes = Json::parse(read(fixture("../published/" + name + ".json")));
+    shapes.update(changes);
+    checkpoint::TensorIndex tensors;
+    for (auto entry = shapes.begin(); entry != shapes.end(); ++entry) entry->get_to(tensors[entry.key()].shape);
+    return checkpoint::infer_config({checkpoint::select_state_dict(tensors, std::nullopt), 1U << 30U}, {});
+  };
+  for (const char* name : {"imagenet", "imagenet_512", "ffhq"}) {
+    CHECK(infer(name).head_width == 64);
+    CHECK_THAT(failure([&] { infer(name, {{"input_blocks.1.1.qkv.weight", {3, 1}}}); }), mentions("the option heads"));
+  }
+  CHECK(infer("imagenet").sample_size == iwmf::Size{256, 256});
+  CHECK(infer("imagenet_512").sample_size == iwmf::Size{512, 512});
 }
 
 TEST_CASE("a missing, misshapen or spare tensor is named as the file names it") {

@@ -42,7 +42,28 @@ struct UnetConfig {
   Variance variance = Variance::fixed_small;
   bool clip = false;
   std::size_t batch_pixels = NetworkInfo{}.batch_pixels;
+
+  // What guided-diffusion's networks have beyond diffusers'.
+  std::size_t time_features = 0;        ///< The sines and cosines of a timestep; 0 for the first width.
+  std::size_t heads = 0, up_heads = 0;  ///< Fixed counts, before the way up and on it; 0 to go by head_width.
 };
+
+inline std::size_t count_time_features(const UnetConfig& config) {
+  return config.time_features != 0 ? config.time_features : config.widths[0];
+}
+
+/// Of the attention layer of this name and width.
+[[gnu::cold]] inline std::size_t count_heads(const UnetConfig& config, const std::string& name, std::size_t width) {
+  if (const std::size_t heads = name.starts_with("up_blocks") ? config.up_heads : config.heads; heads != 0) {
+    if (width % heads != 0) fail("the count of attention heads, ", heads, ", does not divide the width ", width);
+    return heads;
+  }
+  if (config.head_width == 0) return 1;
+  if (width % config.head_width != 0) {
+    fail("attention_head_dim, ", config.head_width, ", does not divide the width ", width);
+  }
+  return width / config.head_width;
+}
 
 /// Gives the tensor of this name (diffusers' current ones) and shape as row-major floats, or throws an Error.
 /// A network asks once for each tensor, from one thread, and keeps none: the raw weights are never all in memory.
@@ -74,7 +95,8 @@ using WeightReader = std::function<std::vector<float>(const std::string& name, c
     check("each of block_out_channels", width, 2, 16384);
     if (width % config.groups != 0) fail("norm_num_groups, ", config.groups, ", does not divide the width ", width);
   }
-  const std::size_t frequencies = config.widths[0] / 2;
+  check("the width of the timestep's features", count_time_features(config), 2, 16384);
+  const std::size_t frequencies = count_time_features(config) / 2;
   check_range("freq_shift", config.frequency_shift, 0, static_cast<double>(frequencies) - 0.5);
   if (const std::size_t stride = std::size_t{1} << (levels - 1); config.sample_size) {
     for (const std::size_t length : {config.sample_size->height, config.sample_size->width}) {

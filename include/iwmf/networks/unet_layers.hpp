@@ -11,7 +11,7 @@ enum class Resampling { none, down, up };
 
 /// Sines and cosines of the timestep, as diffusers' get_timestep_embedding gives them.
 inline std::vector<float> timestep_features(const UnetConfig& config, int timestep) {
-  std::vector<float> features(config.widths[0]);
+  std::vector<float> features(count_time_features(config));
   const std::size_t half = features.size() / 2;
   for (std::size_t i = 0; i < half; ++i) {
     const double exponent = static_cast<double>(i) / (static_cast<double>(half) - config.frequency_shift);
@@ -130,7 +130,7 @@ class Attention {
  public:
   [[gnu::cold]] Attention(const LayerFactory<Backend>& make, const std::string& name, std::size_t width,
                           std::size_t groups, double divisor = 1)
-      : heads_(count_heads(make.config, width)),
+      : heads_(count_heads(make.config, name, width)),
         scale_(static_cast<float>(1 / divisor)),
         queries_keys_values_(make.dense({name + ".to_q", name + ".to_k", name + ".to_v"}, width, width)),
         projection_(make.dense({name + ".to_out.0"}, width, width)) {
@@ -144,14 +144,6 @@ class Attention {
   }
 
  private:
-  static std::size_t count_heads(const UnetConfig& config, std::size_t width) {
-    if (config.head_width == 0) return 1;
-    if (width % config.head_width != 0) {
-      fail("attention_head_dim, ", config.head_width, ", does not divide the width ", width);
-    }
-    return width / config.head_width;
-  }
-
   std::size_t heads_;
   float scale_;
   typename Backend::Conv queries_keys_values_, projection_;

@@ -18,7 +18,7 @@ class UnetModel {
     const Size size = config.sample_size.value_or(Size{side_of_any_size, side_of_any_size});
     Factory make{config, reader, backend, std::min(size.height, size.width)};
     const std::size_t first = config.widths[0];
-    time1_ = make.dense({"time_embedding.linear_1"}, first, make.embedding_width());
+    time1_ = make.dense({"time_embedding.linear_1"}, count_time_features(config), make.embedding_width());
     time2_ = make.dense({"time_embedding.linear_2"}, make.embedding_width(), make.embedding_width());
     conv_in_ = make.conv("conv_in", {.in = config.in_channels, .out = first});
     norm_out_ = make.norm("conv_norm_out", first, config.groups);

@@ -19,6 +19,17 @@ inline FileNames list_folder(const fs::path& folder) {
   return names;
 }
 
+/// The names of those paths that lie in a folder itself. `folder` is empty, or ends in a slash.
+inline FileNames names_in(const FileNames& paths, const std::string& folder) {
+  FileNames names;
+  for (const std::string& path : paths) {
+    if (path.starts_with(folder) && path.find('/', folder.size()) == std::string::npos) {
+      names.insert(path.substr(folder.size()));
+    }
+  }
+  return names;
+}
+
 /// The file that holds a variant's weights or lists its shards, under each name that it can have, best first.
 inline std::vector<std::string> weight_file_names(const std::string& variant) {
   const std::string dotted = variant.empty() ? "" : "." + variant;

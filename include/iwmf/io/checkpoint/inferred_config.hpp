@@ -48,6 +48,7 @@ inline UnetConfig read_shapes(const Weights& weights) {
   config.in_channels = extent("conv_in", 1);
   config.out_channels = extent("conv_out", 0);
   config.embedding_width = extent("time_embedding.linear_1", 0);
+  config.time_features = extent("time_embedding.linear_1", 1);
   const Depth depth = count_depth(weights);
   if (depth.levels == 0 || depth.layers == 0) fail("the network's residual blocks are missing");
   config.layers_per_block = depth.layers;
@@ -85,15 +86,37 @@ inline void assume_ddpm(UnetConfig& config) {
   recognise(config, {128, 256, 256, 256}, 32, Variance::fixed_large);             // CIFAR-10
 }
 
+/// Whether every shape is that of a published network of guided-diffusion's code. All have heads of 64 channels.
+inline bool is_published_guided(const UnetConfig& config) {
+  struct Design {
+    std::vector<std::size_t> widths;
+    std::size_t time_features, layers, first_attention, last_attention;
+  };
+  const Design designs[] = {{{256, 256, 512, 512, 1024, 1024}, 256, 2, 3, 5},       // ImageNet and LSUN
+                            {{128, 256, 256, 512, 512, 1024, 1024}, 256, 2, 4, 6},  // ImageNet at 512
+                            {{128, 128, 256, 256, 512, 512}, 128, 1, 4, 4}};        // ffhq_10m.pt of DPS
+  const auto matches = [&](const Design& design) {
+    for (std::size_t level = 0; level < config.widths.size(); ++level) {
+      const bool attention = level >= design.first_attention && level <= design.last_attention;
+      if (config.down_blocks[level].attention != attention) return false;
+    }
+    return config.widths == design.widths && config.time_features == design.time_features &&
+           config.layers_per_block == design.layers;
+  };
+  return config.scale_shift && config.down_blocks[0].resnet_resampling && config.in_channels == 3 &&
+         config.out_channels == 6 && std::any_of(std::begin(designs), std::end(designs), matches);
+}
+
 inline void assume_guided(UnetConfig& config, const LoadOptions& options) {
-  const bool as_published = config.scale_shift && config.down_blocks[0].resnet_resampling;
-  if (!as_published && !options.head_width) {
+  if (!options.head_width && !options.heads && !is_published_guided(config)) {
     fail(
-        "this network has guided-diffusion's names but not its published design, and shapes cannot tell the width "
-        "of an attention head; give the option head_width");
+        "this guided-diffusion network is not a published one, and its file cannot tell its attention heads; give "
+        "the option head_width if it was trained with num_head_channels, or else the option heads (num_heads, which "
+        "is 4 by default)");
   }
   config.head_width = 64;
-  recognise(config, {256, 256, 512, 512, 1024, 1024}, 256, Variance::fixed_small);  // ImageNet and LSUN
+  recognise(config, {256, 256, 512, 512, 1024, 1024}, 256, Variance::fixed_small);
+  recognise(config, {128, 256, 256, 512, 512, 1024, 1024}, 512, Variance::fixed_small);
 }
 
 inline UnetConfig infer_config(const Weights& weights, const LoadOptions& options) {
@@ -103,7 +126,7 @@ inline UnetConfig infer_config(const Weights& weights, const LoadOptions& option
     assume_ddpm(config);
   } else if (weights.naming() == Naming::guided) {
     assume_guided(config, options);
-  } else if (!options.groups || !options.head_width) {
+  } else if (!options.groups || !(options.head_width || options.heads)) {
     // Google's DDPM networks and diffusers' training example have the same shapes and other settings.
     fail(
         "these diffusers weights have no config.json beside them, and shapes cannot tell all of it; give "

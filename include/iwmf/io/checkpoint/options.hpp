@@ -27,6 +27,9 @@ struct LoadOptions {
   std::optional<PredictionType> prediction{};
 
   std::uint64_t max_parameters = 2'000'000'000;  ///< A larger network is refused before any of it is read.
+
+  std::optional<std::size_t> heads{};     ///< Heads of every attention layer, in place of head_width: num_heads.
+  std::optional<std::size_t> up_heads{};  ///< Another count for the way up: guided-diffusion's num_heads_upsample.
 };
 
 }  // namespace iwmf

@@ -47,6 +47,8 @@ inline UnetConfig parse_unet_config(const Json& json) {
   fields.require("class_embed_type", nullptr);
   fields.require("num_class_embeds", nullptr);
   fields.pass_over({"dropout", "num_train_timesteps"});  // for training, and for a learned time embedding
+  fields.pass_over({"decay", "inv_gamma", "min_decay", "optimization_step", "power", "update_after_step",
+                    "use_ema_warmup"});  // EMAModel.save_pretrained adds how the average was kept
 
   UnetConfig config;
   config.sample_size = read_sample_size(fields);

@@ -77,7 +77,8 @@ class NamedReader {
     Extents extents(shape.begin(), shape.end());
     if (!layer.ends_with(".qkv")) return weights_.read(stored, extents);
     extents[0] *= 3;
-    return one_of_three(weights_.read(stored, extents), std::string_view("qkv").find(name[dot - 1]), shape[0]);
+    const std::size_t turns = new_attention_order_ ? 1 : count_heads(config_, name, shape[0]);
+    return one_of_three(weights_.read(stored, extents), std::string_view("qkv").find(name[dot - 1]), turns);
   }
 
   /// A layer that is left out would change the result with no sign of it.
@@ -92,11 +93,7 @@ class NamedReader {
  private:
   /// guided-diffusion fuses queries, keys and values, and its rows take turns head by head. In its new order they
   /// take one turn each.
-  [[nodiscard]] std::vector<float> one_of_three(const std::vector<float>& fused, std::size_t which,
-                                                std::size_t rows) const {
-    const std::size_t head = config_.head_width;
-    // A head that does not divide the rows is refused by the attention layer.
-    const std::size_t turns = new_attention_order_ || head == 0 || rows % head != 0 ? 1 : rows / head;
+  static std::vector<float> one_of_three(const std::vector<float>& fused, std::size_t which, std::size_t turns) {
     const std::size_t run = fused.size() / 3 / turns;
     std::vector<float> values(fused.size() / 3);
     for (std::size_t turn = 0; turn < turns; ++turn) {
