@@ -1,7 +1,8 @@
 #include "hub.hpp"
 
-#include <iwmf/io/checkpoint/folder.hpp>
-#include <iwmf/io/checkpoint/unet_json.hpp>
+#include <iwmf/io/model_files.hpp>
+#include <nlohmann/json.hpp>
+#include <set>
 
 #include "hub/cache.hpp"
 
@@ -9,77 +10,57 @@ namespace purify {
 namespace hub {
 namespace {
 
-using checkpoint::FileNames;
-using checkpoint::Json;
-
 /// One commit of a repository.
 struct Listing {
   std::string commit;
-  FileNames paths;
-
-  /// `folder` is empty, or ends in a slash.
-  [[nodiscard]] FileNames files_in(const std::string& folder) const {
-    FileNames names;
-    for (const std::string& path : paths) {
-      if (path.starts_with(folder) && path.find('/', folder.size()) == std::string::npos) {
-        names.insert(path.substr(folder.size()));
-      }
-    }
-    return names;
-  }
+  std::vector<std::string> paths;
 };
 
 Listing list_repository(Http& http, const Settings& settings, const ModelName& name) {
+  using Json = nlohmann::json;
+  constexpr std::uint64_t max_bytes = std::uint64_t{16} << 20U;
   std::string body;
   const auto receive = [&](long /*status*/, std::string_view piece) {
-    io::check_file_size(body.size() + piece.size(), checkpoint::max_json_bytes);
+    io::check_file_size(body.size() + piece.size(), max_bytes);
     body += piece;
   };
-  const std::string url =
-      join(settings.endpoint, "/api/models/", name.repository(), "/revision/", url_step(name.revision));
-  check_status(http.send({url, 0, receive}));
+  http.send(
+      {join(settings.endpoint, "/api/models/", name.repository(), "/revision/", url_step(name.revision)), 0, receive});
   Listing listing;
   try {
     const Json json = Json::parse(body);
-    for (const Json& file : json.at("siblings")) listing.paths.insert(file.at("rfilename").get<std::string>());
+    for (const Json& file : json.at("siblings")) listing.paths.push_back(file.at("rfilename").get<std::string>());
     listing.commit = json.at("sha").get<std::string>();
   } catch (const Json::exception&) {
     listing = {};
   }
-  if (!is_hash(listing.commit, 40)) fail("the answer is not a list of files; is a proxy or a login page in the way?");
+  if (!is_hash(listing.commit, 40))
+    fail_io("the answer is not a list of files; is a proxy or a login page in the way?");
   return listing;
 }
 
-/// Calls `get(path)`, which gives that file's place on disk, for each file that load_unet will read. Configs come
-/// first: they refuse a model of another kind before its weights are fetched.
-template <class Get>
-void get_model_files(const Listing& listing, const std::string& variant, const Get& get) {
-  const auto read_json = [&](const std::string& path, const auto& use) {
-    const fs::path file = get(path);
-    return io::naming(path, [&] { return use(checkpoint::read_json_file(file)); });
-  };
-  const std::string folder =
-      checkpoint::uses_unet_folder(listing.files_in(""), listing.files_in("unet/")) ? "unet/" : "";
-  if (listing.paths.contains("model_index.json")) read_json("model_index.json", checkpoint::check_pipeline);
-  if (!listing.paths.contains(folder + "config.json")) fail("there is no config.json, so this is no diffusers model");
-  read_json(folder + "config.json", checkpoint::parse_unet_config);
-  for (const std::string& place : {folder, std::string("scheduler/"), std::string()}) {
-    if (listing.paths.contains(place + "scheduler_config.json")) get(place + "scheduler_config.json");
-  }
-  const std::string weights = folder + checkpoint::choose_weights(listing.files_in(folder), variant);
-  get(weights);
-  if (!checkpoint::is_shard_index(weights)) return;
-  for (const std::string& shard : read_json(weights, checkpoint::shard_names)) get(folder + shard);
-}
+/// The snapshot of the revision's last known commit, if it holds all of a model. Otherwise, why not.
+struct Cached {
+  std::optional<fs::path> folder{};
+  std::string lack{};
+};
 
-/// The snapshot of the revision's last known commit, if it has a config and weights.
-std::optional<fs::path> find_cached(const Cache& cache, const std::string& variant) {
+Cached find_cached(const Cache& cache, const std::string& variant) {
   const std::string commit = cache.known_commit();
-  if (commit.empty()) return std::nullopt;
-  const FileNames files = checkpoint::list_folder(checkpoint::find_unet_folder(cache.snapshot(commit)));
-  const auto variants = checkpoint::list_variants(files);
-  if (!files.contains("config.json") || (variant.empty() ? variants.empty() : !variants.contains(variant))) return {};
-  return cache.snapshot(commit);
+  const fs::path folder = cache.snapshot(commit);
+  if (commit.empty() || !fs::exists(folder)) return {};
+  std::vector<std::string> paths;
+  for (const auto& entry : fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    if (entry.is_regular_file()) paths.push_back(entry.path().lexically_relative(folder).string());
+  }
+  try {
+    return {iwmf::fetch_model_files(paths, variant, [&](const std::string& path) {
+      if (!fs::exists(folder / path)) fail(io::printable(path), " is missing");
+      return folder / path;
+    })};
+  } catch (const iwmf::Error& error) {
+    return {.lack = join("; in the cached copy, ", error.what())};
+  }
 }
 
 std::string url_path(const std::string& path) {
@@ -88,29 +69,38 @@ std::string url_path(const std::string& path) {
                                     : url_step(path.substr(0, slash)) + "/" + url_path(path.substr(slash + 1));
 }
 
-fs::path fetch(const ModelName& name, const std::string& variant) {
+fs::path fetch(const ModelName& name, const std::string& variant, const Wait& wait) {
   const Settings settings = Settings::from_environment();
-  const Cache cache(settings.cache, name);
+  const Cache cache(settings, name);
+  const Cached cached = find_cached(cache, variant);
   if (settings.offline) {
-    if (const auto cached = find_cached(cache, variant)) return *cached;
-    fail("not on disk or in the cache ", io::path_text(settings.cache), ", and HF_HUB_OFFLINE forbids a download");
+    if (cached.folder) return *cached.folder;
+    fail("not on disk or in the cache ", io::path_text(settings.cache),
+         ", and HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE forbids a download", cached.lack);
   }
 
   Http http(settings);
   Listing listing;
   try {
-    listing = list_repository(http, settings, name);
+    const auto list = [&] { return list_repository(http, settings, name); };
+    listing = cached.folder ? list() : retrying(wait, list);
   } catch (const iwmf::Error& error) {
-    if (const auto cached = find_cached(cache, variant)) return *cached;  // as Hugging Face's tools do
-    fail(error.what(), " [", io::printable(settings.endpoint), ']');
+    if (cached.folder) return *cached.folder;  // at once, as Hugging Face's tools do
+    throw iwmf::Error(error.kind(), join(error.what(), " [", io::printable(settings.endpoint), ']'));
   }
+
   const std::string files = join(settings.endpoint, '/', name.repository(), "/resolve/", listing.commit, '/');
-  get_model_files(listing, variant, [&](const std::string& path) {
-    return io::naming(path,
-                      [&] { return cache.add(http, describe(http, path, files + url_path(path)), listing.commit); });
+  fs::path folder = iwmf::fetch_model_files(listing.paths, variant, [&](const std::string& path) {
+    fs::path link = cache.snapshot(listing.commit) / path;
+    if (fs::exists(link)) return link;  // a commit's files never change
+    io::naming(path, [&] {
+      const RemoteFile file = retrying(wait, [&] { return describe(http, path, files + url_path(path)); });
+      cache.add(file, link, [&](const fs::path& partial) { download(http, wait, file, partial); });
+    });
+    return link;
   });
   cache.remember_commit(listing.commit);  // last, so that a broken update leaves the older commit in use
-  return cache.snapshot(listing.commit);
+  return folder;
 }
 
 }  // namespace
@@ -119,18 +109,19 @@ fs::path fetch(const ModelName& name, const std::string& variant) {
 bool is_hub_name(const std::string& name) {
   const std::set<std::string> file_endings{".bin",  ".ckpt", ".flashpack", ".json",
                                            ".onnx", ".pt",   ".pth",       ".safetensors"};
-  return hub::ModelName::parse(name) && !hub::checkpoint::is_present(name) &&
+  return hub::ModelName::parse(name) && !hub::is_present(name) &&
          !file_endings.contains(hub::io::lower_extension(name));
 }
 
-std::filesystem::path fetch_model(const std::string& name, const std::string& variant) {
+std::filesystem::path fetch_model(const std::string& name, const std::string& variant, const Wait& wait) {
   return hub::io::naming(name, [&] {
     const auto parsed = hub::ModelName::parse(name);
     if (!parsed) fail("a Hugging Face name is OWNER/MODEL or OWNER/MODEL@REVISION");
     try {
-      return hub::fetch(*parsed, variant);
+      return hub::fetch(*parsed, variant, wait);
     } catch (const std::filesystem::filesystem_error& error) {
-      fail("cannot use the cache at ", hub::io::path_text(error.path1()), ": ", error.code().message());
+      hub::fail_io("cannot use the cache at ", hub::io::path_text(error.path1()), ": ", error.code().message(),
+                   "; set HF_HUB_CACHE to another folder");
     }
   });
 }

@@ -53,6 +53,9 @@ TEST_CASE("offline, only the cache is used") {
   ::setenv("HF_HUB_OFFLINE", "1", 1);
   CHECK_THAT(fetch_failure(), mentions("owner/model: ") && mentions("HF_HUB_OFFLINE"));
   CHECK(hub.site.take_requests().empty());
+  ::unsetenv("HF_HUB_OFFLINE");
+  ::setenv("TRANSFORMERS_OFFLINE", "yes", 1);
+  CHECK_THAT(fetch_failure(), mentions("TRANSFORMERS_OFFLINE"));
   ::setenv("HF_HUB_OFFLINE", "0", 1);
   const fs::path folder = fetch();
   hub.site.take_requests();
@@ -77,6 +80,9 @@ TEST_CASE("the cache is where the environment says") {
   CHECK(cache() == "x/huggingface/hub");
   ::setenv("HF_HOME", "~/my models", 1);
   CHECK(cache() == "my models/hub");
+  ::setenv("IWMF_TEST_PART", "$HOME", 1);
+  ::setenv("HUGGINGFACE_HUB_CACHE", "$HOME/${IWMF_TEST_PART}s/$IWMF_UNSET/${HOME/$", 1);
+  CHECK(cache() == "$HOMEs/$IWMF_UNSET/${HOME/$");
   ::setenv("HF_HUB_CACHE", (hub.home.path() / "here").c_str(), 1);
   CHECK(cache() == "here");
   ::setenv("HF_HUB_CACHE", hub.home.write("a file", "x").c_str(), 1);
@@ -86,7 +92,8 @@ TEST_CASE("the cache is where the environment says") {
 TEST_CASE("the token goes to the endpoint and to no other host") {
   Hub hub("pipeline");
   hub.home.write("token", "from_login\r\n");
-  const std::string token = GENERATE("from_login", "from_variable");
+  const std::string token = GENERATE("from_login", "from_old_variable", "from_variable");
+  if (token != "from_login") ::setenv("HUGGING_FACE_HUB_TOKEN", "from_old_variable", 1);
   if (token == "from_variable") ::setenv("HF_TOKEN", " from_variable\n", 1);
   fetch();
   for (const Request& request : hub.site.take_requests()) CHECK(request.header("Authorization") == "Bearer " + token);
@@ -96,6 +103,19 @@ TEST_CASE("the token goes to the endpoint and to no other host") {
 
   ::setenv("HF_TOKEN", "secret\r\nsecond line", 1);
   CHECK_THAT(fetch_failure(), mentions("control character") && !mentions("secret"));
+
+  ::setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1", 1);
+  fetch();
+  CHECK(hub.site.take_requests().at(0).header("Authorization").empty());
+}
+
+TEST_CASE("a timeout may be any whole number") {
+  const Hub hub("pipeline");
+  ::setenv("HF_HUB_ETAG_TIMEOUT", "1500000000", 1);
+  ::setenv("HF_HUB_DOWNLOAD_TIMEOUT", "999999999999999999999999", 1);
+  CHECK(read(fetch() / weights) == hub.file(weights));
+  ::setenv("HF_HUB_DOWNLOAD_TIMEOUT", "soon", 1);
+  CHECK_THAT(fetch_failure(), mentions("HF_HUB_DOWNLOAD_TIMEOUT must be a whole number of seconds, but is soon"));
 }
 
 TEST_CASE("names stay text in addresses and paths") {

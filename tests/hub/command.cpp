@@ -54,6 +54,8 @@ TEST_CASE("flags say what a checkpoint does not") {
   CHECK(picture_from({"--model", model("views.pt"), "--model-config", model("sharded/config.json")}) == folder);
   CHECK(bare({"--model-size", "8"}) == folder);
   CHECK(bare({"--model-size", "16"}) != folder);
+  CHECK(picture_from({"--model", model("sharded"), "--model-heads", "2"}) == folder);
+  CHECK(picture_from({"--model", model("sharded"), "--model-heads", "2", "--model-up-heads", "1"}) != folder);
   CHECK(bare({"--model-size", "8", "--model-prefix", "model"}) != folder);
   CHECK(bare({"--model-size", "8", "--model-schedule", "cosine"}) != folder);
   CHECK(bare({"--model-size", "8", "--model-prediction", "velocity"}) != folder);

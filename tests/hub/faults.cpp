@@ -45,7 +45,7 @@ TEST_CASE("a server that always restarts and breaks off is given up on") {
   Hub hub("pipeline");
   hub.spoil_storage([&](const Request&, Response& response) { response = {200, {}, hub.file(weights), 100}; });
   CHECK_THAT(fetch_failure(), mentions("the connection failed"));
-  CHECK(hub.storage.take_requests().size() == 4);
+  CHECK(hub.storage.take_requests().size() == 6);
 }
 
 TEST_CASE("a damaged download never stays in the cache") {
@@ -63,7 +63,7 @@ TEST_CASE("a damaged download never stays in the cache") {
   SECTION("a small file") {
     path = "unet/config.json";
     hub.spoil_site([](const Request& request, Response& response) {
-      if (request.path == "/small/unet/config.json") response.body[1] = ' ';
+      if (response.status == 200 && request.path.find("unet/config.json") != std::string::npos) response.body[1] = ' ';
     });
   }
   CHECK_THAT(fetch_failure(), mentions(path) && mentions("was deleted"));
@@ -75,13 +75,55 @@ TEST_CASE("a damaged download never stays in the cache") {
   CHECK(read(fetch() / path) == hub.file(path));
 }
 
-TEST_CASE("a cached file that was cut or removed is fetched again") {
-  const Hub hub("pipeline");
-  fetch();
-  fs::resize_file(hub.blob(weights), 100);
+TEST_CASE("a busy server is waited for, wherever it is met") {
+  Hub hub("pipeline");
+  const std::string place = GENERATE("/revision/", "/resolve/", "/resolve-cache/", "storage");
+  const std::vector<Response> answers{{500},
+                                      {408},
+                                      {429, {{"RateLimit", R"("resolvers";r=0;t=172)"}, {"Retry-After", "3"}}},
+                                      {503, {{"Retry-After", "30"}}},
+                                      {429, {{"RateLimit", R"("api"; r=12; t=100)"}}}};
+  std::size_t given = 0;
+  const auto busy = [&](const Request& request, Response& response) {
+    const bool here = place == "storage" || request.path.find(place) != std::string::npos;
+    if (here && given < answers.size()) response = answers[given++];
+  };
+  place == "storage" ? hub.spoil_storage(busy) : hub.spoil_site(busy);
   CHECK(read(fetch() / weights) == hub.file(weights));
-  fs::remove(hub.blob(weights));
+  CHECK(waits == Waits{1, 2, 173, 31, 8});
+}
+
+TEST_CASE("waiting has an end") {
+  Hub hub("pipeline");
+  const auto answer = [&](const Response& always) {
+    hub.spoil_site([always](const Request&, Response& response) { response = always; });
+  };
+  SECTION("after six tries") {
+    answer({502});
+    CHECK_THAT(fetch_failure(), mentions("HTTP 502") && mentions("6 tries"));
+    CHECK(std::exchange(waits, {}) == Waits{1, 2, 4, 8, 8});
+  }
+  SECTION("at once if the wait would be long") {
+    answer({429, {{"Retry-After", "86400"}}});
+    CHECK_THAT(fetch_failure(), mentions("a wait of 86400 s"));
+  }
+  SECTION("at once if the answer will not change") {
+    answer({400});
+    CHECK_THAT(fetch_failure(), mentions("HTTP 400"));
+  }
+  SECTION("at once if the cache has the model") {
+    const fs::path folder = fetch();
+    answer({429, {{"Retry-After", "60"}}});
+    CHECK(fetch() == folder);
+  }
+  CHECK(waits.empty());
+}
+
+TEST_CASE("a mirror that gives no size on its redirect is followed, and keeps the redirect's checksum") {
+  Hub hub("pipeline");
+  hub.spoil_site([](const Request&, Response& response) { response.headers.erase("X-Linked-Size"); });
   CHECK(read(fetch() / weights) == hub.file(weights));
+  CHECK(fs::exists(hub.blob(weights)));
 }
 
 TEST_CASE("a refusal says why, and the cache stands in if it can") {
@@ -111,7 +153,7 @@ TEST_CASE("a refusal says why, and the cache stands in if it can") {
 TEST_CASE("a file without a usable checksum is not downloaded") {
   Hub hub("pipeline");
   hub.spoil_site([](const Request&, Response& response) {
-    if (response.status == 302) response.headers["X-Linked-Etag"] = "\"../../elsewhere\"";
+    if (response.status == 302) response.headers["X-Linked-ETag"] = "\"../../elsewhere\"";
   });
   CHECK_THAT(fetch_failure(), mentions("no checksum"));
   CHECK(hub.storage.take_requests().empty());

@@ -1,5 +1,6 @@
 #pragma once
-// The Hub as clients see it: small files behind a relative redirect, and weights on a second host.
+// The Hub as clients see it: small files behind a relative redirect that gives their git hash and no size, and weights
+// on a second host, whose own ETag is another hash.
 
 #include <openssl/sha.h>
 
@@ -24,6 +25,10 @@ inline std::string checksum(const std::string& path, const std::string& bytes) {
   return digits;
 }
 
+/// The seconds that fetch() would have slept.
+using Waits = std::vector<std::chrono::seconds::rep>;
+inline Waits waits;
+
 /// Serves a fixture's folder as owner/model, and points the environment at itself and at an empty cache.
 class Hub {
  public:
@@ -34,7 +39,10 @@ class Hub {
     for (const auto& entry : fs::recursive_directory_iterator(fixture(folder))) {
       if (entry.is_regular_file()) files_[entry.path().lexically_relative(fixture(folder)).string()] = read(entry);
     }
-    for (const char* name : {"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN", "HF_TOKEN_PATH"}) {
+    waits.clear();
+    for (const char* name : {"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE",
+                             "HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH", "HF_HUB_DISABLE_IMPLICIT_TOKEN",
+                             "HF_HUB_DISABLE_SYMLINKS", "HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"}) {
       ::unsetenv(name);
     }
     ::setenv("HF_ENDPOINT", site.url().c_str(), 1);
@@ -46,7 +54,13 @@ class Hub {
   [[nodiscard]] const std::string& commit() const { return commit_; }
   [[nodiscard]] fs::path cached() const { return home.path() / "hub/models--owner--model"; }
   [[nodiscard]] fs::path blob(const std::string& path) const { return cached() / "blobs" / checksum(path, file(path)); }
-  [[nodiscard]] fs::path partial(const std::string& path) const { return blob(path) += ".incomplete"; }
+  [[nodiscard]] fs::path partial(const std::string& path) const {
+    return blob(path) += join(".iwmf-", ::geteuid(), ".incomplete");
+  }
+  [[nodiscard]] fs::path link(const std::string& path) const { return cached() / "snapshots" / commit_ / path; }
+  [[nodiscard]] fs::path lock(const std::string& path) const {
+    return home.path() / "hub/.locks/models--owner--model" / (checksum(path, file(path)) + ".lock");
+  }
 
   /// Makes a new commit. Empty bytes remove the file.
   void upload(const std::string& path, const std::string& bytes) {
@@ -78,7 +92,8 @@ class Hub {
   [[nodiscard]] Response content(const Request& request, const std::string& path) const {
     const std::string& bytes = files_.at(decoded(path));
     const std::string range = request.header("Range");
-    if (range.empty()) return {200, {{"ETag", '"' + checksum(path, bytes) + '"'}}, bytes};
+    const std::string tag = is_large(path) ? checksum(path, bytes + "in storage") : checksum(path, bytes);
+    if (range.empty()) return {200, {{"ETag", '"' + tag + '"'}}, bytes};
     const std::size_t from = std::stoul(range.substr(std::string("bytes=").size()));
     if (from >= bytes.size()) return {416};
     return {
@@ -91,19 +106,23 @@ class Hub {
       for (const auto& entry : files_) listing["siblings"].push_back({{"rfilename", entry.first}});
       return {200, {}, listing.dump()};
     }
-    if (request.path.starts_with("/small/"))
-      return content(request, request.path.substr(std::string("/small/").size()));
+    const std::string small = "/api/resolve-cache/models/owner/model/" + commit_ + "/";
+    if (request.path.starts_with(small)) {
+      return content(request, request.path.substr(small.size(), request.path.find('?') - small.size()));
+    }
     const std::string resolve = "/owner/model/resolve/" + commit_ + "/";
     if (!request.path.starts_with(resolve)) return {401, {}, "Invalid username or password."};
     const std::string path = request.path.substr(resolve.size());
     if (!files_.contains(decoded(path))) return {404, {{"X-Error-Code", "EntryNotFound"}}};
-    if (!is_large(path)) return {307, {{"Location", "/small/" + path}}, "Temporary Redirect"};
     const std::string& bytes = files_.at(decoded(path));
-    return {302,
-            {{"Location", storage.url() + "/" + path},
-             {"X-Linked-Etag", '"' + checksum(path, bytes) + '"'},
-             {"X-Linked-Size", std::to_string(bytes.size())}},
-            "Found"};
+    const std::string tag = checksum(path, bytes);
+    const std::string location =
+        is_large(path) ? storage.url() + "/" + path : join(small, path, "?etag=%22", tag, "%22");
+    Response redirect{is_large(path) ? 302 : 307,
+                      {{"Location", location}, {"X-Linked-ETag", '"' + tag + '"'}, {"X-Repo-Commit", commit_}},
+                      "Redirecting to " + location};
+    if (is_large(path)) redirect.headers["X-Linked-Size"] = std::to_string(bytes.size());
+    return redirect;
   }
 
   static Response spoiled(const Fault& fault, const Request& request, Response response) {
@@ -122,10 +141,14 @@ class Hub {
   Server site{[this](const Request& request) { return spoiled(site_fault_, request, route(request)); }};
 };
 
-inline fs::path fetch(const std::string& variant = "") { return purify::fetch_model("owner/model", variant); }
+inline void note_wait(std::chrono::seconds time) { waits.push_back(time.count()); }
+
+inline fs::path fetch(const std::string& variant = "") {
+  return purify::fetch_model("owner/model", variant, note_wait);
+}
 
 inline std::string fetch_failure(const std::string& name = "owner/model") {
-  return failure([&] { purify::fetch_model(name); });
+  return failure([&] { purify::fetch_model(name, "", note_wait); });
 }
 
 /// The paths of all the files under a folder.

@@ -1,38 +1,28 @@
 #pragma once
 // One model's part of the Hugging Face cache: blobs by checksum, a folder of links for each commit, and refs.
-
-#include <fcntl.h>
-#include <sys/file.h>
+// Other programs share it, so only our own partial downloads are ever deleted, and only a ref is ever replaced.
 
 #include "download.hpp"
+#include "lock.hpp"
 
 namespace purify::hub {
 
-/// The lock that huggingface_hub takes too, so that jobs which start together download a file once.
-class FileLock {
- public:
-  explicit FileLock(const fs::path& path) {
-    fs::create_directories(path.parent_path());
-    descriptor_ = ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (descriptor_ >= 0 && ::flock(descriptor_, LOCK_EX) == 0) return;
-    const std::string reason = io::system_reason();
-    if (descriptor_ >= 0) ::close(descriptor_);
-    fail("cannot lock ", io::path_text(path), ": ", reason, "; set HF_HUB_CACHE to another folder");
-  }
-  FileLock(const FileLock&) = delete;
-  FileLock& operator=(const FileLock&) = delete;
-  ~FileLock() { ::close(descriptor_); }
-
- private:
-  int descriptor_ = -1;
-};
+/// A link to nowhere counts.
+inline bool is_present(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
 
 class Cache {
  public:
-  Cache(const fs::path& root, const ModelName& name)
-      : folder_(root / join("models--", name.owner, "--", name.model)),
-        locks_(root / ".locks" / folder_.filename()),
-        revision_(name.revision) {}
+  /// Fills the file at this path.
+  using Fill = std::function<void(const fs::path&)>;
+
+  Cache(const Settings& settings, const ModelName& name)
+      : folder_(settings.cache / join("models--", name.owner, "--", name.model)),
+        locks_(settings.cache / ".locks" / folder_.filename()),
+        revision_(name.revision),
+        symlinks_(settings.symlinks) {}
 
   [[nodiscard]] fs::path snapshot(const std::string& commit) const { return folder_ / "snapshots" / commit; }
 
@@ -43,38 +33,69 @@ class Cache {
   }
 
   void remember_commit(const std::string& commit) const {
-    if (known_commit() == commit) return;
-    fs::create_directories(ref().parent_path());
-    io::naming(ref(), [&] { io::write_file(ref(), io::as_bytes(commit)); });
+    if (is_hash(revision_, 40) || known_commit() == commit) return;
+    std::error_code ignored;
+    fs::create_directories(ref().parent_path(), ignored);
+    try {
+      io::write_file(ref(), io::as_bytes(commit));
+    } catch (const iwmf::Error&) {
+      return;  // a full cache may be read-only
+    }
   }
 
-  /// Writes nothing if the file is there already, so a full cache may be read-only.
-  fs::path add(Http& http, const RemoteFile& file, const std::string& commit) const {
-    const auto whole = [&](const fs::path& path) {
-      return checkpoint::is_file(path) && size_on_disk(path) == file.size;
-    };
-    fs::path link = snapshot(commit) / checkpoint::path_of(file.name);
-    if (whole(link)) return link;
-
-    const FileLock lock(locks_ / (file.checksum + ".lock"));
+  /// Makes `link`, a file of a snapshot, from the file's blob, or else from what `download` gives.
+  void add(const RemoteFile& file, const fs::path& link, const Fill& download) const {
     const fs::path blob = folder_ / "blobs" / file.checksum;
-    if (!whole(blob)) {
-      fs::create_directories(blob.parent_path());
-      fs::remove(blob);
-      download(http, file, blob);
-    }
-    if (whole(link)) return link;
+    fs::create_directories(blob.parent_path());
     fs::create_directories(link.parent_path());
-    fs::remove(link);
-    fs::create_symlink(blob.lexically_relative(link.parent_path()), link);
-    return link;
+    const FileLock lock(locks_ / (file.checksum + ".lock"));
+    if (fs::exists(link)) return;
+
+    const bool ours = !is_present(blob) && publish(blob, lock, download);
+    if (!fs::exists(blob)) leave(blob, "is a link to nowhere");
+    if (const std::uint64_t size = fs::file_size(blob); size != file.size) {
+      leave(blob, join("has ", size, " bytes where the Hub's has ", file.size));
+    }
+    std::error_code no_symlinks;
+    if (symlinks_) fs::create_symlink(blob.lexically_relative(link.parent_path()), link, no_symlinks);
+    if (fs::exists(link)) return;
+    if (is_present(link)) leave(link, "is a link to nowhere");
+
+    // Without links, huggingface_hub keeps the file itself in the snapshot.
+    if (ours && lock.held()) return fs::rename(blob, link);
+    publish(link, lock, [&](const fs::path& copy) { fs::copy_file(blob, copy, fs::copy_options::overwrite_existing); });
   }
 
  private:
-  [[nodiscard]] fs::path ref() const { return folder_ / "refs" / checkpoint::path_of(revision_); }
+  [[nodiscard]] fs::path ref() const { return folder_ / "refs" / revision_; }
+
+  [[noreturn]] static void leave(const fs::path& path, const std::string& fault) {
+    fail_io("the cached file ", io::path_text(path), ' ', fault, "; delete it to download it again");
+  }
+
+  /// Whether we made `file`, which appears whole or not at all. Under the lock, one user's partial file has one name,
+  /// so that the next run resumes it. FILE.incomplete is huggingface_hub's.
+  static bool publish(const fs::path& file, const FileLock& lock, const Fill& fill) {
+    const std::uint64_t tag = lock.held() ? ::geteuid() : io::random_tag();
+    const fs::path partial = fs::path(file) += join(".iwmf-", tag, ".incomplete");
+    try {
+      fill(partial);
+    } catch (...) {
+      std::error_code ignored;
+      if (!lock.held()) fs::remove(partial, ignored);
+      throw;
+    }
+    if (is_present(file)) {
+      fs::remove(partial);
+      return false;
+    }
+    fs::rename(partial, file);
+    return true;
+  }
 
   fs::path folder_, locks_;
   std::string revision_;
+  bool symlinks_;
 };
 
 }  // namespace purify::hub

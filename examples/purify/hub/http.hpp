@@ -4,33 +4,18 @@
 #include <curl/curl.h>
 
 #include <functional>
+#include <memory>
 
-#include "settings.hpp"
+#include "reply.hpp"
 
 namespace purify::hub {
-
-/// No answer came, or it broke off.
-class ConnectionFailed : public iwmf::Error {
- public:
-  using Error::Error;
-};
-
-struct Reply {
-  long status = 0;
-  std::map<std::string, std::string> headers;  ///< By their names in lower case.
-  std::string redirect;                        ///< An absolute address, or empty.
-
-  [[nodiscard]] std::string header(const std::string& name) const {
-    const auto found = headers.find(name);
-    return found == headers.end() ? "" : found->second;
-  }
-};
 
 struct Request {
   std::string url;
   std::uint64_t from = 0;  ///< The first byte wanted.
   /// Gets the pieces of a successful reply. Without it, only the headers are asked for.
   std::function<void(long status, std::string_view piece)> receive{};
+  bool download = false;  ///< Of a file, which has a timeout of its own.
 };
 
 /// Text as one step of an address.
@@ -45,23 +30,29 @@ class Http {
  public:
   explicit Http(const Settings& settings)
       : origin_(settings.endpoint.substr(0, settings.endpoint.find('/', sizeof "https://")) + "/"),
-        token_(settings.token) {
+        settings_(settings) {
     if (!curl_) fail("libcurl could not start");
   }
 
-  /// The last reply, or for headers alone the first one that describes a stored file.
+  /// The last reply, or for headers alone the first that gives a file's checksum and size. The redirect to a small
+  /// file gives only its checksum, and its Content-Length is that of the redirect's own text.
   Reply send(Request request) {
     constexpr int max_redirects = 10;
+    std::string checksum;
     for (int redirects = 0; redirects <= max_redirects; ++redirects) {
       Reply reply = send_once(request);
-      if (reply.redirect.empty() || (!request.receive && reply.headers.contains("x-linked-etag"))) return reply;
+      check_status(reply);
+      if (checksum.empty()) checksum = reply.header("x-linked-etag");
+      reply.headers["x-linked-etag"] = checksum;  // a storage host's own ETag is another hash
+      const bool described = !checksum.empty() && reply.headers.contains("x-linked-size");
+      if (reply.redirect.empty() || (!request.receive && described)) return reply;
       const bool plain_allowed = request.url.starts_with("http://");
       if (!reply.redirect.starts_with("https://") && !(plain_allowed && reply.redirect.starts_with("http://"))) {
-        fail("the server redirects to an address that is not HTTPS");
+        fail_io("the server redirects to an address that is not HTTPS");
       }
       request.url = reply.redirect;
     }
-    fail("the server redirects more than ", max_redirects, " times");
+    fail_io("the server redirects more than ", max_redirects, " times");
   }
 
  private:
@@ -93,14 +84,14 @@ class Http {
   }
 
   void prepare(const Request& request, Transfer& transfer) {
-    constexpr long connect_seconds = 15;
-    constexpr long silent_seconds = 60;
+    const long silent_seconds = request.download ? settings_.download_seconds : settings_.query_seconds;
     CURL* curl = curl_.get();
     curl_easy_reset(curl);
     curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "iwmf-purify");
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "identity");  // so that Content-Length is the file's
     curl_easy_setopt(curl, CURLOPT_NOBODY, request.receive ? 0L : 1L);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, connect_seconds);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, silent_seconds);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, silent_seconds);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
@@ -108,10 +99,31 @@ class Http {
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
     if (request.from != 0) curl_easy_setopt(curl, CURLOPT_RANGE, join(request.from, '-').c_str());
-    if (!token_.empty() && request.url.starts_with(origin_)) {
-      curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-      curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, token_.c_str());
+    if (const std::string& file = settings_.certificates.file; !file.empty()) {
+      for (const CURLoption option : {CURLOPT_CAINFO, CURLOPT_PROXY_CAINFO})
+        curl_easy_setopt(curl, option, file.c_str());
     }
+    if (const std::string& folder = settings_.certificates.folder; !folder.empty()) {
+      for (const CURLoption option : {CURLOPT_CAPATH, CURLOPT_PROXY_CAPATH})
+        curl_easy_setopt(curl, option, folder.c_str());
+    }
+    if (!settings_.token.empty() && request.url.starts_with(origin_)) {
+      curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+      curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, settings_.token.c_str());
+    }
+  }
+
+  [[noreturn]] void fail_to_connect(CURLcode result) const {
+    if (result == CURLE_SSL_CACERT_BADFILE) {
+      fail_io("cannot read the certificates in ", io::printable(settings_.certificates.file),
+              "; check SSL_CERT_FILE, REQUESTS_CA_BUNDLE and CURL_CA_BUNDLE");
+    }
+    if (result == CURLE_PEER_FAILED_VERIFICATION) {
+      fail_io("the server's certificate is not trusted; behind a proxy, set SSL_CERT_FILE to its authority's");
+    }
+    const std::string message = join("the connection failed (", curl_easy_strerror(result), ')');
+    if (!reached_) fail_io(message);  // a machine with no way out should not wait to hear so
+    throw PassingFailure(message);
   }
 
   Reply send_once(const Request& request) {
@@ -119,7 +131,13 @@ class Http {
     prepare(request, transfer);
     const CURLcode result = curl_easy_perform(transfer.curl);
     if (transfer.failure) std::rethrow_exception(transfer.failure);
-    if (result != CURLE_OK) throw ConnectionFailed(join("the connection failed (", curl_easy_strerror(result), ')'));
+    long sent = 0;
+    curl_easy_getinfo(transfer.curl, CURLINFO_REQUEST_SIZE, &sent);
+    reached_ = reached_ || sent > 0;
+    if (result != CURLE_OK) fail_to_connect(result);
+    curl_off_t retry_after = 0;
+    curl_easy_getinfo(transfer.curl, CURLINFO_RETRY_AFTER, &retry_after);
+    transfer.reply.retry_after = static_cast<std::uint64_t>(std::max<curl_off_t>(retry_after, 0));
     curl_easy_getinfo(transfer.curl, CURLINFO_RESPONSE_CODE, &transfer.reply.status);
     char* redirect = nullptr;
     curl_easy_getinfo(transfer.curl, CURLINFO_REDIRECT_URL, &redirect);
@@ -128,23 +146,9 @@ class Http {
   }
 
   std::string origin_;  ///< The only scheme, host and port that get the token.
-  std::string token_;
+  const Settings& settings_;
+  bool reached_ = false;  ///< Whether any request has gone out.
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl_{curl_easy_init(), curl_easy_cleanup};
 };
-
-inline void check_status(const Reply& reply) {
-  if (reply.status == 200 || reply.status == 206 || !reply.redirect.empty()) return;
-  const std::string code = reply.header("x-error-code");
-  const std::string status = join("(HTTP ", reply.status, ')');
-  if (code == "RevisionNotFound") fail("the model has no such revision ", status);
-  if (code == "EntryNotFound") fail("the model has no such file ", status);
-  if (code == "GatedRepo") fail("the model is gated ", status, "; accept its terms on its page, and set HF_TOKEN");
-  // The Hub answers 401 for a model that does not exist, so as not to reveal private ones.
-  if (reply.status == 401 || reply.status == 404) {
-    fail("not found on disk or on the Hub ", status, "; check the name, or for a private model HF_TOKEN");
-  }
-  if (reply.status == 403) fail("the server refuses access ", status);
-  throw ConnectionFailed(join("the server failed ", status));
-}
 
 }  // namespace purify::hub

@@ -1,57 +1,13 @@
 #pragma once
-// A model's name, and the environment variables that Hugging Face's own tools read.
+// The environment variables that Hugging Face's own tools read.
 
+#include <array>
+#include <charconv>
 #include <cstdlib>
-#include <iwmf/io/checkpoint/stored_tensor.hpp>
-#include <optional>
 
-#include "../text.hpp"
+#include "names.hpp"
 
 namespace purify::hub {
-
-namespace fs = std::filesystem;
-namespace io = iwmf::detail::io;
-namespace checkpoint = iwmf::detail::checkpoint;
-
-inline bool is_word_character(char letter) {
-  return (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-         letter == '_';
-}
-
-/// An owner or a model, by the Hub's rules. They also keep two names from sharing a folder of the cache.
-inline bool is_name_part(std::string_view text) {
-  const auto allowed = [](char letter) { return is_word_character(letter) || letter == '-' || letter == '.'; };
-  return !text.empty() && text.size() <= 96 && std::all_of(text.begin(), text.end(), allowed) &&
-         is_word_character(text.front()) && is_word_character(text.back()) &&
-         text.find("--") == std::string_view::npos && text.find("..") == std::string_view::npos;
-}
-
-/// A branch, tag or commit. It becomes a path under refs/, which git's own rules keep it inside.
-inline bool is_revision(std::string_view text) {
-  const std::string steps = join('/', text, '/');
-  return steps.find("//") == std::string::npos && steps.find("/.") == std::string::npos &&
-         text.find('\\') == std::string_view::npos && io::printable(text) == text;
-}
-
-inline bool is_hash(std::string_view text, std::size_t digits) {
-  return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-}
-
-struct ModelName {
-  std::string owner, model, revision;
-
-  static std::optional<ModelName> parse(const std::string& text) {
-    const std::size_t slash = text.find('/');
-    const std::size_t at = text.find('@');
-    if (slash >= at) return std::nullopt;
-    ModelName name{text.substr(0, slash), text.substr(slash + 1, at - slash - 1),
-                   at == std::string::npos ? "main" : text.substr(at + 1)};
-    if (!is_name_part(name.owner) || !is_name_part(name.model) || !is_revision(name.revision)) return std::nullopt;
-    return name;
-  }
-
-  [[nodiscard]] std::string repository() const { return owner + "/" + model; }
-};
 
 inline std::string trimmed(std::string_view text, std::string_view padding = " \t\r\n") {
   const std::size_t first = text.find_first_not_of(padding);
@@ -59,28 +15,88 @@ inline std::string trimmed(std::string_view text, std::string_view padding = " \
   return std::string(text.substr(first, text.find_last_not_of(padding) + 1 - first));
 }
 
-/// The text of a file of one short line, such as a token or a commit; empty if there is no such file.
+/// The text of a file of one short line, such as a token or a commit. Empty if there is none, or if it is another
+/// user's and cannot be read.
 inline std::string read_line(const fs::path& path) {
-  if (!checkpoint::is_file(path)) return "";
-  return io::naming(path, [&] { return trimmed(io::as_text(io::InputFile(path).take_all(4096))); });
+  std::array<char, 4096> text{};
+  std::ifstream file(path, std::ios::binary);
+  file.read(text.data(), text.size());
+  return trimmed({text.data(), static_cast<std::size_t>(file.gcount())});
 }
 
-inline std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
+inline std::optional<std::uint64_t> whole_number(std::string_view text) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+/// The first of these that is set and not empty.
+template <class... Names>
+std::string variable(Names... names) {
+  for (const char* name : {names...}) {
+    if (const char* value = std::getenv(name); value != nullptr && *value != '\0') return value;
+  }
+  return "";
+}
+
+inline bool is_true(const std::string& value) {
+  const std::string word = io::lower_case(trimmed(value));
+  return word == "1" || word == "on" || word == "yes" || word == "true";
+}
+
+/// Replaces ~, $NAME and ${NAME} as huggingface_hub does, since no shell does in a .env file. An unknown name stays.
+inline std::string expanded(std::string path) {
+  if (path == "~" || path.starts_with("~/")) path.replace(0, 1, variable("HOME"));
+  for (std::size_t at = 0; (at = path.find('$', at)) != std::string::npos;) {
+    const std::size_t brace = path[at + 1] == '{' ? 1 : 0;
+    const std::size_t start = at + 1 + brace;
+    std::size_t end = start;
+    while (is_word_character(path[end])) ++end;
+    const char* value = brace == 1 && path[end] != '}' ? nullptr : std::getenv(path.substr(start, end - start).c_str());
+    if (value != nullptr) path.replace(at, end + brace - at, value);
+    at += value == nullptr ? 1 : std::string_view(value).size();
+  }
+  return path;
 }
 
 inline fs::path path_variable(const char* name, const fs::path& unset) {
   const std::string value = variable(name);
-  if (value.starts_with("~/")) return variable("HOME") + value.substr(1);  // no shell expands it in a .env file
-  return value.empty() ? unset : fs::path(value);
+  return value.empty() ? unset : fs::path(expanded(value));
 }
+
+/// People write huge numbers to mean "never", and libcurl would reject them.
+inline long seconds_variable(const char* name, long unset) {
+  constexpr std::uint64_t longest = 36'000;
+  const std::string value = trimmed(variable(name));
+  if (value.find_first_not_of("0123456789") != std::string::npos) {
+    fail(name, " must be a whole number of seconds, but is ", io::printable(value));
+  }
+  if (value.find_first_not_of('0') == std::string::npos) return unset;
+  return static_cast<long>(std::min(whole_number(value).value_or(longest), longest));
+}
+
+/// Empty for the system's own.
+struct Certificates {
+  std::string file, folder;
+
+  /// huggingface_hub reads the SSL_ names since its version 1, and read the other two before.
+  static Certificates from_environment() {
+    const std::string bundle = variable("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE");
+    std::error_code ignored;
+    if (fs::is_directory(bundle, ignored)) return {"", bundle};
+    return {bundle, variable("SSL_CERT_DIR")};
+  }
+};
 
 struct Settings {
   std::string endpoint;  ///< With no slash at the end.
   std::string token;
   fs::path cache;
-  bool offline = false;
+  Certificates certificates = Certificates::from_environment();
+  long query_seconds = seconds_variable("HF_HUB_ETAG_TIMEOUT", 15);  ///< How long a server may be silent.
+  long download_seconds = seconds_variable("HF_HUB_DOWNLOAD_TIMEOUT", 60);
+  bool offline = is_true(variable("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"));
+  bool symlinks = !is_true(variable("HF_HUB_DISABLE_SYMLINKS"));
 
   static Settings from_environment() {
     const auto under = [](const fs::path& folder, const char* name) { return folder.empty() ? folder : folder / name; };
@@ -93,15 +109,13 @@ struct Settings {
     settings.endpoint = trimmed(variable("HF_ENDPOINT"), " \t\r\n/");
     if (settings.endpoint.empty()) settings.endpoint = "https://huggingface.co";
     if (!settings.endpoint.starts_with("https://") && !settings.endpoint.starts_with("http://")) {
-      fail("HF_ENDPOINT must start with https:// or http://, but is ", checkpoint::excerpt(settings.endpoint));
+      fail("HF_ENDPOINT must start with https:// or http://, but is ", io::printable(settings.endpoint));
     }
 
-    settings.token = trimmed(variable("HF_TOKEN"));
+    if (is_true(variable("HF_HUB_DISABLE_IMPLICIT_TOKEN"))) return settings;
+    settings.token = trimmed(variable("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"));
     if (settings.token.empty()) settings.token = read_line(path_variable("HF_TOKEN_PATH", under(home, "token")));
     if (io::printable(settings.token) != settings.token) fail("the Hugging Face token holds a control character");
-
-    const std::string offline = io::lower_case(trimmed(variable("HF_HUB_OFFLINE")));
-    settings.offline = offline == "1" || offline == "on" || offline == "yes" || offline == "true";
     return settings;
   }
 };
