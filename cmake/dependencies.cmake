@@ -18,7 +18,9 @@ iwmf_need_headers(xtensor xtensor https://github.com/xtensor-stack/xtensor.git 0
 iwmf_need_headers(nlohmann_json::nlohmann_json nlohmann_json https://github.com/nlohmann/json.git v3.11.3 include)
 
 find_path(IWMF_STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb)
-if(IWMF_STB_INCLUDE_DIR)
+if(SKBUILD)  # the Python package opens no image file
+  add_library(iwmf_stb INTERFACE IMPORTED)
+elseif(IWMF_STB_INCLUDE_DIR)
   add_library(iwmf_stb INTERFACE IMPORTED)
   target_include_directories(iwmf_stb INTERFACE ${IWMF_STB_INCLUDE_DIR})
 else()

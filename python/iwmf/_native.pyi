@@ -1,0 +1,171 @@
+"""Defined in python/native. A callback is borrowed: whoever passes one keeps it alive."""
+
+import enum
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Path: TypeAlias = str | os.PathLike[str]
+_Floats: TypeAlias = NDArray[np.float32]
+_Pixels = TypeVar("_Pixels", NDArray[np.float32], NDArray[np.uint8])
+
+version: str
+preset_names: list[str]
+
+class RunOptions:
+    def __init__(self, seed: int | None, ids: Sequence[int], threads: int) -> None: ...
+
+def image_id(name: bytes) -> int: ...
+
+class Network:
+    @property
+    def size(self) -> tuple[int, int] | None: ...
+
+class Schedule:
+    def __init__(self, betas: Sequence[float]) -> None: ...
+    @staticmethod
+    def linear() -> Schedule: ...
+    @staticmethod
+    def scaled_linear() -> Schedule: ...
+    @staticmethod
+    def cosine() -> Schedule: ...
+
+class PredictionType(enum.Enum):
+    noise = 0
+    clean = 1
+    velocity = 2
+    score = 3
+
+class InstructionSet(enum.Enum):
+    """The other members are those that this processor has."""
+
+    baseline = 0
+
+class LoadOptions:
+    instruction_set: InstructionSet | None
+    size: tuple[int, int] | None
+    any_size: bool
+    variant: str
+    prefix: str | None
+    config: _Path
+    groups: int | None
+    head_width: int | None
+    new_attention_order: bool
+    schedule: Schedule | None
+    prediction: PredictionType | None
+    max_parameters: int
+
+class NetworkSettings:
+    schedule: Schedule
+    prediction: PredictionType
+    size: tuple[int, int] | None
+    size_multiple: int
+    channels: int
+    batch_pixels: int
+    learned_variance: bool
+
+def is_builtin_model(model: _Path) -> bool: ...
+def is_onnx_model(model: _Path) -> bool: ...
+def fetch_model_files(files: Sequence[str], variant: str, fetch: Callable[[str], _Path]) -> Path: ...
+def open_network(model: _Path, options: LoadOptions) -> Network: ...
+def builtin_weights() -> dict[str, _Floats]:
+    """Flat and row-major, under the names of diffusers' UNet2DModel."""
+
+def read_network_settings(file: _Path, options: LoadOptions) -> NetworkSettings: ...
+def function_network(
+    predict: Callable[[_Floats, int], tuple[_Floats, _Floats | None]], settings: NetworkSettings
+) -> Network: ...
+
+class ModelNeed(enum.Enum):
+    none = 0
+    network = 1
+    folder = 2
+
+class SettingInfo:
+    @property
+    def name(self) -> str: ...
+    @property
+    def help(self) -> str: ...
+    @property
+    def choices(self) -> list[str]: ...
+    @property
+    def usual(self) -> bool | int | float | str | list[int] | None: ...
+
+class MethodInfo:
+    @property
+    def name(self) -> str: ...
+    @property
+    def help(self) -> str: ...
+    @property
+    def settings(self) -> list[SettingInfo]: ...
+
+class MethodRequest:
+    def __init__(self, method: str, preset: str, settings: Sequence[tuple[str, str]], reserved: Sequence[str]) -> None:
+        """Messages put an underscore after the names in `reserved`."""
+
+class Method:
+    @property
+    def name(self) -> str: ...
+    def settings_json(self) -> str: ...
+    def purify(self, images: _Pixels, options: RunOptions) -> _Pixels: ...
+
+def methods() -> list[MethodInfo]: ...
+def check_request(request: MethodRequest) -> ModelNeed: ...
+def make_method(request: MethodRequest, network: Network | None, folder: _Path, opener: object) -> Method: ...
+
+class CertifySettings:
+    selection_draws: int
+    draws: int
+    alpha: float
+
+def certify(
+    network: Network,
+    image: _Pixels,
+    decide: Callable[[_Pixels], int],
+    sigma: float | None,
+    settings: CertifySettings,
+    options: RunOptions,
+) -> tuple[int | None, float, float, int]: ...
+
+class Degradation:
+    @staticmethod
+    def identity(shape: Sequence[int], /) -> Degradation: ...
+    @staticmethod
+    def greyscale(shape: Sequence[int], /) -> Degradation: ...
+    @staticmethod
+    def inpainting(shape: Sequence[int], mask: _Floats, /) -> Degradation: ...
+    @staticmethod
+    def blur(
+        shape: Sequence[int], vertical: Sequence[float], horizontal: Sequence[float], cutoff: float = ..., /
+    ) -> Degradation: ...
+    @staticmethod
+    def block_downscale(shape: Sequence[int], factor: int, /) -> Degradation: ...
+    @staticmethod
+    def bicubic_downscale(shape: Sequence[int], factor: int, cutoff: float = ..., /) -> Degradation: ...
+    @staticmethod
+    def walsh_hadamard(shape: Sequence[int], share: float, seed: int, /) -> Degradation: ...
+    @staticmethod
+    def dense(shape: Sequence[int], matrix: NDArray[np.float64], /) -> Degradation: ...
+    @property
+    def image_shape(self) -> list[int]: ...
+    @property
+    def measurement_shape(self) -> list[int]: ...
+    def degrade(self, image: NDArray[Any]) -> _Floats: ...
+    def pseudo_inverse(self, measurement: NDArray[Any]) -> _Floats: ...
+
+def gaussian_kernel(deviation: float) -> list[float]: ...
+
+class DdrmSettings:
+    sigma: float
+    steps: int
+    eta: float
+    eta_b: float
+    timesteps: list[int]
+
+def restore(
+    network: Network, degradation: Degradation, measurement: _Pixels, settings: DdrmSettings, options: RunOptions
+) -> _Pixels: ...
