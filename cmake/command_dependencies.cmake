@@ -26,6 +26,17 @@ add_library(iwmf_codecs INTERFACE IMPORTED)
 target_link_libraries(iwmf_codecs INTERFACE PNG::PNG ZLIB::ZLIB JPEG::JPEG ${WebP_LIBRARIES})
 target_include_directories(iwmf_codecs INTERFACE ${WebP_INCLUDE_DIR})
 
+# Optional, and never fetched. Without one, purify refuses that type of file by name.
+set(IWMF_OPTIONAL_CODECS "")
+foreach(package IN ITEMS TIFF GIF HEIF AVIF)
+  find_package(${package} QUIET MODULE)
+  if(${package}_FOUND)
+    list(APPEND IWMF_OPTIONAL_CODECS ${package})
+  else()
+    message(STATUS "purify will not read ${package} files: their library was not found")
+  endif()
+endforeach()
+
 # Never fetched: a private copy of a TLS library would miss the system's certificates and security updates.
 find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)

@@ -1,7 +1,9 @@
+add_subdirectory(codecs)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(purify ${sources})
 iwmf_configure_target(purify)
-target_link_libraries(purify PRIVATE CLI11::CLI11 iwmf_codecs CURL::libcurl OpenSSL::Crypto)
+target_link_libraries(purify PRIVATE CLI11::CLI11 purify_codecs CURL::libcurl OpenSSL::Crypto)
 target_compile_definitions(purify PRIVATE IWMF_VERSION="${PROJECT_VERSION}")
 set_target_properties(purify PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
 

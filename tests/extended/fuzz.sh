@@ -15,6 +15,7 @@ cmake --build "$work" --parallel "$jobs" --target fuzz_seeds "${@/#/fuzz_}"
 for name in "$@"; do
   echo "-- $name"
   seeds=("$work/seeds/$name" -max_len=4096)
+  [[ $name != image ]] || seeds+=("$root/tests/data/pictures")
   [[ $name != checkpoint_* ]] || seeds=("$root/tests/data/checkpoints/files")
   mkdir -p "$work/corpus/$name"
   "$work/tests/fuzz/fuzz_$name" "$work/corpus/$name" "${seeds[@]}" -max_total_time="${IWMF_FUZZ_SECONDS:-60}" \

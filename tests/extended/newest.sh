@@ -7,7 +7,7 @@ need
 
 prefix=${IWMF_PREFIX:-$work/prefix}
 [[ -d $prefix ]] || micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge clangxx eigen xtensor \
-  nlohmann_json cli11 catch2 zlib libpng libjpeg-turbo libwebp-base libcurl openssl
+  nlohmann_json cli11 catch2 zlib libpng libjpeg-turbo libwebp-base libtiff giflib libheif libavif libcurl openssl
 micromamba list --prefix "$prefix" '^(clangxx|eigen|xtensor|nlohmann_json|cli11|catch2)$'
 
 # stb is Debian's. Its folder is named, since this compiler does not search /usr/include.

@@ -5,6 +5,6 @@ need python3-venv
 build_purify
 
 python3 -m venv "$work/python"
-"$work/python/bin/pip" install --quiet --disable-pip-version-check numpy pillow
+"$work/python/bin/pip" install --quiet --disable-pip-version-check numpy pillow pillow-heif
 "$work/python/bin/python" "$root/tests/purify/against_pillow.py" "$release/purify" "$face" \
   ${IWMF_SHARED_DATA:+"$IWMF_SHARED_DATA/formats"}

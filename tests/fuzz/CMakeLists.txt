@@ -13,6 +13,11 @@ foreach(source IN LISTS sources)
   add_dependencies(fuzzers fuzz_${name})
 endforeach()
 
+foreach(package IN LISTS IWMF_OPTIONAL_CODECS)
+  target_link_libraries(fuzz_image PRIVATE ${package}::${package})
+  target_compile_definitions(fuzz_image PRIVATE PURIFY_WITH_${package})
+endforeach()
+
 add_executable(fuzz_seeds seeds/main.cpp)
 iwmf_configure_target(fuzz_seeds)
 target_include_directories(fuzz_seeds PRIVATE ${PROJECT_SOURCE_DIR}/tests)

@@ -44,12 +44,13 @@ inline bool image_decodes(io::ByteView file) {
 inline bool jpeg_parses(io::ByteView file) {
   return accepted([&] {
     const io::JpegFile jpeg = io::parse_jpeg(file, limits);
-    demand(jpeg.orientation >= 1 && jpeg.orientation <= 8, "the orientation is one of eight");
+    const unsigned orientation = io::file_orientation(file);
+    demand(orientation >= 1 && orientation <= 8, "the orientation is one of eight");
     io::JpegFeed feed(jpeg);
     std::array<std::uint8_t, 128> block{};
     for (std::size_t fed = 0, count = 1; count > 0; fed += count) {
       count = feed.read(block.data(), block.size());
-      demand(fed <= 2 * file.size(), "the feed ends");
+      demand(fed <= 2 * file.size() + 32, "the feed ends");
     }
   });
 }

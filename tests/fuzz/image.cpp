@@ -1,7 +1,8 @@
-// Every reader of image files, with the command's WebP and colour profiles.
+// Every reader of image files, in the headers and in the command.
 
 #include "fuzz/file_properties.hpp"
-#include "purify/codecs/picture.hpp"
+#include "purify/codecs/optional_readers.cpp"
+#include "purify/codecs/picture.cpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace file_properties;

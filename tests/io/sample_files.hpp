@@ -73,6 +73,17 @@ inline Pixels ramps(std::size_t height, std::size_t width, std::size_t channels)
   return pixels;
 }
 
+/// RGBA without its alpha, if that is full everywhere.
+inline Pixels opaque(const Pixels& pixels) {
+  if (pixels.channels != 4) return pixels;
+  Pixels rgb{pixels.height, pixels.width, 3, pixels.maximum};
+  for (std::size_t i = 0; i < pixels.values.size(); ++i) {
+    if (i % 4 == 3 && pixels.values[i] != pixels.maximum) return pixels;
+    if (i % 4 != 3) rgb.values.push_back(pixels.values[i]);
+  }
+  return rgb;
+}
+
 inline std::string little(std::uint64_t value, std::size_t size) {
   std::string bytes;
   for (; size > 0; --size, value >>= 8U) bytes += static_cast<char>(value);

@@ -13,6 +13,8 @@ target_compile_definitions(test_purify PRIVATE IWMF_PURIFY="$<TARGET_FILE:purify
                                                IWMF_SAMPLE_FACE="${PROJECT_SOURCE_DIR}/examples/sample/face.png")
 target_compile_definitions(test_purify PRIVATE IWMF_HAS_ONNX=$<BOOL:${IWMF_WITH_ONNX}>
                                                IWMF_HAS_TORCH=$<BOOL:${IWMF_WITH_TORCH}>)
+list(JOIN IWMF_OPTIONAL_CODECS "," codecs)
+target_compile_definitions(test_purify PRIVATE IWMF_OPTIONAL_CODECS="${codecs}")
 
 find_program(IWMF_MPIRUN mpirun)
 if(IWMF_MPIRUN AND NOT IWMF_SANITIZE)

@@ -12,17 +12,18 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pillow_heif
 from PIL import Image, ImageCms, ImageOps
 
 REFUSALS = {
-    "a.gif": "GIF",
-    "a.tiff": "TIFF",
-    "a.avif": "AVIF",
     "a.jp2": "JPEG 2000",
     "a.npz": ".npz",
     "moving.png": "animated PNG",
     "moving.webp": "animated WebP",
-    "testimgari.jpg": "arithmetic",
+    "moving.gif": "animated GIF",
+    "moving.avif": "animated AVIF",
+    "moving.tiff": "several pages",
+    "moving.heic": "holds 2 images",
     "testorig12.jpg": "12-bit",
 }
 # Pillow compares the transparent colour of these after it has scaled their samples. The libpng tests cover them.
@@ -36,6 +37,10 @@ def save_pictures(photo: Image.Image, folder: Path) -> None:
         "bmp": "1 L P RGB",
         "ppm": "L RGB",
         "webp": "RGB RGBA",
+        "tiff": "1 L LA P RGB RGBA CMYK",
+        "gif": "1 L P RGBA",
+        "heic": "L RGB RGBA",
+        "avif": "L RGB RGBA",
     }
     for extension, names in modes.items():
         for mode in names.split():
@@ -43,22 +48,29 @@ def save_pictures(photo: Image.Image, folder: Path) -> None:
             if mode.endswith("A"):
                 image.putalpha(ImageOps.mirror(photo.convert("L")))
             image.save(folder / f"{mode}.{extension}")
-    for extension in ("png", "pgm"):
+    for extension in ("png", "pgm", "tiff"):
         Image.fromarray(np.asarray(photo.convert("L"), np.uint16) * 251).save(folder / f"deep.{extension}")
     for subsampling, progressive in itertools.product(range(3), (False, True)):
         name = folder / f"camera_{subsampling}_{progressive}.jpg"
         photo.save(name, subsampling=subsampling, progressive=progressive, optimize=True, restart_marker_rows=1)
+    for compression in ("tiff_lzw", "tiff_adobe_deflate", "packbits", "jpeg"):
+        photo.save(folder / f"{compression}.tiff", compression=compression, strip_size=5000)
+    for compression in ("group3", "group4", "tiff_ccitt"):
+        photo.convert("1").save(folder / f"{compression}.tiff", compression=compression)
+    photo.resize((700, 600)).save(folder / "grid.heic", tile_size=256)
 
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    for orientation, extension in itertools.product(range(1, 9), ("png", "jpg", "webp")):
+    for orientation, extension in itertools.product(range(1, 9), ("png", "jpg", "webp", "tiff", "heic", "avif")):
         exif = Image.Exif()
         exif[0x0112] = orientation
-        photo.save(folder / f"turned_{orientation}.{extension}", exif=exif, icc_profile=profile)
+        photo.save(folder / f"turned_{orientation}.{extension}", exif=exif.tobytes(), icc_profile=profile)
+        if extension in ("jpg", "webp"):
+            xmp = f'<x:xmpmeta><rdf:Description tiff:Orientation="{orientation}"/></x:xmpmeta>'
+            photo.save(folder / f"described_{orientation}.{extension}", xmp=xmp.encode())
 
     photo.save(folder / "with_preview.jpg", "MPO", save_all=True, append_images=[photo.reduce(2)])
-    for name in ("a.gif", "a.tiff", "a.avif", "a.jp2"):
-        photo.save(folder / name)
-    for name in ("moving.png", "moving.webp"):
+    photo.save(folder / "a.jp2")
+    for name in (name for name in REFUSALS if name.startswith("moving")):
         photo.save(folder / name, save_all=True, append_images=[ImageOps.mirror(photo)])
 
 
@@ -93,17 +105,19 @@ def fault_of(record: dict) -> str | None:
         if original.mode != "CMYK" and original.info.get("icc_profile") != result.info.get("icc_profile"):
             return "the colour profile changed"
         expected, actual = levels(original), levels(result)
-        lossy = original.format in ("JPEG", "MPO")
+        lossy = original.format in ("HEIF", "AVIF")
     if expected.shape[:2] != actual.shape[:2]:
         return f"the shape is {actual.shape}, not {expected.shape}"
     channels = 3 if source.name in ALPHA_MISREAD_BY_PILLOW else min(expected.shape[2], actual.shape[2])
     gap = np.abs(expected[..., :channels] - actual[..., :channels])
-    # JPEG leaves rounding to the decoder. A 16-bit grey image that gained alpha is read by Pillow at 8 bits.
-    close = gap.mean() < 0.5 if lossy else gap.max() <= (0 if expected.shape == actual.shape else 1)
+    # HEIC and AVIF leave the step to RGB to the decoder.
+    # A 16-bit grey image that gained alpha is read by Pillow at 8 bits.
+    close = gap.mean() < 1 if lossy else gap.max() <= (0 if expected.shape == actual.shape else 1)
     return None if close else f"pixels differ by {gap.mean():.3f} on average, and up to {gap.max():.0f}"
 
 
 def main() -> int:
+    pillow_heif.register_heif_opener()
     purify, photo_path, *more = sys.argv[1:]
     with tempfile.TemporaryDirectory() as scratch:
         made = Path(scratch, "made")

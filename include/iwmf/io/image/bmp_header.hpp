@@ -2,6 +2,7 @@
 // BMP has many headers. stb_image misreads some, and accepts a cut file, so it is given one checked form.
 
 #include <array>
+#include <bit>
 #include <iwmf/io/image/format.hpp>
 #include <iwmf/io/image/limits.hpp>
 
@@ -41,6 +42,11 @@ inline BmpFile parse_bmp(ByteView file, const ImageLimits& limits) {
     bmp.masks = {field(54), field(58), field(62), header >= 56 ? field(66) : 0};
   } else if (compression != 0) {
     unsupported(compression <= 2 ? "run-length encoded BMP" : "compressed BMP");
+  } else if (bmp.bits == 32 && (header < 56 || field(66) == 0)) {
+    bmp.masks = {0xFF0000, 0xFF00, 0xFF, 0};  // the fourth byte is padding, unless a mask says that it is alpha
+  }
+  for (const std::uint32_t mask : bmp.masks) {
+    if (std::popcount(mask) > 8) unsupported("BMP of more than 8 bits a channel");
   }
   if (bmp.bits != 1 && bmp.bits != 4 && bmp.bits != 8 && bmp.bits != 16 && bmp.bits != 24 && bmp.bits != 32) {
     unsupported("BMP of ", bmp.bits, " bits a pixel");
@@ -54,7 +60,8 @@ inline BmpFile parse_bmp(ByteView file, const ImageLimits& limits) {
     for (std::size_t i = 0; i < colours; ++i) bmp.palette.push_back(field(14 + header + i * entry, 3));
   }
   if (bmp.row_bytes() > file.size() / bmp.size.height) throw CutOff();
-  bmp.rows = slice(file, start, bmp.row_bytes() * bmp.size.height);
+  const std::uint64_t last_row = (std::uint64_t{bmp.size.width} * bmp.bits + 7) / 8;  // its padding may be left out
+  bmp.rows = slice(file, start, bmp.row_bytes() * (bmp.size.height - 1) + last_row);
   return bmp;
 }
 
@@ -65,7 +72,7 @@ inline Bytes canonical_bmp(const BmpFile& bmp) {
   const std::size_t colours = bmp.bits <= 8 ? 1U << bmp.bits : 0;
   const std::size_t start = 14 + header + 4 * colours;
   Bytes file{'B', 'M'};
-  file.reserve(start + bmp.rows.size());
+  file.reserve(start + bmp.rows.size() + 3);
   const auto add = [&](std::initializer_list<std::uint64_t> fields) {
     for (const std::uint64_t value : fields) append_little_endian(file, value, 4);
   };
@@ -78,6 +85,7 @@ inline Bytes canonical_bmp(const BmpFile& bmp) {
   for (const std::uint32_t colour : bmp.palette) add({colour});
   file.resize(start);
   append(file, bmp.rows);
+  file.resize(start + bmp.row_bytes() * bmp.size.height);
   return file;
 }
 

@@ -2,31 +2,32 @@
 // Checks a file's structure, then lets stb_image decode it.
 
 #include <iwmf/io/image/bmp_header.hpp>
+#include <iwmf/io/image/encode.hpp>
 #include <iwmf/io/image/jpeg_feed.hpp>
-#include <iwmf/io/image/png_chunks.hpp>
+#include <iwmf/io/image/orientation.hpp>
 #include <iwmf/io/image/pnm.hpp>
-#include <iwmf/io/image/stb.hpp>
 #include <memory>
 
 namespace iwmf::detail::io {
 
-struct Decoded {
-  Image<float> image;
-  bool sixteen_bits = false;
-};
-
-/// `load(&width, &height, &channels)` is one of stb_image's functions.
-template <class Load>
-Image<float> load_with_stb(std::string_view kind, unsigned orientation, const Load& load) {
+/// `load(&width, &height, &channels)` is one of stb_image's functions. `check(decoded)` may know what went wrong.
+template <class Load, class Check>
+Image<float> load_with_stb(ByteView file, Size size, const Load& load, const Check& check) {
   int width = 0;
   int height = 0;
   int channels = 0;
   using Sample = std::remove_pointer_t<decltype(load(&width, &height, &channels))>;
+  stb_out_of_memory = false;
   const std::unique_ptr<Sample, void (*)(void*)> samples(load(&width, &height, &channels), stb::stbi_image_free);
-  if (!samples) fail("the ", kind, " file is damaged, or too large to decode");
+  if (stb_out_of_memory) throw std::bad_alloc();
+  if (!samples && (std::max(size.height, size.width) > 1U << 24U || size.height * size.width >= 1U << 28U)) {
+    fail("an image of ", size.width, " x ", size.height, " pixels is too large for stb_image");
+  }
+  check(samples != nullptr);
+  if (!samples) damaged(format_name(identify(file)), "its image data is invalid");
   const Shape shape{static_cast<std::size_t>(height), static_cast<std::size_t>(width),
                     static_cast<std::size_t>(channels)};
-  return upright_image(samples.get(), shape, std::numeric_limits<Sample>::max(), orientation);
+  return upright_image(samples.get(), shape, std::numeric_limits<Sample>::max(), file_orientation(file));
 }
 
 inline int stb_length(ByteView file) {
@@ -34,71 +35,112 @@ inline int stb_length(ByteView file) {
   return static_cast<int>(file.size());
 }
 
-inline Decoded decode_png(ByteView file, const PngFile& png) {
+inline Image<float> decode_png(ByteView file, const ImageLimits& limits) {
+  PngFile png = parse_png(file, limits);
+  const Bytes plain = canonical_png(png);
+  png.compressed = Bytes();
   // stb_image doubles its buffers: one for the compressed data, and one for rows of up to 8 bytes a pixel.
   stb_block_limit = 2 * (file.size() + png.size.height * (8 * png.size.width + 8)) + 65'536;
   const auto with = [&](auto load) {
-    return load_with_stb("PNG", png.orientation, [&](int* width, int* height, int* channels) {
-      return load(file.data(), stb_length(file), width, height, channels, 0);
-    });
+    return load_with_stb(
+        file, png.size, [&](auto... shape) { return load(plain.data(), stb_length(plain), shape..., 0); },
+        [&](bool decoded) {
+          if (!decoded && !png.ended) throw CutOff();
+        });
   };
-  if (png.depth == 16) return {with(stb::stbi_load_16_from_memory), true};
-  return {with(stb::stbi_load_from_memory)};
+  return png.depth == 16 ? with(stb::stbi_load_16_from_memory) : with(stb::stbi_load_from_memory);
 }
 
-inline Image<float> decode_jpeg(const JpegFile& jpeg) {
+/// The segment with the four tables of the standard's annex K, which stb_image_write puts in every file.
+inline Bytes standard_huffman_tables() {
+  const Bytes file = encode(Format::jpeg, {{1, 1, 1}, {0}});
+  std::size_t offset = 2;
+  while (file[offset + 1] != 0xC4) offset += jpeg_segment(file, offset).size();
+  const ByteView segment = jpeg_segment(file, offset);
+  return {segment.begin(), segment.end()};
+}
+
+inline Image<float> decode_jpeg(ByteView file, const ImageLimits& limits) {
+  JpegFile jpeg = parse_jpeg(file, limits);
+  if (jpeg.standard_tables) jpeg.parts.insert(jpeg.parts.begin() + 1, JpegPart{standard_huffman_tables()});
   JpegFeed source(jpeg);
-  Image<float> image = load_with_stb("JPEG", jpeg.orientation, [&](int* width, int* height, int* channels) {
-    const stb::stbi_io_callbacks callbacks{
-        [](void* feed, char* target, int size) {
-          return static_cast<int>(static_cast<JpegFeed*>(feed)->read(reinterpret_cast<std::uint8_t*>(target),
-                                                                     static_cast<std::size_t>(size)));
-        },
-        [](void* feed, int count) { static_cast<JpegFeed*>(feed)->skip(static_cast<std::size_t>(count)); },
-        [](void* feed) { return int{static_cast<JpegFeed*>(feed)->at_end()}; }};
-    return stb::stbi_load_from_callbacks(&callbacks, &source, width, height, channels, 0);
-  });
-  if (source.lost_data()) damaged("JPEG", "part of its image data is missing");
-  return image;
+  const stb::stbi_io_callbacks callbacks{
+      [](void* feed, char* target, int size) {
+        return static_cast<int>(static_cast<JpegFeed*>(feed)->read(reinterpret_cast<std::uint8_t*>(target),
+                                                                   static_cast<std::size_t>(size)));
+      },
+      [](void* feed, int count) { static_cast<JpegFeed*>(feed)->skip(static_cast<std::size_t>(count)); },
+      [](void* feed) { return int{static_cast<JpegFeed*>(feed)->at_end()}; }};
+  return load_with_stb(
+      file, jpeg.size, [&](auto... shape) { return stb::stbi_load_from_callbacks(&callbacks, &source, shape..., 0); },
+      [&](bool decoded) { source.check(decoded); });
 }
 
-inline Image<float> decode_bmp(const BmpFile& bmp) {
-  const Bytes file = canonical_bmp(bmp);
-  return load_with_stb("BMP", 1, [&](int* width, int* height, int* channels) {
+inline Image<float> decode_bmp(ByteView file, const ImageLimits& limits) {
+  const BmpFile bmp = parse_bmp(file, limits);
+  const Bytes plain = canonical_bmp(bmp);
+  const auto load = [&](int* width, int* height, int* channels) {
     const int wanted = bmp.grey() ? 1 : 0;
-    auto* samples = stb::stbi_load_from_memory(file.data(), stb_length(file), width, height, channels, wanted);
+    auto* samples = stb::stbi_load_from_memory(plain.data(), stb_length(plain), width, height, channels, wanted);
     if (wanted != 0) *channels = wanted;
     return samples;
-  });
+  };
+  return load_with_stb(file, bmp.size, load, [](bool) {});
 }
 
-/// Refuses a large file for what its start shows, before the rest is read.
-inline void check_start(InputFile& file, const ImageLimits& limits) {
-  constexpr std::size_t start_bytes = std::size_t{4} << 20U;
-  check_file_size(file.size(), limits.max_file_bytes);
-  const ByteView start = file.head(start_bytes);
-  const Format format = identify(start);
-  if (start.size() < start_bytes) return;
-  try {
-    if (format == Format::png) parse_png(start, limits);
-    if (format == Format::jpeg) parse_jpeg(start, limits);
-    if (format == Format::bmp) parse_bmp(start, limits);
-    if (format == Format::pnm) parse_pnm(start, limits);
-  } catch (const CutOff&) {
-    return;  // nothing was wrong as far as the start goes
-  }
-}
-
-inline Decoded decode(ByteView file, const ImageLimits& limits) {
-  check_file_size(file.size(), limits.max_file_bytes);
+/// PNG, JPEG, BMP or PPM, or else an error.
+inline Format decodable_format(ByteView file) {
   const Format format = identify(file);
-  if (format == Format::png) return decode_png(file, parse_png(file, limits));
-  if (format == Format::jpeg) return {decode_jpeg(parse_jpeg(file, limits))};
-  if (format == Format::bmp) return {decode_bmp(parse_bmp(file, limits))};
   if (format == Format::npy) fail("this is a NumPy array; read it with iwmf::read_npy");
-  if (format != Format::pnm) unsupported("outside the purify command, ", format_name(format));
-  const PnmFile pnm = parse_pnm(file, limits);
-  return {pnm_image(pnm), pnm.maximum > 255};
+  if (format > Format::pnm) unsupported("outside the purify command, ", format_name(format));
+  return format;
+}
+
+inline Image<float> decode(ByteView file, const ImageLimits& limits) {
+  check_file_size(file.size(), limits.max_file_bytes);
+  const Format format = decodable_format(file);
+  if (format == Format::png) return decode_png(file, limits);
+  if (format == Format::jpeg) return decode_jpeg(file, limits);
+  return format == Format::bmp ? decode_bmp(file, limits) : pnm_image(parse_pnm(file, limits));
 }
 
 }  // namespace iwmf::detail::io
+
+namespace iwmf::io {
+
+struct ImageHeader {
+  Size size;  ///< As stored, before it is turned upright.
+  bool sixteen_bits = false;
+};
+
+/// Checks the structure of a file that decode_image reads, without decoding it.
+inline ImageHeader image_header(ByteView file, const ImageLimits& limits = {}) {
+  const Format format = detail::io::decodable_format(file);
+  if (format == Format::jpeg) return {detail::io::parse_jpeg(file, limits).size};
+  if (format == Format::bmp) return {detail::io::parse_bmp(file, limits).size};
+  if (format == Format::png) {
+    const detail::io::PngFile png = detail::io::parse_png(file, limits);
+    return {png.size, png.depth == 16};
+  }
+  const detail::io::PnmFile pnm = detail::io::parse_pnm(file, limits);
+  return {{pnm.shape[0], pnm.shape[1]}, pnm.maximum > 255};
+}
+
+/// Refuses a large file whose start shows it to be no image or past a limit, before the rest takes memory.
+/// `read_header(start, limits)` is image_header or the like.
+template <class ReadHeader>
+void check_start(InputFile& file, const ImageLimits& limits, const ReadHeader& read_header) {
+  constexpr std::size_t start_bytes = std::size_t{4} << 20U;
+  check_file_size(file.size(), limits.max_file_bytes);
+  const ByteView start = file.head(start_bytes);
+  identify(start);
+  try {
+    if (start.size() == start_bytes) read_header(start, limits);
+  } catch (const OverLimit&) {
+    throw;
+  } catch (const Error&) {
+    return;  // the rest of the file may hold what the start lacks
+  }
+}
+
+}  // namespace iwmf::io

@@ -9,25 +9,11 @@ namespace iwmf::detail::io {
 
 inline constexpr int default_quality = 95;
 
-/// Whole-number pixels, height x width x channel. 16-bit samples have their high byte first, as in PNG and PPM.
+/// 8-bit pixels, height x width x channel.
 struct Samples {
   Shape shape{};
-  bool sixteen_bits = false;
   Bytes bytes{};
 };
-
-template <class T>
-Samples quantise(const T* values, const Shape& shape, bool sixteen_bits = false) {
-  const std::size_t count = element_count(shape);
-  Samples samples{shape, sixteen_bits, Bytes(sixteen_bits ? 2 * count : count)};
-  if (!sixteen_bits) std::transform(values, values + count, samples.bytes.begin(), to_byte<T>);
-  for (std::size_t i = 0; sixteen_bits && i < count; ++i) {
-    const auto level = static_cast<unsigned>(std::lround(static_cast<double>(values[i]) * 65'535));
-    samples.bytes[2 * i] = static_cast<std::uint8_t>(level >> 8U);
-    samples.bytes[2 * i + 1] = static_cast<std::uint8_t>(level);
-  }
-  return samples;
-}
 
 /// 8-bit grey as RGB, keeping any alpha.
 inline Samples as_colour(Samples samples) {
@@ -42,19 +28,6 @@ inline Samples as_colour(Samples samples) {
   return colour;
 }
 
-/// Refuses to drop alpha or rows without a word.
-inline void check_fits(Format format, const Shape& shape) {
-  const auto [height, width, channels] = shape;
-  if (channels > 4) fail("an image file holds 1 to 4 channels, but the image is ", shape_text(shape));
-  if (channels % 2 == 0 && (format == Format::jpeg || format == Format::pnm)) {
-    fail(format == Format::jpeg ? "JPEG" : "PPM or PGM", " cannot hold the image's alpha channel; write a PNG file");
-  }
-  const std::size_t longest = format == Format::jpeg ? 65'500 : format == Format::webp ? 16'383 : std::size_t{1} << 24U;
-  if (std::max(height, width) > longest) {
-    fail("this type of file holds up to ", longest, " pixels a side, but the image is ", width, " x ", height);
-  }
-}
-
 /// `write(sink, context, width, height, channels, bytes)` is one of stb_image_write's functions.
 template <class Write>
 Bytes write_with_stb(const Samples& samples, const Write& write) {
@@ -65,7 +38,7 @@ Bytes write_with_stb(const Samples& samples, const Write& write) {
   const auto extent = [&](std::size_t axis) { return static_cast<int>(samples.shape[axis]); };
   Bytes file;
   if (write(+sink, &file, extent(1), extent(0), extent(2), samples.bytes.data()) == 0) {
-    fail("there is not enough memory to encode the image");
+    fail(ErrorKind::out_of_memory, "there is not enough memory to encode the image");
   }
   return file;
 }
@@ -88,13 +61,12 @@ inline Bytes encode_bmp(Samples samples) {
 inline Bytes encode_pnm(const Samples& samples) {
   const auto [height, width, channels] = samples.shape;
   Bytes file;
-  append(file, as_bytes(join(channels == 1 ? "P5\n" : "P6\n", width, ' ', height,
-                             samples.sixteen_bits ? "\n65535\n" : "\n255\n")));
+  append(file, as_bytes(join(channels == 1 ? "P5\n" : "P6\n", width, ' ', height, "\n255\n")));
   append(file, samples.bytes);
   return file;
 }
 
-/// For 8-bit samples, and any format but WebP and .npy.
+/// PNG, JPEG, BMP or PPM.
 inline Bytes encode(Format format, Samples samples) {
   check_fits(format, samples.shape);
   if (format == Format::bmp) return encode_bmp(std::move(samples));

@@ -34,6 +34,12 @@ template <class... Parts>
   detail::fail("the ", kind, " file is damaged: ", cause...);
 }
 
+[[noreturn]] inline void several_frames(Format format) {
+  const bool video_tool = format == Format::png || format == Format::avif || format == Format::heic;
+  detail::fail("animated ", format_name(format), " is not supported; split it first, for example with: ",
+               video_tool ? "ffmpeg -i IN" : "magick IN -coalesce", " frame%d.png");
+}
+
 // A caption may well start with "BM" or "P5", so these two look further.
 inline bool is_bmp(ByteView head) {
   return has_at(head, 0, "BM") && head.size() >= 18 && little_endian(head, 14, 4) <= 124;
@@ -121,6 +127,10 @@ inline bool is_npz(ByteView head) {
 
 /// The format, or an error that says what the file is instead.
 inline Format identify(ByteView head) {
+  if (has_at(head, 1, "PNG") && has_at(head, 12, "CgBI")) {
+    detail::fail("Apple's CgBI variant of PNG is not supported; convert it first, for example on a Mac with: ",
+                 "xcrun pngcrush -revert-iphone-optimizations IN OUT.png");
+  }
   if (const auto format = format_of_content(head)) return *format;
   if (head.empty()) detail::fail("the file is empty");
   if (const std::string_view name = foreign_format(head); !name.empty()) unsupported(name);

@@ -9,18 +9,18 @@ namespace iwmf::detail::io {
 ///
 /// Left alone, stb_image fills a scan that is too short with grey, and 2.27 refuses one that is followed by stray
 /// bytes, as some cameras write. It asks for the end of the file only when it has all of a scan and looks for the
-/// next marker. So coded data goes out a byte at a time, followed by zeros: that question skips what is left of
-/// both, and a decoder that uses up the zeros without asking has run out of data.
+/// next marker. So coded data goes out a byte at a time, followed by padding: that question skips what is left of
+/// both, and a decoder that uses up the padding without asking has run out of data.
 class JpegFeed {
  public:
-  explicit JpegFeed(const JpegFile& jpeg) : parts_(jpeg.parts) {}
+  explicit JpegFeed(const JpegFile& jpeg) : parts_(jpeg.parts), ended_(jpeg.ended) {}
 
   /// Copies up to `size` bytes, and returns their count.
   std::size_t read(std::uint8_t* target, std::size_t size) {
     if (in_scan_) {
-      const ByteView data = parts_.front().bytes;
-      if (offset_ < data.size() + zeros) {
-        *target = offset_ < data.size() ? data[offset_] : 0;
+      const ByteView data = parts_.front().coded;
+      if (offset_ < data.size() + padding) {
+        *target = offset_ < data.size() ? data[offset_] : padding_at(offset_ - data.size());
         ++offset_;
         return 1;
       }
@@ -29,8 +29,12 @@ class JpegFeed {
     }
     std::size_t count = 0;
     while (count < size && !parts_.empty() && !in_scan_) {
-      target[count++] = parts_.front().bytes[offset_++];
-      if (offset_ == parts_.front().bytes.size()) next_part();
+      const Bytes& segment = parts_.front().segment;
+      target[count++] = segment[offset_++];
+      if (offset_ < segment.size()) continue;
+      offset_ = 0;
+      in_scan_ = segment[1] == jpeg_start_of_scan;
+      if (!in_scan_) next_part();
     }
     return count;
   }
@@ -42,29 +46,37 @@ class JpegFeed {
   bool at_end() {
     if (in_scan_ && offset_ > 0) {
       // stb_image also gives up on a scan when a restart marker is out of place.
-      const ByteView data = parts_.front().bytes;
-      for (std::size_t i = offset_; i + 2 < data.size(); ++i) {
-        if (data[i] == 0xFF && is_restart_marker(data[i + 1])) lost_data_ = true;
-      }
+      const ByteView data = parts_.front().coded;
+      if (offset_ < data.size() && next_jpeg_marker(data, offset_, 0) < data.size()) lost_step_ = true;
       next_part();
     }
     return parts_.empty();
   }
 
-  [[nodiscard]] bool lost_data() const { return lost_data_; }
+  /// Refuses what the decoder has filled in. `decoded` says whether it gave an image.
+  void check(bool decoded) const {
+    const bool failed_in_padding = !decoded && in_scan_ && offset_ > parts_.front().coded.size();
+    if (lost_step_) damaged("JPEG", "a restart marker is out of place, or has stray bytes before it");
+    if (!lost_data_ && !failed_in_padding) return;
+    if (!ended_) throw CutOff();
+    damaged("JPEG", "part of its image data is missing");
+  }
 
  private:
-  static constexpr std::size_t zeros = 8;  // the decoder reads up to four bytes ahead
+  static constexpr std::size_t padding = 8;  // the decoder reads up to four bytes ahead
+
+  /// Zeros forgive an encoder that left out its last bits. A file that may be cut off gets ones, which are no code.
+  [[nodiscard]] std::uint8_t padding_at(std::size_t index) const { return !ended_ && index % 2 == 0 ? 0xFF : 0; }
 
   void next_part() {
     parts_ = parts_.subspan(1);
     offset_ = 0;
-    in_scan_ = !parts_.empty() && parts_.front().coded;
+    in_scan_ = false;
   }
 
   std::span<const JpegPart> parts_;
   std::size_t offset_ = 0;
-  bool in_scan_ = false, lost_data_ = false;
+  bool ended_, in_scan_ = false, lost_data_ = false, lost_step_ = false;
 };
 
 }  // namespace iwmf::detail::io

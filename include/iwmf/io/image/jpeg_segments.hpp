@@ -1,13 +1,10 @@
 #pragma once
 // The structure of a JPEG file: which kind it is, whether it is whole, and the parts that a decoder needs.
+// Where stb_image is stricter than libjpeg, or guesses otherwise, a part is put in the form on which they agree.
 
-#include <algorithm>
-#include <bitset>
-#include <iwmf/io/image/exif.hpp>
-#include <iwmf/io/image/format.hpp>
-#include <iwmf/io/image/limits.hpp>
+#include <iwmf/io/image/jpeg_frame.hpp>
+#include <iwmf/io/image/jpeg_markers.hpp>
 #include <numeric>
-#include <utility>
 
 namespace iwmf::detail::io {
 
@@ -15,89 +12,67 @@ inline constexpr std::size_t max_jpeg_segments = 10'000;
 inline constexpr std::size_t max_jpeg_scans = 100;  // each costs a pass over the image; encoders write about ten
 
 struct JpegPart {
-  ByteView bytes;
-  bool coded = false;  ///< The compressed data of a scan, not a segment.
+  Bytes segment;
+  ByteView coded{};  ///< After a scan's header, its compressed data.
 };
 
 struct JpegFile {
   Size size;
-  unsigned orientation = 1;
-  std::vector<JpegPart> parts{};    ///< Without metadata and stray bytes.
-  std::vector<ByteView> profile{};  ///< The pieces of the ICC profile, each after its number and their count.
+  std::vector<JpegPart> parts{};  ///< Without metadata and stray bytes.
+  bool standard_tables = false;   ///< It leaves out the Huffman tables of the standard, as Motion JPEG does.
+  bool ended = true;              ///< If no marker follows the last scan, only decoding shows whether it is whole.
 };
-
-constexpr bool is_restart_marker(std::uint8_t code) { return code >= 0xD0 && code <= 0xD7; }
-
-/// The offset of the next marker other than a restart.
-inline std::size_t next_jpeg_marker(ByteView file, std::size_t offset) {
-  for (;; ++offset) {
-    offset = as_text(file).find('\xFF', offset);
-    if (offset >= file.size() - 1) throw CutOff();
-    const std::uint8_t code = file[offset + 1];
-    if (code != 0 && code != 0xFF && !is_restart_marker(code)) return offset;
-  }
-}
 
 class JpegParser {
  public:
   JpegParser(ByteView file, const ImageLimits& limits) : file_(file), limits_(limits) {}
 
+  /// Stops after the last coefficient: phones put previews and videos there, with or without an end marker.
   JpegFile parse() && {
-    jpeg_.parts.push_back({slice(file_, 0, 2)});
+    jpeg_.parts.push_back({{0xFF, 0xD8}});
     std::size_t offset = next_jpeg_marker(file_, 2);
-    for (std::size_t count = 0; file_[offset + 1] != end_of_image; ++count) {
+    for (std::size_t count = 0; !frame_.finished() && slice(file_, offset, 2)[1] != jpeg_end_of_image; ++count) {
       if (count == max_jpeg_segments) fail("the JPEG file has more than the limit of ", count, " segments");
-      const ByteView segment = slice(file_, offset, 2 + big_endian(file_, offset + 2, 2));
-      if (segment.size() < 4) damaged("JPEG", "the segment at byte ", offset, " has no length");
-      if (read_segment(segment[1], segment.subspan(4))) jpeg_.parts.push_back({segment});
-      const std::size_t end = offset + segment.size();
-      offset = next_jpeg_marker(file_, end);
-      if (segment[1] == start_of_scan) add_coded_data(file_.subspan(end, offset - end));
+      const ByteView segment = jpeg_segment(file_, offset);
+      offset += segment.size();
+      if (segment[1] == jpeg_start_of_scan) {
+        offset += read_scan(segment, offset);
+      } else if (read_segment(segment[1], segment.subspan(4))) {
+        jpeg_.parts.push_back({{segment.begin(), segment.end()}});
+      }
+      offset = next_jpeg_marker(file_, offset);
     }
-    jpeg_.parts.push_back({file_.subspan(offset, 2)});  // phones put previews and videos after it
-    check_complete();
+    // Every 8 x 8 block takes a bit at least. This spares decoding a huge image that is not there.
+    if (scans_ == 0 || !frame_.all_started() || coded_bytes_ < frame_.size.height * frame_.size.width / 64 / 8) {
+      if (!jpeg_.ended) throw CutOff();
+      damaged("JPEG", "part of its image data is missing");
+    }
+    jpeg_.size = frame_.size;
+    jpeg_.parts.push_back({{0xFF, jpeg_end_of_image}});
     return std::move(jpeg_);
   }
 
  private:
-  static constexpr std::uint8_t end_of_image = 0xD9, start_of_scan = 0xDA;
-
   /// Returns whether the decoder needs the segment.
   bool read_segment(std::uint8_t code, ByteView data) {
-    constexpr std::string_view profile_prefix{"ICC_PROFILE\0", 12};
+    if (code == 0xF7) unsupported("JPEG-LS");
+    if (code == 0xE0 && has_at(data, 0, {"JFIF\0", 5})) jfif_ = true;
+    if (code == 0xEE && has_at(data, 0, "Adobe") && data.size() >= 12) adobe_transform_ = data[11];
     if (code == 0xC4) {
       read_huffman_tables(data);
-    } else if (code >= 0xC0 && code <= 0xCF) {
-      read_frame(code, data);
-    } else if (code == start_of_scan) {
-      read_scan_header(data);
-    } else if (code == 0xF7) {
-      unsupported("JPEG-LS");
     } else if (code == 0xDB) {
-      quantised_ = true;
-    } else if (code == 0xEE && has_at(data, 0, "Adobe")) {
-      adobe_ = true;
-    } else if (code == 0xE1 && has_at(data, 0, exif_prefix) && !std::exchange(exif_, true)) {
-      jpeg_.orientation = exif_orientation(data);
-    } else if (code == 0xE2 && has_at(data, 0, profile_prefix) && data.size() >= profile_prefix.size() + 2) {
-      jpeg_.profile.push_back(data.subspan(profile_prefix.size()));
+      for (std::size_t i = 0; i < data.size(); i += data[i] < 16 ? 65U : 129U) quantisation_tables_.set(data[i] % 16U);
+    } else if (code == 0xDD) {
+      if (data.size() != 2) damaged("JPEG", "its restart interval is invalid");
+      restart_interval_ = big_endian(data, 0, 2);
+    } else if (code >= 0xC0 && code <= 0xCF && code != 0xCC) {
+      if (!frame_.components.empty()) damaged("JPEG", "it has two frame headers");
+      frame_ = parse_jpeg_frame(code, data, limits_);
+      frame_part_ = jpeg_.parts.size();
+    } else {
+      return false;
     }
-    return code <= 0xE0 || code == 0xEE;  // JFIF and Adobe segments tell the colour space
-  }
-
-  void read_frame(std::uint8_t code, ByteView data) {
-    if (code >= 0xC9) unsupported("arithmetic-coded JPEG");
-    if (code == 0xC3) unsupported("lossless JPEG");
-    if (code > 0xC3) unsupported("hierarchical JPEG");
-    if (!components_.empty() || data.size() < 9 || data.size() != 6 + 3U * data[5]) {
-      damaged("JPEG", "its frame header is invalid");
-    }
-    if (data[0] != 8) unsupported(int{data[0]}, "-bit JPEG");
-    if (data[5] == 2 || data[5] > 4) unsupported("JPEG of ", int{data[5]}, " components");
-    jpeg_.size = {big_endian(data, 1, 2), big_endian(data, 3, 2)};
-    check_size(jpeg_.size, limits_);
-    progressive_ = code == 0xC2;
-    for (std::size_t i = 6; i < data.size(); i += 3) components_.push_back(data[i]);
+    return true;
   }
 
   /// stb_image 2.27 overruns its arrays on a table of more than 256 codes.
@@ -110,44 +85,80 @@ class JpegParser {
     }
   }
 
-  void read_scan_header(ByteView data) {
-    if (components_.empty() || !quantised_ || data.empty() || data.size() != 4 + 2U * data[0]) {
+  /// Decides the colour space as libjpeg does, and renames the components so that stb_image agrees.
+  void settle_colours() {
+    const std::vector<JpegComponent>& all = frame_.components;
+    if (all.size() == 3 && !jfif_) {
+      const bool named_rgb = all[0].id == 'R' && all[1].id == 'G' && all[2].id == 'B';
+      if (adobe_transform_ ? *adobe_transform_ == 0 : named_rgb) names_ = "RGB";
+    }
+    for (std::size_t i = 0; i < all.size(); ++i) jpeg_.parts[frame_part_].segment[10 + 3 * i] = as_bytes(names_)[i];
+    if (all.size() != 4) return;
+    if (!adobe_transform_) unsupported("four-component JPEG without Adobe's colour marker");
+    const std::uint8_t ycck = *adobe_transform_ == 0 ? 0 : 2;
+    jpeg_.parts.push_back({{0xFF, 0xEE, 0, 14, 'A', 'd', 'o', 'b', 'e', 0, 100, 0, 0, 0, 0, ycck}});
+  }
+
+  void need_huffman_table(unsigned table) {
+    if (huffman_tables_[table]) return;
+    if (table % 16 > 1) damaged("JPEG", "a Huffman table is missing");
+    jpeg_.standard_tables = true;
+  }
+
+  /// Takes the component whose id and tables are at `entry`. Some cameras give them all one id; then order decides.
+  const JpegComponent& scan_component(std::span<std::uint8_t> entry, ByteView band, std::bitset<4>& taken) {
+    std::vector<JpegComponent>& all = frame_.components;
+    std::size_t index = 0;
+    while (index < all.size() && (taken[index] || all[index].id != entry[0])) ++index;
+    if (index == all.size()) damaged("JPEG", "a scan names an unknown component");
+    taken.set(index);
+    entry[0] = as_bytes(names_)[index];
+
+    JpegComponent& component = all[index];
+    if (!quantisation_tables_[component.quantisation_table]) damaged("JPEG", "a quantisation table is missing");
+    if (band[0] == 0 && band[2] < 16) {
+      need_huffman_table(entry[1] / 16U);
+      component.started = true;
+    }
+    if (band[1] != 0) need_huffman_table(16 + entry[1] % 16U);
+    for (std::size_t k = band[0]; band[2] % 16 == 0 && k <= band[1] && k < 64; ++k) component.finished.set(k);
+    return component;
+  }
+
+  /// Returns the size of the coded data, which starts at `start`.
+  std::size_t read_scan(ByteView segment, std::size_t start) {
+    if (frame_.components.empty() || segment.size() < 10 || segment.size() != 8 + 2U * segment[4]) {
       damaged("JPEG", "a scan header is invalid, or comes too early");
     }
-    if (huffman_tables_.none()) unsupported("Motion JPEG without Huffman tables");
     if (++scans_ > max_jpeg_scans) fail("the JPEG file has more than the limit of ", max_jpeg_scans, " scans");
-    const ByteView band = data.last(3);
-    const bool first_dc = !progressive_ || (band[0] == 0 && band[2] < 16);
-    const bool has_ac = !progressive_ || band[0] != 0;
-    for (std::size_t i = 1; i + 3 < data.size(); i += 2) {
-      if ((first_dc && !huffman_tables_[data[i + 1] / 16U]) || (has_ac && !huffman_tables_[16 + data[i + 1] % 16U])) {
-        damaged("JPEG", "a Huffman table is missing");
-      }
-      if (first_dc) scanned_.set(data[i]);
-    }
-  }
+    if (scans_ == 1) settle_colours();
+    Bytes header(segment.begin(), segment.end());
+    const std::span<std::uint8_t> band = std::span(header).last(3);
+    if (!frame_.progressive) std::copy_n(std::array<std::uint8_t, 3>{0, 63, 0}.begin(), 3, band.begin());
+    std::bitset<4> taken;
+    const JpegComponent* last = nullptr;
+    for (std::size_t i = 5; i + 3 < header.size(); i += 2) last = &scan_component({&header[i], 2}, band, taken);
 
-  void add_coded_data(ByteView data) {
-    while (!data.empty() && data.back() == 0xFF) data = data.first(data.size() - 1);  // fill before the marker
-    jpeg_.parts.push_back({data, true});
-    coded_bytes_ += data.size();
-  }
-
-  void check_complete() const {
-    // Every 8 x 8 block takes a bit at least. This spares decoding a huge image that is not there.
-    const bool enough_data = coded_bytes_ >= jpeg_.size.height * jpeg_.size.width / 64 / 8;
-    const bool all_scanned = std::all_of(components_.begin(), components_.end(), [&](auto id) { return scanned_[id]; });
-    if (scans_ == 0 || !enough_data || !all_scanned) damaged("JPEG", "part of its image data is missing");
-    if (components_.size() == 4 && !adobe_) unsupported("four-component JPEG without Adobe's colour marker");
+    const std::size_t units = frame_.units(taken.count() == 1 ? last : nullptr);
+    const std::size_t end =
+        next_jpeg_marker(file_, start, restart_interval_ == 0 ? 0 : (units - 1) / restart_interval_);
+    ByteView coded = file_.subspan(start, end - start);
+    while (!coded.empty() && coded.back() == 0xFF) coded = coded.first(coded.size() - 1);  // fill before the marker
+    jpeg_.parts.push_back({std::move(header), coded});
+    jpeg_.ended = end < file_.size();
+    coded_bytes_ += coded.size();
+    return end - start;
   }
 
   ByteView file_;
   ImageLimits limits_;
   JpegFile jpeg_;
-  Bytes components_;
-  std::bitset<256> huffman_tables_, scanned_;
-  std::size_t scans_ = 0, coded_bytes_ = 0;
-  bool progressive_ = false, quantised_ = false, adobe_ = false, exif_ = false;
+  JpegFrame frame_;
+  std::string_view names_ = "1234";
+  std::bitset<256> huffman_tables_, quantisation_tables_;
+  std::optional<std::uint8_t> adobe_transform_;
+  std::size_t frame_part_ = 0, restart_interval_ = 0, scans_ = 0, coded_bytes_ = 0;
+  bool jfif_ = false;
 };
 
 inline JpegFile parse_jpeg(ByteView file, const ImageLimits& limits) { return JpegParser(file, limits).parse(); }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <iwmf/core/image.hpp>
 #include <iwmf/io/files/whole_file.hpp>
+#include <iwmf/io/image/format.hpp>
 
 namespace iwmf {
 
@@ -25,6 +26,20 @@ inline void check_size(Size size, const ImageLimits& limits) {
   if (size.height > limits.max_pixels / size.width) {
     throw TooManyPixels(detail::join("the image is ", size.width, " x ", size.height,
                                      " pixels, more than the limit of ", limits.max_pixels, " pixels"));
+  }
+}
+
+/// Refuses to drop alpha or rows without a word.
+inline void check_fits(Format format, const Shape& shape) {
+  const auto [height, width, channels] = shape;
+  if (channels > 4) detail::fail("an image file holds 1 to 4 channels, but the image is ", detail::shape_text(shape));
+  if (channels % 2 == 0 && (format == Format::jpeg || format == Format::pnm)) {
+    detail::fail(format == Format::jpeg ? "JPEG" : "PPM or PGM",
+                 " cannot hold the image's alpha channel; write a PNG file");
+  }
+  const std::size_t longest = format == Format::jpeg ? 65'500 : format == Format::webp ? 16'383 : std::size_t{1} << 24U;
+  if (std::max(height, width) > longest) {
+    detail::fail("this type of file holds up to ", longest, " pixels a side, but the image is ", width, " x ", height);
   }
 }
 

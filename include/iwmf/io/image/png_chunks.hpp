@@ -1,9 +1,8 @@
 #pragma once
-// The structure of a PNG file. stb_image checks no checksum, and reads an animation as its first frame.
+// The structure of a PNG file. stb_image checks no checksum, reads an animation as its first frame, and gives up on
+// faults that viewers pass over, so it is given one checked form.
 
 #include <array>
-#include <iwmf/io/image/exif.hpp>
-#include <iwmf/io/image/format.hpp>
 #include <iwmf/io/image/limits.hpp>
 
 namespace iwmf::detail::io {
@@ -23,24 +22,34 @@ inline std::uint32_t png_checksum(ByteView bytes) {
   return ~crc;
 }
 
-/// Calls `visit(type, data)` for each chunk up to IEND, once it has passed its checksum.
-template <class Visit>
-void for_each_png_chunk(ByteView file, const Visit& visit) {
-  for (std::uint64_t offset = 8;;) {
-    const ByteView chunk = slice(file, offset + 4, std::uint64_t{big_endian(file, offset, 4)} + 4);
-    if (png_checksum(chunk) != big_endian(file, offset + 4 + chunk.size(), 4)) {
-      damaged("PNG", "the chunk at byte ", offset, " has a wrong checksum");
-    }
-    if (has_at(chunk, 0, "IEND")) return;
-    visit(as_text(chunk.first(4)), chunk.subspan(4));
-    offset += chunk.size() + 8;
+struct PngChunk {
+  ByteView whole;  ///< Length, type, data and checksum.
+
+  [[nodiscard]] std::string_view type() const { return as_text(whole.subspan(4, 4)); }
+  [[nodiscard]] ByteView data() const { return whole.subspan(8, whole.size() - 12); }
+  [[nodiscard]] bool sound() const {
+    return png_checksum(whole.subspan(4, whole.size() - 8)) == big_endian(whole, whole.size() - 4, 4);
   }
+};
+
+/// Visits each whole chunk before IEND. Returns false if the file ends first.
+template <class Visit>
+bool for_each_png_chunk(ByteView file, const Visit& visit) {
+  for (ByteView rest = file.subspan(8); !has_at(rest, 4, "IEND");) {
+    if (rest.size() < 12 || big_endian(rest, 0, 4) > rest.size() - 12) return false;
+    const PngChunk chunk{rest.first(std::size_t{big_endian(rest, 0, 4)} + 12)};
+    visit(chunk);
+    rest = rest.subspan(chunk.whole.size());
+  }
+  return true;
 }
 
 struct PngFile {
   Size size;
-  unsigned depth = 0;
-  unsigned orientation = 1;
+  unsigned depth = 0, colour_type = 0;
+  ByteView header{}, palette{}, transparency{};
+  Bytes compressed{};
+  bool ended = false;  ///< Without IEND, only decoding shows whether every row is there.
 };
 
 inline bool png_depth_fits(unsigned colour_type, unsigned depth) {
@@ -50,23 +59,69 @@ inline bool png_depth_fits(unsigned colour_type, unsigned depth) {
   return (colour_type == 2 || colour_type == 4 || colour_type == 6) && (depth == 8 || depth == 16);
 }
 
+inline PngFile parse_png_header(ByteView data, const ImageLimits& limits) {
+  if (data.size() != 13 || !png_depth_fits(data[9], data[8])) damaged("PNG", "its colour type or depth is invalid");
+  if (data[10] != 0 || data[11] != 0 || data[12] > 1) damaged("PNG", "its header names an unknown method");
+  const Size size{big_endian(data, 4, 4), big_endian(data, 0, 4)};
+  check_size(size, limits);
+  return {.size = size, .depth = data[8], .colour_type = data[9], .header = data};
+}
+
+/// Like libpng, this takes the first tRNS chunk that is in its place and fits the pixels.
+inline bool takes_transparency(const PngFile& png, std::size_t size) {
+  if (!png.transparency.empty() || !png.compressed.empty()) return false;
+  if (png.colour_type == 3) return size <= std::min<std::size_t>(png.palette.size() / 3, 1U << png.depth);
+  return (png.colour_type == 0 && size == 2) || (png.colour_type == 2 && size == 6);
+}
+
 inline PngFile parse_png(ByteView file, const ImageLimits& limits) {
   PngFile png;
-  for_each_png_chunk(file, [&](std::string_view type, ByteView data) {
-    if (type == "CgBI") unsupported("Apple's CgBI variant of PNG");
+  const bool ended = for_each_png_chunk(file, [&](const PngChunk& chunk) {
+    const std::string_view type = chunk.type();
+    const ByteView data = chunk.data();
     if ((type == "IHDR") != (png.depth == 0)) damaged("PNG", "it must start with one header chunk");
-    if (type == "IHDR") {
-      if (data.size() != 13 || !png_depth_fits(data[9], data[8])) damaged("PNG", "its colour type or depth is invalid");
-      png = {.size = {big_endian(data, 4, 4), big_endian(data, 0, 4)}, .depth = data[8]};
-      check_size(png.size, limits);
+    if (!chunk.sound()) {
+      if (type == "IHDR" || type == "PLTE" || type == "IDAT") damaged("PNG", "its ", type, " has a wrong checksum");
+    } else if (type == "IHDR") {
+      png = parse_png_header(data, limits);
+    } else if (type == "PLTE") {
+      if (png.colour_type != 3) return;  // a suggestion for displays with few colours
+      if (data.size() > 768 || data.size() % 3 != 0) damaged("PNG", "its palette is invalid");
+      png.palette = data;
+    } else if (type == "IDAT") {
+      append(png.compressed, data);
+    } else if (type == "tRNS" && takes_transparency(png, data.size())) {
+      png.transparency = data;
+    } else if (type == "acTL" && data.size() >= 4 && big_endian(data, 0, 4) > 1) {
+      several_frames(Format::png);
+    } else if (type[0] >= 'A' && type[0] <= 'Z' && png.compressed.empty()) {
+      unsupported("PNG with a critical chunk of an unknown type");
     }
-    if (type == "acTL" && data.size() >= 4 && big_endian(data, 0, 4) > 1) {
-      fail("animated PNG is not supported; split it first, for example with: ffmpeg -i IN frame%d.png");
-    }
-    if (type == "eXIf") png.orientation = exif_orientation(data);
   });
-  if (png.depth == 0) damaged("PNG", "it has no header chunk");
+  png.ended = ended;
+  if (png.compressed.empty() && !ended) throw CutOff();
+  if (png.compressed.empty()) damaged("PNG", "it has no image data");
+  if (png.colour_type == 3 && png.palette.empty()) damaged("PNG", "it has no palette");
   return png;
+}
+
+/// Only what decides the pixels, without checksums. Black fills the palette: stb_image leaves the rest unset.
+inline Bytes canonical_png(const PngFile& png) {
+  Bytes file{0x89, 'P', 'N', 'G', '\r', '\n', 0x1A, '\n'};
+  file.reserve(png.compressed.size() + 2048);
+  const auto add = [&](std::string_view type, ByteView data, std::size_t size) {
+    append_little_endian(file, size, 4);
+    std::reverse(file.end() - 4, file.end());
+    append(file, as_bytes(type));
+    append(file, data);
+    file.resize(file.size() + size - data.size() + 4);
+  };
+  add("IHDR", png.header, png.header.size());
+  if (!png.palette.empty()) add("PLTE", png.palette, 768);
+  if (!png.transparency.empty()) add("tRNS", png.transparency, png.transparency.size());
+  add("IDAT", png.compressed, png.compressed.size());
+  add("IEND", {}, 0);
+  return file;
 }
 
 }  // namespace iwmf::detail::io

@@ -44,7 +44,7 @@ inline PnmFile parse_pnm(ByteView file, const ImageLimits& limits) {
     if (text.empty()) throw CutOff();
   } catch (const CutOff&) {
     if (header.size() == file.size()) throw;
-    fail("the PPM or PGM header is longer than the limit of ", max_pnm_header_bytes, " bytes");
+    throw OverLimit(join("the PPM or PGM header is longer than the limit of ", max_pnm_header_bytes, " bytes"));
   }
   check_size({pnm.shape[0], pnm.shape[1]}, limits);
   if (pnm.maximum == 0 || pnm.maximum > 65'535 || pnm_spaces.find(text[0]) == std::string_view::npos) {

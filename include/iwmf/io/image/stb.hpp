@@ -23,8 +23,16 @@ namespace iwmf::detail::io {
 /// The largest block that stb_image may grow. It would inflate a small PNG file without end.
 inline thread_local size_t stb_block_limit = 0;
 
+/// Tells a lack of memory from a damaged file, which stb_image reports alike.
+inline thread_local bool stb_out_of_memory = false;
+
+inline void* stb_allocated(void* block) {
+  if (block == nullptr) stb_out_of_memory = true;
+  return block;
+}
+
 inline void* stb_reallocate(void* block, size_t size) {
-  return size > stb_block_limit ? nullptr : realloc(block, size);
+  return size > stb_block_limit ? nullptr : stb_allocated(realloc(block, size));
 }
 
 }  // namespace iwmf::detail::io
@@ -89,8 +97,8 @@ inline void* stb_reallocate(void* block, size_t size) {
 #define STBI_NO_PNM
 #define STBI_NO_PSD
 #define STBI_NO_TGA
-#define STBI_ASSERT(condition) static_cast<void>(0)  // a damaged file can trip them
-#define STBI_MALLOC(size) calloc(size, 1)            // so that no file can show an earlier image
+#define STBI_ASSERT(condition) static_cast<void>(0)       // a damaged file can trip them
+#define STBI_MALLOC(size) stb_allocated(calloc(size, 1))  // so that no file can show an earlier image
 #define STBI_REALLOC(block, size) stb_reallocate(block, size)
 #define STBI_FREE(block) free(block)
 

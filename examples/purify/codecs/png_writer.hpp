@@ -3,9 +3,8 @@
 
 #include <png.h>
 
-#include <iwmf/io/image/encode.hpp>
-
-#include "colour_profile.hpp"
+#include "iccp.hpp"
+#include "samples.hpp"
 
 namespace purify {
 
@@ -16,7 +15,7 @@ class PngWriter {
   PngWriter& operator=(const PngWriter&) = delete;
   ~PngWriter() { png_destroy_write_struct(&png_, &info_); }
 
-  io::Bytes encode(const io::Samples& samples, const ColourProfile& profile) && {
+  io::Bytes encode(const Samples& samples, const ColourProfile& profile) && {
     std::map<std::string, io::Bytes> chunks = profile.png_chunks;
     if (const io::ByteView icc = profile.icc_for(samples.shape[2]); !icc.empty()) chunks["iCCP"] = pack_iccp(icc);
     if (info_ == nullptr || !write(samples, chunks)) throw std::bad_alloc();  // all else has been checked
@@ -25,7 +24,7 @@ class PngWriter {
 
  private:
   /// libpng reports errors by longjmp, so nothing in here may have a destructor.
-  bool write(const io::Samples& samples, const std::map<std::string, io::Bytes>& chunks) {
+  bool write(const Samples& samples, const std::map<std::string, io::Bytes>& chunks) {
     if (setjmp(png_jmpbuf(png_)) != 0) return false;
     static constexpr std::array colour_types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
                                              PNG_COLOR_TYPE_RGB_ALPHA};

@@ -3,12 +3,15 @@
 
 #include <csetjmp>
 #include <cstdio>
-#include <iwmf/io/image/encode.hpp>
+#include <memory>
 
-#include "colour_profile.hpp"
+#include "samples.hpp"
 
 // It needs <cstdio> first.
 #include <jpeglib.h>
+
+// It needs <jpeglib.h> first.
+#include <jerror.h>
 
 namespace purify {
 
@@ -19,8 +22,9 @@ class JpegWriter {
   JpegWriter& operator=(const JpegWriter&) = delete;
   ~JpegWriter() { jpeg_destroy_compress(&jpeg_); }
 
-  io::Bytes encode(io::Samples samples, const ColourProfile& profile, int quality) && {
+  io::Bytes encode(Samples samples, const ColourProfile& profile, int quality) && {
     if (!write(samples, profile.icc_for(samples.shape[2]), quality)) {
+      if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
       std::array<char, JMSG_LENGTH_MAX> message{};
       errors_.format_message(reinterpret_cast<j_common_ptr>(&jpeg_), message.data());
       fail("cannot encode the JPEG file: ", message.data());
@@ -30,7 +34,7 @@ class JpegWriter {
 
  private:
   /// libjpeg reports errors by longjmp, so nothing in here may have a destructor.
-  bool write(io::Samples& samples, io::ByteView icc, int quality) {
+  bool write(Samples& samples, io::ByteView icc, int quality) {
     jpeg_.err = jpeg_std_error(&errors_);
     jpeg_.client_data = this;
     errors_.error_exit = [](j_common_ptr jpeg) {

@@ -1,0 +1,84 @@
+#pragma once
+// What the readers of all types share.
+
+#include <cerrno>
+#include <iwmf/io/files/names.hpp>
+#include <iwmf/io/image/exif.hpp>
+#include <memory>
+
+#include "picture.hpp"
+
+namespace purify {
+
+template <class T>
+using Released = std::unique_ptr<T, void (*)(T*)>;
+
+/// Making one reads the header and checks the limits. The bytes of the file must outlive it.
+class Reader {
+ public:
+  Reader() { errno = 0; }
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  virtual ~Reader() = default;
+
+  [[nodiscard]] virtual iwmf::Size size() const = 0;
+
+  /// Call it once.
+  virtual Picture decode() = 0;
+};
+
+/// For TIFF, GIF, HEIC and AVIF, whose libraries a build may lack.
+std::unique_ptr<Reader> open_optional_reader(io::Format format, io::ByteView file, const iwmf::ImageLimits& limits);
+
+/// Reports what a library says. Most of them blame the file when malloc has failed.
+[[noreturn]] inline void library_failed(io::Format format, std::string_view message) {
+  if (errno == ENOMEM) throw std::bad_alloc();
+  io::damaged(io::format_name(format), io::printable(message.substr(0, message.find_last_not_of(" \n") + 1)));
+}
+
+/// Whole-number pixels as a decoder gives them, height x width x channel.
+template <class Sample>
+struct Raster {
+  iwmf::Shape shape{};
+  unsigned maximum = 255;
+  std::vector<Sample> samples = std::vector<Sample>(shape[0] * shape[1] * shape[2]);
+
+  Sample* row(std::size_t y) { return samples.data() + y * shape[1] * shape[2]; }
+
+  /// Keeps these channels, in rising order.
+  void keep_channels(const std::vector<std::size_t>& kept) {
+    std::size_t target = 0;
+    for (std::size_t pixel = 0; pixel < samples.size(); pixel += shape[2]) {
+      for (const std::size_t channel : kept) samples[target++] = samples[pixel + channel];
+    }
+    samples.resize(target);
+    shape[2] = kept.size();
+  }
+
+  /// From CMYK in which 0 is full ink, by the plain formula. Any alpha stays.
+  void print_inks() {
+    for (std::size_t pixel = 0; pixel < samples.size(); pixel += shape[2]) {
+      const unsigned paper = samples[pixel + 3];
+      for (std::size_t i = pixel; i < pixel + 3; ++i) {
+        samples[i] = static_cast<Sample>((samples[i] * paper + maximum / 2) / maximum);
+      }
+    }
+    keep_channels(shape[2] == 4 ? std::vector<std::size_t>{0, 1, 2} : std::vector<std::size_t>{0, 1, 2, 4});
+  }
+
+  /// For colours that were stored multiplied by alpha.
+  void divide_by_alpha() {
+    for (std::size_t pixel = 0; pixel < samples.size(); pixel += shape[2]) {
+      const unsigned alpha = samples[pixel + shape[2] - 1];
+      for (std::size_t i = pixel; alpha != 0 && i + 1 < pixel + shape[2]; ++i) {
+        samples[i] = static_cast<Sample>(std::min(maximum, (samples[i] * maximum + alpha / 2) / alpha));
+      }
+    }
+  }
+
+  [[nodiscard]] Picture picture(unsigned orientation, ColourProfile profile = {}) const {
+    return {io::upright_image(samples.data(), shape, maximum, orientation), maximum > 255, std::move(profile)};
+  }
+};
+
+}  // namespace purify
