@@ -5,6 +5,10 @@ add_library(iwmf::compiled ALIAS iwmf_compiled)
 iwmf_set_options(iwmf_compiled)
 target_link_libraries(iwmf_compiled PUBLIC iwmf::iwmf)
 target_compile_definitions(iwmf_compiled PUBLIC IWMF_COMPILED)
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SIZEOF_VOID_P EQUAL 8)  # see core/instruction_set.hpp
+  set(IWMF_COMPILED_OPTIONS -Wa,-muse-unaligned-vector-move -DIWMF_UNALIGNED_VECTOR_MOVES)
+  target_compile_options(iwmf_compiled PUBLIC ${IWMF_COMPILED_OPTIONS})
+endif()
 if(NOT IWMF_SANITIZE)  # a debug build too: unoptimised, the kernels are too slow to use
   set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/compiled/networks.cpp PROPERTIES COMPILE_OPTIONS -O2)
 endif()

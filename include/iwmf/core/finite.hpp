@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <iwmf/core/compiler.hpp>
 #include <limits>
 #include <type_traits>
 

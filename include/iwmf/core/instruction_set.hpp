@@ -1,10 +1,12 @@
 #pragma once
 
+#include <iwmf/core/compiler.hpp>
 #include <string_view>
 #include <vector>
 
-// MinGW's GCC cannot align the stack for wider vectors (its bug 54412), so it stays with the baseline.
-#if defined(__x86_64__) && (defined(__clang__) || !defined(_WIN32))
+// On Windows, GCC spills wide vectors with aligned moves to a stack that it has not aligned (its bug 54412). It stays
+// with the baseline unless the build passes -Wa,-muse-unaligned-vector-move, and says so with this macro.
+#if defined(__x86_64__) && (defined(__clang__) || !defined(_WIN32) || defined(IWMF_UNALIGNED_VECTOR_MOVES))
 #define IWMF_DETAIL_AVX 1
 #endif
 

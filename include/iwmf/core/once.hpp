@@ -3,6 +3,7 @@
 // which a fork() on another thread would leave locked for ever in the child.
 
 #include <atomic>
+#include <iwmf/core/compiler.hpp>
 
 #ifndef _WIN32
 #include <pthread.h>

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <iwmf/core/compiler.hpp>
 #include <map>
 #include <memory>
 #include <new>
