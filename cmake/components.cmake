@@ -27,8 +27,9 @@ macro(iwmf_find_components)
       set(iwmf_${_iwmf_component}_FOUND TRUE)
     elseif(iwmf_FIND_REQUIRED_${_iwmf_component})
       set(iwmf_FOUND FALSE)
-      set(iwmf_NOT_FOUND_MESSAGE
-          "no component ${_iwmf_component}: onnx needs OnnxRuntime_ROOT, and torch needs LibTorch_ROOT")
+      string(CONCAT iwmf_NOT_FOUND_MESSAGE
+          "no component ${_iwmf_component}: onnx needs OnnxRuntime_ROOT, torch needs LibTorch_ROOT, "
+          "and c and compiled must be built before iwmf is installed")
     endif()
   endforeach()
 endmacro()

@@ -21,6 +21,14 @@ if(IWMF_BUILD_TESTS)  # it writes only a new folder
   set_tests_properties(example_eigenfaces PROPERTIES FIXTURES_REQUIRED no_eigenfaces)
 endif()
 
+iwmf_add_c_program(example_purify_ppm purify_ppm.c)
+target_link_libraries(example_purify_ppm PRIVATE iwmf::c)
+set_target_properties(example_purify_ppm PROPERTIES OUTPUT_NAME purify_ppm)
+if(IWMF_BUILD_TESTS)
+  add_test(NAME example_purify_ppm COMMAND bash -c "source \"$0\" && purifies_the_face purified.ppm \"$@\""
+           ${PROJECT_SOURCE_DIR}/tests/c/common.bash ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:example_purify_ppm>)
+endif()
+
 if(TARGET iwmf::onnx)
   add_executable(guard guard.cpp)
   iwmf_configure_target(guard)

@@ -9,7 +9,10 @@ face=$root/examples/sample/face.png
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
+source "$root/tests/c/common.bash"
 cp -R "$root/tests/package/consumer" source
+cp -R "$root/tests/package/c_consumer" c_source
+cp "$root/examples/purify_ppm.c" c_source
 prefix="$work/moved prefix"
 
 build_consumer() {
@@ -50,7 +53,59 @@ route_pkg_config() {
   "${CXX:-c++}" -std=c++20 source/main.cpp $flags -o out/consumer
 }
 
-route_add_subdirectory() { build_as_subproject -DIWMF_FOLDER="$root"; }
+route_add_subdirectory() {
+  build_as_subproject -DIWMF_FOLDER="$root"
+  [[ -z $(find out -name 'libiwmf*') ]] # what is not linked is not built
+}
+
+# The kernels are in the library, so the consumer's own unit must leave them out.
+kernels_are_linked() { nm --demangle --undefined-only out/CMakeFiles/consumer.dir/main.cpp.o | grep make_cpu_unet; }
+
+route_compiled_find_package() {
+  install_and_move
+  build_consumer -DCMAKE_PREFIX_PATH="$prefix" -DIWMF_TARGET=iwmf::compiled
+  kernels_are_linked
+}
+
+route_compiled_add_subdirectory() {
+  build_as_subproject -DIWMF_FOLDER="$root" -DIWMF_TARGET=iwmf::compiled
+  kernels_are_linked
+  [[ -z $(find out -name 'libiwmf.*') ]]
+}
+
+build_c_consumer() {
+  cmake -S c_source -B out --log-level=WARNING --no-warn-unused-cli "$@" && cmake --build out
+}
+
+build_c_without_dependencies() {
+  install_and_move
+  build_c_consumer -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_DISABLE_FIND_PACKAGE_{Eigen3,xtl,xtensor,nlohmann_json}=ON "$@"
+}
+
+route_c_find_package() { build_c_without_dependencies -DCMAKE_CXX_COMPILER=absent; }
+route_c_component() { build_c_without_dependencies -DWITH_CXX=ON; }
+route_c_add_subdirectory() { build_c_consumer -DIWMF_FOLDER="$root"; }
+
+route_c_pkg_config() {
+  prefix=$work/moved
+  install_and_move
+  mkdir out
+  export PKG_CONFIG_LIBDIR=$prefix/share/pkgconfig # and no other package
+  flags=$(pkg-config --cflags --libs iwmf-c)
+  # shellcheck disable=SC2086
+  "${CC:-cc}" -std=c99 -pedantic c_source/purify_ppm.c $flags -Wl,-rpath,"$(pkg-config --variable=libdir iwmf-c)" \
+    -o out/consumer
+}
+
+# From a build without libiwmf the rest installs, and a C project is told what is missing.
+route_purify_alone() {
+  install_and_move
+  [[ -z $(find "$prefix" -name 'libiwmf.*' -o -name iwmf-c.pc) ]]
+  if build_c_consumer -DCMAKE_PREFIX_PATH="$prefix" &>refusal.txt; then return 1; fi
+  grep iwmf_c refusal.txt
+  rm -r out
+  use_prefix
+}
 
 route_fetch_content() {
   # A repository of the working tree, so that changes are tested before they are committed.
@@ -77,4 +132,4 @@ route_deb() {
 }
 
 "route_$route"
-out/consumer "$face" clean.png
+if [[ $route == c_* ]]; then purifies_the_face clean.ppm out/consumer; else out/consumer "$face" clean.png; fi

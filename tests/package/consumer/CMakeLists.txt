@@ -13,7 +13,8 @@ else()
 endif()
 
 add_executable(consumer main.cpp)
-target_link_libraries(consumer PRIVATE iwmf::iwmf)
+set(IWMF_TARGET iwmf::iwmf CACHE STRING "Or iwmf::compiled")
+target_link_libraries(consumer PRIVATE ${IWMF_TARGET})
 
 # The library brings no programs, and leaves the user's settings alone.
 get_target_property(options iwmf::iwmf INTERFACE_COMPILE_OPTIONS)

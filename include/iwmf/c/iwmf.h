@@ -1,0 +1,111 @@
+/* The C99 interface of libiwmf. docs/c.md describes it. All text is UTF-8, file names on Windows too. */
+#ifndef IWMF_C_IWMF_H
+#define IWMF_C_IWMF_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/** Of this header. iwmf_version() gives the library's. */
+#define IWMF_C_VERSION "0.1.0"
+
+#if defined(_WIN32) && defined(IWMF_C_EXPORTS)
+#define IWMF_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define IWMF_API __attribute__((visibility("default")))
+#else
+#define IWMF_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** Later versions may add statuses: treat any but IWMF_OK as a failure. */
+typedef int iwmf_status;
+enum {
+  IWMF_OK = 0,
+  IWMF_BAD_SETTING = 1, /**< A method, preset, setting or flag. */
+  IWMF_BAD_INPUT = 2,   /**< A buffer, its sizes or its pixels, or a NULL argument. */
+  IWMF_BAD_MODEL = 3,
+  IWMF_IO = 4,
+  IWMF_STOPPED = 5,
+  IWMF_OUT_OF_MEMORY = 6,
+  IWMF_UNEXPECTED = 100 /**< A failure of the system, or a bug. */
+};
+
+/** The channels of a pixel, in the order of their addresses. Alpha is copied. */
+typedef int iwmf_order;
+enum { IWMF_RGB = 0, IWMF_BGR = 1, IWMF_RGBA = 2, IWMF_BGRA = 3, IWMF_GREY = 4, IWMF_GREY_ALPHA = 5 };
+
+/** Flags for iwmf_purifier_create_with_flags(). */
+enum { IWMF_ANY_SIZE = 1 /**< Runs a checkpoint at each image's own size, whatever its config says. */ };
+
+/** Immutable: many threads may use one at once. */
+typedef struct iwmf_purifier iwmf_purifier;
+
+/** The options of a call. Threads may share them, as long as none changes them meanwhile. */
+typedef struct iwmf_options iwmf_options;
+
+/** One line on this thread's latest failure, or "". It lasts until the thread fails again, or ends. */
+IWMF_API const char* iwmf_last_error(void);
+
+IWMF_API const char* iwmf_version(void);
+
+/** The kernels that this processor runs, such as "avx2". The text is never freed. */
+IWMF_API iwmf_status iwmf_instruction_set(const char** name);
+
+/** The names of the methods, the default first. The array and its texts are never freed. */
+IWMF_API iwmf_status iwmf_methods(const char* const** names, size_t* count);
+
+/**
+ * Each text may be NULL, for the default. On failure, *purifier is NULL.
+ *   method    A name, or a chain such as "iwmf,diffpure".
+ *   settings  What overrides the preset, with spaces between: "sigma=0.05 steps=2".
+ *   model     The path of a checkpoint or a model folder; by default the built-in network.
+ */
+IWMF_API iwmf_status iwmf_purifier_create(const char* method, const char* preset, const char* settings,
+                                          const char* model, iwmf_purifier** purifier);
+IWMF_API iwmf_status iwmf_purifier_create_with_flags(const char* method, const char* preset, const char* settings,
+                                                     const char* model, unsigned flags, iwmf_purifier** purifier);
+
+/** Takes NULL too, and never fails. */
+IWMF_API iwmf_status iwmf_purifier_destroy(iwmf_purifier* purifier);
+
+/** Every setting in force, as a JSON object. The text lasts as long as the purifier. */
+IWMF_API iwmf_status iwmf_purifier_settings(const iwmf_purifier* purifier, const char** json);
+
+/**
+ * Purifies one image. `in` and `out` have one layout, and may be one buffer. Padding is neither read nor written,
+ * and a call that fails writes nothing.
+ *   row_stride  Bytes from one row to the next, for floats too; 0 for rows without padding.
+ *   options     NULL for the defaults.
+ */
+IWMF_API iwmf_status iwmf_purify_bytes(const iwmf_purifier* purifier, const uint8_t* in, uint8_t* out, size_t height,
+                                       size_t width, iwmf_order order, size_t row_stride, const iwmf_options* options);
+
+/** The same for values in [0, 1]. */
+IWMF_API iwmf_status iwmf_purify_floats(const iwmf_purifier* purifier, const float* in, float* out, size_t height,
+                                        size_t width, iwmf_order order, size_t row_stride, const iwmf_options* options);
+
+IWMF_API iwmf_status iwmf_options_create(iwmf_options** options);
+
+/** Takes NULL too, and never fails. */
+IWMF_API iwmf_status iwmf_options_destroy(iwmf_options* options);
+
+/** Without a seed, each call takes one from the system. An attacker who knows it faces a deterministic defence. */
+IWMF_API iwmf_status iwmf_options_set_seed(iwmf_options* options, uint64_t seed);
+
+/** With one seed, images of different ids get independent random numbers. By default 0. */
+IWMF_API iwmf_status iwmf_options_set_image_id(iwmf_options* options, uint64_t image_id);
+
+/** The most threads that a call uses. By default 0, for all the CPUs. */
+IWMF_API iwmf_status iwmf_options_set_threads(iwmf_options* options, size_t threads);
+
+/** A call polls `stop(data)` on its own thread, and returns IWMF_STOPPED if that is not 0. NULL removes it. */
+IWMF_API iwmf_status iwmf_options_set_stop(iwmf_options* options, int (*stop)(void* data), void* data);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
