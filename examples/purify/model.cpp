@@ -12,7 +12,7 @@ namespace {
 /// The library's advice names a field of LoadOptions, which is a flag here.
 std::string with_flag_names(std::string message) {
   for (const std::string_view field :
-       {"config", "groups", "head_width", "layout", "new_attention_order", "prefix", "variant"}) {
+       {"config", "groups", "head_width", "heads", "up_heads", "layout", "new_attention_order", "prefix", "variant"}) {
     const std::string phrase = join("the option ", field);
     std::string flag = join("--model-", field);
     std::replace(flag.begin(), flag.end(), '_', '-');

@@ -159,7 +159,7 @@ IWMF_DETAIL_KERNEL void raise_two_to(typename Isa::Vector& x) {
   // -ffast-math cancel the rounding.
   constexpr std::uint32_t rounder_bits = 0x4B400000;
   const Bits whole = reinterpret_cast<Bits>(x + 0x1.8p23F) - rounder_bits;
-  const Vector f = x - __builtin_convertvector(reinterpret_cast<decltype(x < x)>(whole), Vector);
+  const Vector f = x - __builtin_convertvector(reinterpret_cast<decltype(x < 0.0F)>(whole), Vector);
   const Vector power =
       ((((1.32647272e-3F * f + 9.67151265e-3F) * f + 5.55073374e-2F) * f + 0.240222421F) * f + 0.693146978F) * f + 1.0F;
   x = reinterpret_cast<Vector>(reinterpret_cast<Bits>(power) + (whole << 23U));
