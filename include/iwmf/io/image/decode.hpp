@@ -64,16 +64,17 @@ inline Image<float> decode_jpeg(ByteView file, const ImageLimits& limits) {
   JpegFile jpeg = parse_jpeg(file, limits);
   if (jpeg.standard_tables) jpeg.parts.insert(jpeg.parts.begin() + 1, JpegPart{standard_huffman_tables()});
   JpegFeed source(jpeg);
-  const stb::stbi_io_callbacks callbacks{
-      [](void* feed, char* target, int size) {
-        return static_cast<int>(static_cast<JpegFeed*>(feed)->read(reinterpret_cast<std::uint8_t*>(target),
-                                                                   static_cast<std::size_t>(size)));
-      },
-      [](void* feed, int count) { static_cast<JpegFeed*>(feed)->skip(static_cast<std::size_t>(count)); },
-      [](void* feed) { return int{static_cast<JpegFeed*>(feed)->at_end()}; }};
-  return load_with_stb(
-      file, jpeg.size, [&](auto... shape) { return stb::stbi_load_from_callbacks(&callbacks, &source, shape..., 0); },
-      [&](bool decoded) { source.check(decoded); });
+  const auto load = [&](int* width, int* height, int* channels) {
+    const stb::stbi_io_callbacks callbacks{
+        [](void* feed, char* target, int size) {
+          return static_cast<int>(static_cast<JpegFeed*>(feed)->read(reinterpret_cast<std::uint8_t*>(target),
+                                                                     static_cast<std::size_t>(size)));
+        },
+        [](void* feed, int count) { static_cast<JpegFeed*>(feed)->skip(static_cast<std::size_t>(count)); },
+        [](void* feed) { return int{static_cast<JpegFeed*>(feed)->at_end()}; }};
+    return stb::stbi_load_from_callbacks(&callbacks, &source, width, height, channels, 0);
+  };
+  return load_with_stb(file, jpeg.size, load, [&](bool decoded) { source.check(decoded); });
 }
 
 inline Image<float> decode_bmp(ByteView file, const ImageLimits& limits) {
