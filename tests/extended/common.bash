@@ -36,8 +36,10 @@ build_purify() {
   cmake --build "$release" --parallel "$jobs" --target purify
 }
 
-# Installs ONNX Runtime and LibTorch in $runtimes. IWMF_RUNTIMES may name a conda prefix that has them.
-runtimes=${IWMF_RUNTIMES:-$root/build-runtimes}
+# Installs ONNX Runtime and LibTorch in $runtimes.
+# shellcheck source=../../.ci/runtimes.bash
+source "$root/.ci/runtimes.bash"
+runtimes=$IWMF_RUNTIMES
 need_runtimes() { bash "$root/cmake/install-runtimes.sh" "$runtimes"; }
 
 # Installs the evaluation tool, and PyTorch with it, for $python. IWMF_PYTHON may name a Python to use instead.
