@@ -27,7 +27,7 @@ TEST_CASE("every instruction set gives Box-Muller's draws from Philox's words") 
     double worst = 0;
     for (std::uint64_t block = 0xFFFFF00; block < 0x10000100; ++block) {  // across a carry of the counter
       NormalBlock draws;
-      const NormalJob job{key, block, 5, &draws};
+      const RandomJob<NormalBlock> job{key, block, 5, &draws};
       cpu::for_instruction_set(set, [&]<class Isa>(Isa) { Isa::template entry<normal_block<Isa>>(job); });
       const auto uniform = [&](std::size_t i) {
         const std::uint64_t counter = block * philox_lanes + i / 4;

@@ -49,3 +49,13 @@ TEST_CASE("a network that returns the wrong thing is named") {
   output.data()[5] = std::nan("");
   CHECK_THROWS_WITH(sample(output), mentions("NaN or an infinity at timestep 500"));
 }
+
+TEST_CASE("an operator's bad argument is a bad setting") {
+  const iwmf::Shape shape{4, 6, 3};
+  const auto bad_setting = Catch::Matchers::Predicate<iwmf::Error>(
+      [](const iwmf::Error& error) { return error.kind() == iwmf::ErrorKind::bad_setting; });
+  CHECK_THROWS_MATCHES(iwmf::Inpainting(shape, support::flat_image(shape, 255)), iwmf::Error, bad_setting);
+  CHECK_THROWS_MATCHES(iwmf::WalshHadamard(shape, 0.5), iwmf::Error, bad_setting);
+  CHECK_THROWS_MATCHES(iwmf::block_downscale(shape, 4), iwmf::Error, bad_setting);
+  CHECK_THROWS_MATCHES(iwmf::blur(shape, {0.5, 0.5}, {1}), iwmf::Error, bad_setting);
+}

@@ -115,6 +115,39 @@ TEST_CASE("the fused steps before and after a convolution match them done one by
   });
 }
 
+TEST_CASE("a convolution's result is scaled without a residual too") {
+  const auto image = support::random_image<double>({7, 5, 4}, 3, -1, 1);
+  const ConvSpec spec = with_weights({.in = 4, .out = 6});
+  const auto product = naive::convolve(image, spec);
+  const auto expected = naive::tabulate(product.shape(), [&](auto y, auto x, auto c) { return product(y, x, c) / 4; });
+  on_every_instruction_set([&](Rig& rig) {
+    const cpu::Tensor input = rig.load(image);
+    for (const std::size_t tile : {1U, 2U, 4U, 6U}) {
+      rig.check(rig.pass.convolve(rig.pack(spec, tile), {.tensor = &input}, {.scale = 0.25F}), expected);
+    }
+  });
+}
+
+TEST_CASE("the result of any operation can be normalised") {
+  const auto image = support::random_image<double>({4, 6, 6}, 3, -1, 3);
+  const auto large = support::random_image<double>({8, 12, 6}, 4, -2, 1);
+  const auto fused = support::random_image<double>({4, 6, 18}, 5, -3, 3);
+  const iwmf::detail::NormSpec norm{3, 1e-5, random_weights(12, 5, 3), random_weights(12, 6)};
+  on_every_instruction_set([&](Rig& rig) {
+    const cpu::Tensor convolved = rig.load(image);
+    const auto check = [&](const cpu::Tensor& tensor, const naive::Image& values) {
+      rig.check(rig.pass.materialise({.tensor = &tensor, .skip = &convolved, .norm = &norm, .activate = true}),
+                naive::normalise_and_activate(naive::concatenate(values, image), norm));
+      rig.check(rig.pass.materialise({.tensor = &convolved, .skip = &tensor, .norm = &norm, .activate = true}),
+                naive::normalise_and_activate(naive::concatenate(image, values), norm));
+    };
+    const cpu::Tensor whole = rig.load(large);
+    check(rig.pass.halve({.tensor = &whole}), naive::halve(large));
+    check(rig.pass.materialise({.tensor = &convolved}), image);
+    check(rig.pass.attend(rig.load(fused), 2), naive::attend(fused, 2));
+  });
+}
+
 TEST_CASE("blocked attention matches a naive one") {
   const auto [shape, heads] = GENERATE(std::pair{iwmf::Shape{1, 1, 24}, 1U}, std::pair{iwmf::Shape{7, 11, 45}, 3U},
                                        std::pair{iwmf::Shape{6, 6, 216}, 1U});

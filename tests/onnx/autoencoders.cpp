@@ -36,3 +36,13 @@ TEST_CASE("a folder of the other kind gets the command that makes the right one"
   CHECK_THROWS_WITH(iwmf::load_avae(IWMF_TEST_DATA "/onnx/pin"), mentions("train_avae.py"));
   CHECK_THROWS_WITH(iwmf::load_pin_agent(IWMF_TEST_DATA "/onnx/avae"), mentions("train_pin.py"));
 }
+
+TEST_CASE("a folder or a file that holds the wrong thing is a bad model") {
+  const auto bad_model = Catch::Matchers::Predicate<iwmf::Error>(
+      [](const iwmf::Error& error) { return error.kind() == iwmf::ErrorKind::bad_model; });
+  CHECK_THROWS_MATCHES(iwmf::load_avae(IWMF_TEST_DATA "/onnx/pin"), iwmf::Error, bad_model);
+  CHECK_THROWS_MATCHES(iwmf::load_eigenfaces(IWMF_TEST_DATA "/onnx/avae"), iwmf::Error, bad_model);
+  CHECK_THROWS_MATCHES(iwmf::open_onnx_session(IWMF_TEST_DATA "/onnx/face.npy"), iwmf::Error, bad_model);
+  CHECK_THROWS_MATCHES(iwmf::OnnxAgent(iwmf::open_onnx_session(IWMF_TEST_DATA "/onnx/any_size.onnx")), iwmf::Error,
+                       bad_model);
+}

@@ -8,12 +8,6 @@ namespace iwmf::detail {
 
 using NormalBlock = std::array<float, 4 * philox_lanes>;
 
-struct NormalJob {
-  std::uint64_t key, block;
-  std::uint32_t step;
-  NormalBlock* out;
-};
-
 /// u in (0, 1] becomes sqrt(-2 ln u).
 template <class Isa, class Vector = typename Isa::Vector, class Bits = typename Isa::Bits>
 IWMF_DETAIL_KERNEL void to_radius(Vector& u) {
@@ -45,7 +39,7 @@ IWMF_DETAIL_KERNEL void cosine_and_sine(const Vector& turns, Vector& cosine, Vec
 
 /// The first half of a block's words gives the radii, and the second the angles.
 template <class Isa>
-IWMF_DETAIL_KERNEL void normal_block(const NormalJob& job) {
+IWMF_DETAIL_KERNEL void normal_block(const RandomJob<NormalBlock>& job) {
   using Vector = typename Isa::Vector;
   WordLanes lanes;
   philox_block<Isa>({job.key, job.block, job.step, &lanes});

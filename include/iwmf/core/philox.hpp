@@ -36,15 +36,17 @@ constexpr std::size_t philox_lanes = 16;
 /// The words of consecutive counters: `[j][i]` is word j of counter i.
 using WordLanes = std::array<std::array<std::uint32_t, philox_lanes>, 4>;
 
-struct PhiloxJob {
+/// The address of a block of random numbers, and where they go.
+template <class Block>
+struct RandomJob {
   std::uint64_t key, block;
   std::uint32_t step;
-  WordLanes* out;
+  Block* out;
 };
 
 /// The same rounds in vectors. Each word is the low half of a lane; what gathers in the high half is never used.
 template <class Isa>
-IWMF_DETAIL_KERNEL void philox_block(const PhiloxJob& job) {
+IWMF_DETAIL_KERNEL void philox_block(const RandomJob<WordLanes>& job) {
   using Wide = typename Isa::Wide;
   static constexpr std::uint64_t lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
   for (std::size_t at = 0; at < philox_lanes; at += Isa::lanes / 2) {

@@ -46,7 +46,7 @@ class RandomStream {
   /// words() at each index of a block of philox_lanes.
   [[nodiscard]] WordLanes block_words(std::uint32_t step, std::uint64_t block) const {
     WordLanes words;
-    const PhiloxJob job{key_, block, step, &words};
+    const RandomJob<WordLanes> job{key_, block, step, &words};
     cpu::for_fastest_set([&]<class Isa>(Isa) { Isa::template entry<philox_block<Isa>>(job); });
     return words;
   }
@@ -56,7 +56,7 @@ class RandomStream {
   void normals(std::uint32_t step, std::uint64_t position, std::span<T> out) const {
     NormalBlock block;
     while (!out.empty()) {
-      const NormalJob job{key_, position / block.size(), step, &block};
+      const RandomJob<NormalBlock> job{key_, position / block.size(), step, &block};
       cpu::for_fastest_set([&]<class Isa>(Isa) { Isa::template entry<normal_block<Isa>>(job); });
       const std::size_t skipped = position % block.size();
       const std::size_t count = std::min(out.size(), block.size() - skipped);

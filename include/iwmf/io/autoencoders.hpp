@@ -18,7 +18,7 @@ inline OnnxAutoencoder load_avae(const std::filesystem::path& folder, const Onnx
 inline OnnxAgent load_pin_agent(const std::filesystem::path& folder, const OnnxRuntimeOptions& options = {}) {
   detail::io::check_model_folder(folder, "pin");
   if (!detail::checkpoint::is_present(folder / "agent.onnx")) {
-    detail::fail(detail::io::path_text(folder),
+    detail::fail(ErrorKind::bad_model, detail::io::path_text(folder),
                  ": the folder has no learned agent; choose the top or the threshold agent, or ",
                  detail::io::how_to_make("pin"));
   }

@@ -21,9 +21,11 @@ Eigenfaces<T> load_eigenfaces(const std::filesystem::path& folder) {
     std::copy(stored.values.begin(), stored.values.end(), array.data());
     return array;
   };
-  Image<T> mean = read("mean.npy", Image<T>());
-  Batch<T> faces = read("eigenfaces.npy", Batch<T>());
-  return io::naming(folder, [&] { return Eigenfaces<T>(std::move(mean), std::move(faces)); });
+  return detail::blaming_the_model([&] {
+    Image<T> mean = read("mean.npy", Image<T>());
+    Batch<T> faces = read("eigenfaces.npy", Batch<T>());
+    return io::naming(folder, [&] { return Eigenfaces<T>(std::move(mean), std::move(faces)); });
+  });
 }
 
 /// Writes a new or empty folder. It has no learned agent.
@@ -33,8 +35,8 @@ void save_eigenfaces(const std::filesystem::path& folder, const Eigenfaces<T>& e
   io::naming(folder, [&] {
     std::error_code error;
     std::filesystem::create_directories(folder, error);
-    if (error) detail::fail("cannot make the folder: ", error.message());
-    if (!std::filesystem::is_empty(folder, error)) detail::fail("the folder is not empty");
+    if (error) detail::fail(ErrorKind::io, "cannot make the folder: ", error.message());
+    if (!std::filesystem::is_empty(folder, error)) detail::fail(ErrorKind::io, "the folder is not empty");
   });
   write_npy(folder / "mean.npy", eigenfaces.mean());
   write_npy(folder / "eigenfaces.npy", eigenfaces.faces());

@@ -12,18 +12,20 @@ inline std::string how_to_make(const std::string& method) {
 }
 
 inline void check_model_folder(const std::filesystem::path& folder, const std::string& method) {
-  const std::filesystem::path file = folder / "config.json";
-  const auto config = checkpoint::is_present(file) ? naming(file, [&] { return checkpoint::read_json_file(file); })
-                                                   : checkpoint::Json::object();
-  checkpoint::Fields fields(config);
-  if (fields.get("method") != method) {
-    fail(path_text(folder), ": this is not a model folder of ", method, "; ", how_to_make(method));
-  }
-  naming(file, [&] {
-    if (const std::size_t version = fields.count("version"); version != model_folder_version) {
-      fail("the folder has version ", version, ", but this release reads version ", model_folder_version);
+  blaming_the_model([&] {
+    const std::filesystem::path file = folder / "config.json";
+    const auto config = checkpoint::is_present(file) ? naming(file, [&] { return checkpoint::read_json_file(file); })
+                                                     : checkpoint::Json::object();
+    checkpoint::Fields fields(config);
+    if (fields.get("method") != method) {
+      fail(path_text(folder), ": this is not a model folder of ", method, "; ", how_to_make(method));
     }
-    fields.refuse_the_rest();
+    naming(file, [&] {
+      if (const std::size_t version = fields.count("version"); version != model_folder_version) {
+        fail("the folder has version ", version, ", but this release reads version ", model_folder_version);
+      }
+      fields.refuse_the_rest();
+    });
   });
 }
 

@@ -25,8 +25,10 @@ inline OnnxNetwork load_onnx(const std::filesystem::path& file, const OnnxLoadOp
   detail::UnetConfig trained{.out_channels = 6};  // whether it has a variance is for the model to show
   if (const auto config = checkpoint::find_scheduler_config(checkpoint::folder_of(file))) {
     const LoadOptions given{.schedule = options.schedule, .prediction = options.prediction};
-    detail::io::naming(
-        *config, [&] { checkpoint::apply_scheduler_config(checkpoint::read_json_file(*config), given, trained); });
+    detail::blaming_the_model([&] {
+      detail::io::naming(
+          *config, [&] { checkpoint::apply_scheduler_config(checkpoint::read_json_file(*config), given, trained); });
+    });
   }
   return detail::io::naming(file, [&] {
     return OnnxNetwork(std::move(session), {.schedule = options.schedule.value_or(trained.schedule),

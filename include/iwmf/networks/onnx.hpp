@@ -32,7 +32,7 @@ class OnnxNetwork {
     const std::size_t returned = try_out().shape(3);
     info_.variance = returned == info_.channels ? settings_.variance : Variance::learned_range;
     if (returned == info_.channels && info_.variance == Variance::learned_range) {
-      detail::fail("the variance is to be learned, but the model has no output channels for it");
+      detail::fail(ErrorKind::bad_model, "the variance is to be learned, but the model has no output channels for it");
     }
     info_.clip = settings_.clip;
     info_.batch_pixels = settings_.batch_pixels;
@@ -64,7 +64,8 @@ class OnnxNetwork {
     };
     image_first_ = !inputs.empty() && inputs[0].shape.size() == 4;
     if (inputs.size() != 2 || image().shape.size() != 4 || !image().is_floating() || !holds_times(time())) {
-      detail::fail("a score network takes a batch of floating-point images and a timestep, but this model takes ",
+      detail::fail(ErrorKind::bad_model,
+                   "a score network takes a batch of floating-point images and a timestep, but this model takes ",
                    detail::onnx::describe(inputs));
     }
   }
@@ -73,7 +74,7 @@ class OnnxNetwork {
     const detail::onnx::Extents& shape = image().shape;
     const auto few = [](std::int64_t extent) { return extent >= 1 && extent <= 4; };
     if (!settings_.layout && few(shape[1]) == few(shape[3])) {
-      detail::fail("cannot tell which axis of ", detail::onnx::describe({image()}),
+      detail::fail(ErrorKind::bad_model, "cannot tell which axis of ", detail::onnx::describe({image()}),
                    " is the channels; export it with a fixed number of them, or give the option layout");
     }
     channels_first_ = settings_.layout ? settings_.layout == OnnxLayout::channels_first : few(shape[1]);
@@ -84,10 +85,12 @@ class OnnxNetwork {
     batch_ = fixed(0);
     info_.channels = fixed(channels_first_ ? 1 : 3);
     if (info_.channels == 0 || (size.height == 0) != (size.width == 0)) {
-      detail::fail(detail::onnx::describe({image()}), " must have fixed channels, and both sides fixed or neither");
+      detail::fail(ErrorKind::bad_model, detail::onnx::describe({image()}),
+                   " must have fixed channels, and both sides fixed or neither");
     }
     if (size.height != 0 && settings_.size.value_or(size) != size) {
-      detail::fail("the model was exported for ", size.height, " x ", size.width, ", and runs at no other size");
+      detail::fail(ErrorKind::bad_model, "the model was exported for ", size.height, " x ", size.width,
+                   ", and runs at no other size");
     }
     info_.size = size.height != 0 ? size : settings_.size;
   }
@@ -135,7 +138,7 @@ class OnnxNetwork {
     Batch<float> output = detail::onnx::to_images(session_.run(arrays)[0], channels_first_);
     if (output.shape(0) != x.shape(0) || detail::image_size(output) != detail::image_size(x) ||
         (output.shape(3) != x.shape(3) && output.shape(3) != 2 * x.shape(3))) {
-      detail::fail("the model returned ", detail::shape_text(output.shape()), " for images of ",
+      detail::fail(ErrorKind::bad_model, "the model returned ", detail::shape_text(output.shape()), " for images of ",
                    detail::shape_text(x.shape()), ", so it is no score network");
     }
     return output;

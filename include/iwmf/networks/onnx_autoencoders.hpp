@@ -22,11 +22,12 @@ class OnnxAutoencoder {
     const auto fixed = [](std::int64_t extent) { return extent > 0; };
     if (inputs.size() != 1 || inputs[0].shape.size() != 4 ||
         !std::all_of(inputs[0].shape.begin() + 1, inputs[0].shape.end(), fixed)) {
-      detail::fail("the encoder must take images of one size, but takes ", detail::onnx::describe(inputs));
+      detail::fail(ErrorKind::bad_model, "the encoder must take images of one size, but takes ",
+                   detail::onnx::describe(inputs));
     }
     if (encoder_.outputs().size() < 2 || encoder_.outputs().size() != decoder_.inputs().size() + 1) {
-      detail::fail("the encoder's outputs, ", detail::onnx::describe(encoder_.outputs()), ", do not fit a decoder of ",
-                   detail::onnx::describe(decoder_.inputs()));
+      detail::fail(ErrorKind::bad_model, "the encoder's outputs, ", detail::onnx::describe(encoder_.outputs()),
+                   ", do not fit a decoder of ", detail::onnx::describe(decoder_.inputs()));
     }
     const std::vector<std::size_t> small(inputs[0].shape.begin(), inputs[0].shape.end());
     auto blank = detail::empty_batch<float>(1, {small[2], small[3], small[1]});
@@ -68,7 +69,8 @@ class OnnxAgent {
  public:
   explicit OnnxAgent(Ort::Session session) : session_(std::move(session)) {
     if (session_.inputs().size() != 1 || session_.inputs()[0].shape.size() != 4) {
-      detail::fail("an agent takes one face, but this model takes ", detail::onnx::describe(session_.inputs()));
+      detail::fail(ErrorKind::bad_model, "an agent takes one face, but this model takes ",
+                   detail::onnx::describe(session_.inputs()));
     }
   }
 

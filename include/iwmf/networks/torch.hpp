@@ -34,18 +34,20 @@ auto guarded(const std::string& device, const Work& work) {
   } catch (const c10::Error& error) {
     const std::string message = error.what_without_backtrace();
     if (message.find("out of memory") != std::string::npos || message.find("can't allocate") != std::string::npos) {
-      fail("the device ", device, " ran out of memory; use a smaller batch, 16 bits or smaller images");
+      fail(ErrorKind::out_of_memory, "the device ", device,
+           " ran out of memory; use a smaller batch, 16 bits or smaller images");
     }
-    fail("LibTorch on ", device, ": ", message.substr(0, message.find('\n')));
+    fail(ErrorKind::bad_model, "LibTorch on ", device, ": ", message.substr(0, message.find('\n')));
   }
 }
 
 inline at::TensorOptions place_for(const TorchOptions& options) {
   const at::Device device(options.device);
-  if (!device.is_cpu() && !device.is_cuda()) fail("the device must be cuda, cuda:N or cpu, but is ", options.device);
+  if (!device.is_cpu() && !device.is_cuda())
+    fail(ErrorKind::bad_setting, "the device must be cuda, cuda:N or cpu, but is ", options.device);
   const at::DeviceIndex index = std::max<at::DeviceIndex>(device.index(), 0);
   if (device.is_cuda() && static_cast<std::size_t>(index) >= cuda_devices()) {
-    fail("there is no GPU ", options.device, ": LibTorch finds ", cuda_devices(),
+    fail(ErrorKind::bad_model, "there is no GPU ", options.device, ": LibTorch finds ", cuda_devices(),
          cuda_devices() == 0 ? "; it needs a build with CUDA, and NVIDIA's driver" : ", counted from 0");
   }
   constexpr std::array types{at::kFloat, at::kBFloat16, at::kHalf};

@@ -17,16 +17,17 @@ class Eigenfaces {
       : mean_(std::make_shared<const Image<T>>(std::move(mean))),
         faces_(std::make_shared<const Batch<T>>(std::move(faces))) {
     if (faces_->size() == 0 || detail::image_shape(*faces_) != shape() || (shape()[2] != 1 && shape()[2] != 3)) {
-      detail::fail("eigenfaces of ", detail::shape_text(faces_->shape()),
+      detail::fail(ErrorKind::bad_setting, "eigenfaces of ", detail::shape_text(faces_->shape()),
                    " need a grey or RGB mean of their shape, but got ", detail::shape_text(shape()));
     }
     for (std::size_t i = 0; i < count(); ++i) {
       const bool unit = std::abs(row(i).squaredNorm() - 1) < tolerance;
       if (!unit || (i > 0 && !(std::abs(row(i).dot(row(i - 1))) < tolerance))) {
-        detail::fail("eigenfaces must be orthonormal, but number ", i, " is not");
+        detail::fail(ErrorKind::bad_setting, "eigenfaces must be orthonormal, but number ", i, " is not");
       }
     }
-    if (!Row(mean_->data(), length()).allFinite()) detail::fail("the mean face holds a NaN or an infinity");
+    if (!Row(mean_->data(), length()).allFinite())
+      detail::fail(ErrorKind::bad_setting, "the mean face holds a NaN or an infinity");
   }
 
   [[nodiscard]] const Image<T>& mean() const { return *mean_; }
@@ -101,7 +102,7 @@ Eigenfaces<T> fit_eigenfaces(const xt::xexpression<E>& faces, const EigenfaceSet
   Batch<T> samples = detail::to_batch<T, 4>(faces.derived_cast());
   detail::check_pixels(samples);
   if (samples.shape(0) < 2) detail::fail("eigenfaces need at least two faces, but got ", samples.shape(0));
-  if (settings.count == 0) detail::fail("the count of eigenfaces must be at least 1");
+  if (settings.count == 0) detail::fail(ErrorKind::bad_setting, "the count of eigenfaces must be at least 1");
   samples = detail::face_channels(samples, settings.colour ? 3 : 1);
 
   auto mean = Image<T>::from_shape(detail::image_shape(samples));

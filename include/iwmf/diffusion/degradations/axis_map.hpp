@@ -5,6 +5,7 @@
 #include <array>
 #include <iwmf/core/image.hpp>
 #include <iwmf/core/multiply.hpp>
+#include <iwmf/core/scratch.hpp>
 #include <iwmf/core/team.hpp>
 #include <vector>
 
@@ -33,26 +34,29 @@ struct AxisMap {
   [[nodiscard]] std::size_t output_length(std::size_t length) const { return length / columns * rows; }
 };
 
-/// A map's matrix, times panels whose columns are runs of an image.
-template <class T>
+/// A map, ready to multiply panels whose columns are runs of an image.
 class PanelProduct {
  public:
-  PanelProduct(const AxisMap& map, Team& team) : matrix_(map.rows, map.columns), rows_(map.rows) {
-    team.for_each(map.rows, [&](std::size_t index, std::size_t) {
-      const auto row = static_cast<Eigen::Index>(index);
-      matrix_.row(row) = map.matrix().row(row).template cast<T>();
-      rows_[index] = &matrix_(row, 0);
-    });
+  PanelProduct() = default;
+  explicit PanelProduct(AxisMap map) : map_(std::move(map)), floats_(map_.values.size()) {
+    std::transform(map_.values.begin(), map_.values.end(), floats_.begin(),
+                   [](double value) { return static_cast<float>(value); });
+    for (std::size_t at = 0; at < floats_.size(); at += map_.columns) rows_.push_back(&floats_[at]);
   }
+  PanelProduct(PanelProduct&&) = default;  // and no copies, whose rows would point into the original
+  PanelProduct& operator=(PanelProduct&&) = default;
+
+  [[nodiscard]] const AxisMap& map() const { return map_; }
 
   static constexpr std::size_t widest = 64;
   static std::size_t width() {
     return cpu::for_fastest_set([]<class Isa>(Isa) { return Isa::lanes * Isa::panel_vectors; });
   }
 
+  template <class T>
   void operator()(const T* panel, T* out) const {
     if constexpr (std::same_as<T, float>) {
-      const auto depth = static_cast<std::size_t>(matrix_.cols());
+      const std::size_t depth = map_.columns;
       constexpr std::size_t slice = 128;  // of the panel, which then stays in the first cache
       for (std::size_t k = 0; k < depth; k += slice) {
         const cpu::MultiplyJob job{.rows = rows_.data(),
@@ -68,34 +72,34 @@ class PanelProduct {
       }
     } else {
       const auto columns = static_cast<Eigen::Index>(width());
-      Eigen::Map<RowMatrix<T>>(out, matrix_.rows(), columns).noalias() =
-          matrix_ * Eigen::Map<const RowMatrix<T>>(panel, matrix_.cols(), columns);
+      const auto matrix = map_.matrix();
+      Eigen::Map<RowMatrix<T>>(out, matrix.rows(), columns).noalias() =
+          matrix.template cast<T>() * Eigen::Map<const RowMatrix<T>>(panel, matrix.cols(), columns);
     }
   }
 
  private:
-  RowMatrix<T> matrix_;
-  std::vector<const T*> rows_;
+  AxisMap map_;
+  std::vector<float> floats_;
+  std::vector<const float*> rows_;
 };
 
 /// Maps the axis whose positions lie `stride` values apart. For a square map, `out` may be `in`.
 template <class T>
-void map_axis(const AxisMap& map, std::size_t stride, std::span<const T> in, std::span<T> out, Team& team) {
-  const PanelProduct<T> multiply(map, team);
-  const std::size_t width = PanelProduct<T>::width();
+void map_axis(const PanelProduct& multiply, std::size_t stride, std::span<const T> in, std::span<T> out, Team& team) {
+  const AxisMap& map = multiply.map();
+  const std::size_t width = PanelProduct::width();
   const std::size_t runs = in.size() / map.columns;
   const std::size_t task_runs = width * ceil_div(256, map.columns);  // short runs are too little work for a task
   const std::size_t member_values = (map.columns + map.rows) * width;
-  const std::unique_ptr<T, void (*)(T*)> storage(
-      static_cast<T*>(::operator new (team.size() * member_values * sizeof(T), std::align_val_t{64})),
-      [](T* values) { ::operator delete (values, std::align_val_t{64}); });
+  const Floats storage(team.size() * member_values * sizeof(T) / sizeof(float));
   team.for_each(ceil_div(runs, task_runs), [&](std::size_t task, std::size_t member) {
-    T* const panel = storage.get() + member * member_values;
+    T* const panel = reinterpret_cast<T*>(storage.data()) + member * member_values;
     T* const product = panel + map.columns * width;
     for (std::size_t first = task * task_runs; first < std::min(runs, (task + 1) * task_runs); first += width) {
       const std::size_t count = std::min(width, runs - first);
-      std::array<std::size_t, PanelProduct<T>::widest> from;
-      std::array<std::size_t, PanelProduct<T>::widest> to;
+      std::array<std::size_t, PanelProduct::widest> from;
+      std::array<std::size_t, PanelProduct::widest> to;
       for (std::size_t j = 0, outer = first / stride, inner = first % stride; j < count; ++j) {
         from[j] = outer * map.columns * stride + inner;
         to[j] = outer * map.rows * stride + inner;
@@ -124,14 +128,14 @@ void map_axis(const AxisMap& map, std::size_t stride, std::span<const T> in, std
 
 /// The Kronecker product of a map for each axis, of which at least one has values.
 template <class T>
-void map_axes(const std::array<AxisMap, 3>& maps, const Shape& shape, std::span<const T> in, std::span<T> out,
+void map_axes(const std::array<PanelProduct, 3>& maps, const Shape& shape, std::span<const T> in, std::span<T> out,
               std::size_t threads) {
   Team team(threads);
   std::vector<T> between;
   for (std::size_t axis = 0, stride = in.size(); axis < 3; ++axis) {
     stride /= shape[axis];
-    if (maps[axis].values.empty()) continue;
-    const std::size_t size = maps[axis].output_length(in.size());
+    if (maps[axis].map().values.empty()) continue;
+    const std::size_t size = maps[axis].map().output_length(in.size());
     std::vector<T> next(size == out.size() ? 0 : size);
     const std::span<T> target = next.empty() ? out : std::span(next);
     map_axis(maps[axis], stride, in, target, team);

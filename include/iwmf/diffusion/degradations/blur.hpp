@@ -25,7 +25,8 @@ inline std::vector<double> gaussian_kernel(double deviation) {
 namespace detail {
 
 inline AxisMap blur_map(std::size_t length, const std::vector<double>& kernel) {
-  if (kernel.size() % 2 == 0) fail("a blur kernel needs an odd length to have a centre, but has ", kernel.size());
+  if (kernel.size() % 2 == 0)
+    fail(ErrorKind::bad_setting, "a blur kernel needs an odd length to have a centre, but has ", kernel.size());
   for (const double weight : kernel) check_range("each weight of a blur kernel", weight, -1e6, 1e6);
   AxisMap map = whole_axis_map(length, length);
   for (std::size_t row = 0; row < length; ++row) {

@@ -18,14 +18,14 @@ class DenseDegradation {
     const E& source = matrix.derived_cast();
     const std::vector<std::size_t> sides(source.shape().begin(), source.shape().end());
     if (sides.size() != 2 || sides[1] != detail::element_count(shape)) {
-      detail::fail("the matrix is ", detail::shape_text(sides), ", but an image of ", detail::shape_text(shape),
-                   " needs ", detail::element_count(shape), " columns");
+      detail::fail(ErrorKind::bad_setting, "the matrix is ", detail::shape_text(sides), ", but an image of ",
+                   detail::shape_text(shape), " needs ", detail::element_count(shape), " columns");
     }
     for (const std::size_t side : sides)
       detail::check_range("each side of a dense matrix", static_cast<double>(side), 1, max_side);
     constexpr auto order = xt::layout_type::row_major;
     h_ = {sides[0], sides[1], {source.template cbegin<order>(), source.template cend<order>()}};
-    if (!h_.matrix().allFinite()) detail::fail("the matrix holds a NaN or an infinity");
+    if (!h_.matrix().allFinite()) detail::fail(ErrorKind::bad_setting, "the matrix holds a NaN or an infinity");
     decompose<std::common_type_t<double, typename E::value_type>>();
   }
 

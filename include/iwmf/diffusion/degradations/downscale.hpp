@@ -32,7 +32,8 @@ template <class Real = double>
 auto block_downscale(const Shape& shape, std::size_t factor) {
   detail::check_factor(shape, factor);
   if (shape[0] % factor != 0 || shape[1] % factor != 0) {
-    detail::fail("a factor of ", factor, " does not divide an image of ", shape[0], " x ", shape[1]);
+    detail::fail(ErrorKind::bad_setting, "a factor of ", factor, " does not divide an image of ", shape[0], " x ",
+                 shape[1]);
   }
   return detail::Separable<Real>(shape, {detail::mean_map(factor), detail::mean_map(factor), {}}, 0);
 }

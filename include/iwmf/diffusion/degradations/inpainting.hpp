@@ -16,15 +16,16 @@ class Inpainting : public detail::Diagonal {
     const bool for_pixels =
         given == std::vector{shape[0], shape[1]} || given == std::vector<std::size_t>{shape[0], shape[1], 1};
     if (!for_pixels && given != std::vector{shape[0], shape[1], shape[2]}) {
-      detail::fail("the mask is ", detail::shape_text(given), ", but the image is ", detail::shape_text(shape));
+      detail::fail(ErrorKind::bad_setting, "the mask is ", detail::shape_text(given), ", but the image is ",
+                   detail::shape_text(shape));
     }
     constexpr auto order = xt::layout_type::row_major;
     std::for_each(values.template cbegin<order>(), values.template cend<order>(), [&](auto element) {
       const auto value = static_cast<double>(element);
       if (value != 0 && value != 1) {
         const std::size_t pixel = kept_.size() / shape[2];
-        detail::fail("the mask must be binary, 0 or 1, but is ", value, " at row ", pixel / shape[1], ", column ",
-                     pixel % shape[1]);
+        detail::fail(ErrorKind::bad_setting, "the mask must be binary, 0 or 1, but is ", value, " at row ",
+                     pixel / shape[1], ", column ", pixel % shape[1]);
       }
       kept_.insert(kept_.end(), for_pixels ? shape[2] : 1, static_cast<std::uint8_t>(value));
     });

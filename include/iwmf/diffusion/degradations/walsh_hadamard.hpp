@@ -5,6 +5,7 @@
 #include <iwmf/core/random.hpp>
 #include <iwmf/diffusion/degradation.hpp>
 #include <iwmf/diffusion/degradations/axis_map.hpp>
+#include <memory>
 #include <numeric>
 
 namespace iwmf {
@@ -16,9 +17,11 @@ class WalshHadamard {
   WalshHadamard(const Shape& shape, double share, std::uint64_t seed = 0)
       : shape_(detail::checked_shape(shape)), pixels_(shape[0] * shape[1]) {
     if (!std::has_single_bit(pixels_)) {
-      detail::fail("Walsh-Hadamard sensing needs sides that are powers of two, but got ", shape[0], " x ", shape[1]);
+      detail::fail(ErrorKind::bad_setting, "Walsh-Hadamard sensing needs sides that are powers of two, but got ",
+                   shape[0], " x ", shape[1]);
     }
-    if (!(share > 0 && share <= 1)) detail::fail("the share must be above 0 and at most 1, but is ", share);
+    if (!(share > 0 && share <= 1))
+      detail::fail(ErrorKind::bad_setting, "the share must be above 0 and at most 1, but is ", share);
     std::vector<std::size_t> order(pixels_);
     std::iota(order.begin(), order.end(), std::size_t{0});
     const detail::RandomStream random(seed, 0, 0);
@@ -30,6 +33,7 @@ class WalshHadamard {
     kept_ = std::move(order);
     is_kept_.resize(pixels_ * shape[2]);
     for (const std::size_t row : kept_) std::fill_n(&is_kept_[row * shape[2]], shape[2], 1);
+    factors_ = std::make_shared<const Factors>(sylvester_factors(pixels_));
   }
 
   [[nodiscard]] Shape image_shape() const { return shape_; }
@@ -48,16 +52,14 @@ class WalshHadamard {
       std::copy_n(&all[kept_[i] * shape_[2]], shape_[2], &out[i * shape_[2]]);
   }
 
-  /// Sylvester's matrix is the Kronecker product of small ones, each of which acts on a few bits of a pixel's index.
   template <class T>
   void to_spectral(std::span<const T> in, std::span<T> out, detail::Threads threads = {}) const {
     detail::Team team(threads.count);
     std::size_t done = 1;
-    do {
-      const std::size_t side = std::min<std::size_t>(64, pixels_ / done);
-      detail::map_axis<T>(sylvester_map(side), done * shape_[2], done == 1 ? in : out, out, team);
-      done *= side;
-    } while (done < pixels_);
+    for (const detail::PanelProduct& factor : *factors_) {
+      detail::map_axis<T>(factor, done * shape_[2], done == 1 ? in : out, out, team);
+      done *= factor.map().columns;
+    }
   }
 
   /// The transform is its own inverse.
@@ -74,6 +76,16 @@ class WalshHadamard {
   }
 
  private:
+  using Factors = std::vector<detail::PanelProduct>;
+
+  /// Sylvester's matrix is the Kronecker product of small ones, each of which acts on a few bits of a pixel's index.
+  static Factors sylvester_factors(std::size_t pixels) {
+    Factors factors;
+    for (; pixels > 64; pixels /= 64) factors.emplace_back(sylvester_map(64));
+    factors.emplace_back(sylvester_map(pixels));
+    return factors;
+  }
+
   static detail::AxisMap sylvester_map(std::size_t side) {
     detail::AxisMap map{side, side, std::vector(side * side, 1 / std::sqrt(static_cast<double>(side)))};
     for (std::size_t i = 0; i < map.values.size(); ++i) {
@@ -86,6 +98,7 @@ class WalshHadamard {
   std::size_t pixels_;
   std::vector<std::size_t> kept_;
   std::vector<std::uint8_t> is_kept_;
+  std::shared_ptr<const Factors> factors_;
 };
 
 }  // namespace iwmf

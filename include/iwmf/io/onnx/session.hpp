@@ -32,7 +32,7 @@ inline std::string find_provider(const std::string& wanted) {
     if (io::lower_case(wanted) == io::lower_case(name) || wanted == full) return name;
     listed += join(listed.empty() ? "" : ", ", io::lower_case(name));
   }
-  fail("this ONNX Runtime has no provider ", io::printable(wanted), ", only ", listed);
+  fail(ErrorKind::bad_model, "this ONNX Runtime has no provider ", io::printable(wanted), ", only ", listed);
 }
 
 inline void add_provider(Ort::SessionOptions& session, const OnnxRuntimeOptions& options) {
@@ -50,7 +50,7 @@ inline void add_provider(Ort::SessionOptions& session, const OnnxRuntimeOptions&
   } else if (name != "CPU") {
     session.AppendExecutionProvider(name + "ExecutionProvider", settings);
   } else if (!settings.empty()) {
-    fail("the provider cpu has no options, but got ", io::printable(settings.begin()->first));
+    fail(ErrorKind::bad_model, "the provider cpu has no options, but got ", io::printable(settings.begin()->first));
   }
 }
 
@@ -59,7 +59,8 @@ inline void add_provider(Ort::SessionOptions& session, const OnnxRuntimeOptions&
 /// A session for any ONNX model, such as the one that a purifier guards.
 inline Ort::Session open_onnx_session(const std::filesystem::path& file, const OnnxRuntimeOptions& options = {}) {
   return detail::io::naming(file, [&] {
-    detail::checkpoint::refuse_failed_download(detail::io::InputFile(file).head(1024));
+    detail::blaming_the_model(
+        [&] { detail::checkpoint::refuse_failed_download(detail::io::InputFile(file).head(1024)); });
     return detail::onnx::guarded([&] {
       const Ort::Env& environment = detail::onnx::environment();
       Ort::SessionOptions session;

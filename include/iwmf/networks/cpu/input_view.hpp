@@ -64,9 +64,9 @@ class InputView {
       for (std::size_t c = first; c < first + group_width; ++c) {
         const bool in_skip = c >= input_.tensor->channels;
         const Tensor& source = in_skip ? *input_.skip : *input_.tensor;
-        const std::size_t at = 2 * image * source.pixel_stride + (in_skip ? c - input_.tensor->channels : c);
-        sum += source.moments[at];
-        square += source.moments[at + source.pixel_stride];
+        const auto moments = source.moments_of(image, in_skip ? c - input_.tensor->channels : c);
+        sum += moments[0];
+        square += moments[1];
       }
       const double mean = sum / values;
       const double precision = 1 / std::sqrt(std::max(square / values - mean * mean, 0.0) + norm.epsilon);

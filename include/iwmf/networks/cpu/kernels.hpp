@@ -43,7 +43,8 @@ inline constexpr Kernels kernels_of{Isa::lanes,
 inline const Kernels& kernels_for(InstructionSet set) {
   const std::vector<InstructionSet> available = available_instruction_sets();
   if (std::find(available.begin(), available.end(), set) == available.end()) {
-    fail("this processor cannot run the ", name_of(set), " kernels; its best are ", name_of(available.back()));
+    fail(ErrorKind::bad_setting, "this processor cannot run the ", name_of(set), " kernels; its best are ",
+         name_of(available.back()));
   }
   return *for_instruction_set(set, []<class Isa>(Isa) { return &kernels_of<Isa>; });
 }

@@ -29,8 +29,9 @@ struct Emitter {
     if (job.residual != nullptr) {
       Vector residual;
       load(residual, job.residual + at);
-      value = (value + residual) * job.scale;
+      value += residual;
     }
+    value *= job.scale;
     store(job.out + at, value);
     sum += value;
     square += value * value;

@@ -46,9 +46,9 @@ auto guarded(const Work& work) {
     std::replace(message.begin(), message.end(), '\n', ' ');
     if (message.find("Failed to allocate memory") != std::string::npos ||
         message.find("out of memory") != std::string::npos) {
-      fail("ONNX Runtime ran out of memory; use a smaller batch, or smaller images");
+      fail(ErrorKind::out_of_memory, "ONNX Runtime ran out of memory; use a smaller batch, or smaller images");
     }
-    fail("ONNX Runtime: ", message);
+    fail(ErrorKind::bad_model, "ONNX Runtime: ", message);
   }
 }
 
@@ -67,7 +67,7 @@ void with_element_type(const Port& port, const Visit& visit) {
     case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64:
       return visit(static_cast<std::int64_t*>(nullptr));
     default:
-      fail(port.name, " must be a tensor of float16, float32, float64, int32 or int64");
+      fail(ErrorKind::bad_model, port.name, " must be a tensor of float16, float32, float64, int32 or int64");
   }
 }
 
@@ -95,7 +95,8 @@ inline Array to_array(const Batch<float>& batch, bool channels_first = true) {
 }
 
 inline Batch<float> to_images(const Array& array, bool channels_first = true) {
-  if (array.shape.size() != 4) fail("the model must return a batch of images, but returned ", shape_text(array.shape));
+  if (array.shape.size() != 4)
+    fail(ErrorKind::bad_model, "the model must return a batch of images, but returned ", shape_text(array.shape));
   std::vector<std::size_t> shape(array.shape.begin(), array.shape.end());
   if (channels_first) std::rotate(shape.begin() + 1, shape.begin() + 2, shape.end());
   auto batch = Batch<float>::from_shape(shape);
