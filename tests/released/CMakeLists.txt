@@ -1,0 +1,1 @@
+add_subdirectory(0.1.0)
