@@ -58,6 +58,11 @@ def save_pictures(photo: Image.Image, folder: Path) -> None:
     for compression in ("group3", "group4", "tiff_ccitt"):
         photo.convert("1").save(folder / f"{compression}.tiff", compression=compression)
     photo.resize((700, 600)).save(folder / "grid.heic", tile_size=256)
+    deep = pillow_heif.from_bytes("RGB;16", photo.size, (np.asarray(photo) * np.uint16(257)).tobytes())
+    for matrix, full, chroma in itertools.product((1, 6, 9), (0, 1), (420, 422, 444)):
+        colours = {"matrix_coefficients": matrix, "full_range_flag": full, "chroma": chroma}
+        photo.save(folder / f"colours_{matrix}_{full}_{chroma}.heic", **colours)
+        deep.save(folder / f"deep_{matrix}_{full}_{chroma}.heic", **colours)
 
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     for orientation, extension in itertools.product(range(1, 9), ("png", "jpg", "webp", "tiff", "heic", "avif")):

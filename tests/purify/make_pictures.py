@@ -1,7 +1,7 @@
 """Usage: make_pictures.py tests/data/pictures
 
 Writes expected.png as TIFF, GIF, HEIC and AVIF in the ways that phones and scanners do, for picture_types.cpp.
-Needs Pillow, pillow-heif and tifffile, and the programs tiffcp and avifenc.
+Needs Pillow, pillow-heif and tifffile, and the programs tiffcp, avifenc and heif-enc.
 """
 
 import subprocess
@@ -116,6 +116,7 @@ def save_avifs(scratch):
     encode("AVIF/alpha-deep.avif", rgba, "--depth", 10, "--range", "limited")
     encode("AVIF/alpha-premultiplied.avif", rgba, "--premultiply")
     encode("AVIF/cropped.avif", np.pad(rgb, ((2, 4), (6, 2), (0, 0)), "edge"), "--crop", "6,2,48,32")
+    run("heif-enc", "--avif", "-t", 16, *[root / "expected.png"] * 2, "-o", root / "refused/burst.avif")
     picture.save(root / "refused/moving.avif", save_all=True, append_images=[picture.rotate(180)], quality=10)
 
 

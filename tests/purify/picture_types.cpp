@@ -62,6 +62,7 @@ TEST_CASE("a picture that cannot be read is refused with its true cause") {
   add("TIFF", "bands.tif", "5 bands");
   add("GIF", "moving.gif", "animated GIF");
   add("HEIF", "burst.heic", "holds 2 images");
+  add("AVIF", "burst.avif", "holds 2 images");
   add("AVIF", "moving.avif", "animated AVIF");
   for (std::size_t i = 0; i < all.size(); ++i) here.save("in/" + std::to_string(i) + ".png", all[i].file);
   const auto errors = errors_of_folder(here);

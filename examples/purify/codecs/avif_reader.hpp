@@ -17,6 +17,7 @@ class AvifReader final : public Reader {
     check(avifDecoderSetIOMemory(decoder_.get(), file.data(), file.size()));
     check(avifDecoderParse(decoder_.get()));
     if (decoder_->imageCount > 1) io::several_frames(io::Format::avif);
+    check_one_image(io::Format::avif, count_avif_images(file));  // libavif sees only the primary one
     io::check_size(size(), limits);
   }
 

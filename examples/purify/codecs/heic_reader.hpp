@@ -14,9 +14,8 @@ class HeicReader final : public Reader {
     if (io::has_brand(file, "msf1")) io::several_frames(io::Format::heic);
     check(heif_context_read_from_memory_without_copy(context_.get(), file.data(), file.size(), nullptr));
     // Thumbnails, depth maps and gain maps are not among these.
-    if (const int count = heif_context_get_number_of_top_level_images(context_.get()); count > 1) {
-      fail("the HEIC file holds ", count, " images; split it first, for example with: magick IN image%d.png");
-    }
+    const int count = heif_context_get_number_of_top_level_images(context_.get());
+    check_one_image(io::Format::heic, static_cast<std::size_t>(count));
     heif_image_handle* handle = nullptr;
     check(heif_context_get_primary_image_handle(context_.get(), &handle));
     handle_.reset(handle);

@@ -1,6 +1,8 @@
 #pragma once
 // What HEIC and AVIF share. Their own boxes turn the image; an EXIF orientation only repeats them, and is ignored.
 
+#include <set>
+
 #include "picture.hpp"
 
 namespace purify {
@@ -19,6 +21,50 @@ inline bool is_cut_heif(io::ByteView file) {
     file = file.subspan(size);
   }
   return !has_data;
+}
+
+/// Calls `visit(type, content)` for each box of a list, up to one that is cut off or needs a 64-bit size.
+template <class Visit>
+void for_each_heif_box(io::ByteView boxes, const Visit& visit) {
+  while (boxes.size() >= 8) {
+    const std::size_t size = io::big_endian(boxes, 0, 4);
+    if (size < 8 || size > boxes.size()) return;
+    visit(io::as_text(boxes.subspan(4, 4)), boxes.subspan(8, size - 8));
+    boxes = boxes.subspan(size);
+  }
+}
+
+/// The images that are neither hidden, nor a thumbnail, an alpha plane or a tile of another.
+inline std::size_t count_avif_images(io::ByteView file) {
+  std::set<std::uint32_t> images, parts;
+  const auto after = [](io::ByteView box, std::size_t size) { return box.subspan(std::min(size, box.size())); };
+  const auto read_item = [&](std::string_view, io::ByteView item) {
+    const std::size_t id_size = io::big_endian(item, 0, 1) == 2 ? 2 : 4;
+    const bool image = io::has_at(item, 6 + id_size, "av01") || io::has_at(item, 6 + id_size, "grid");
+    if (image && item[3] % 2 == 0) images.insert(io::big_endian(item, 4, id_size));
+  };
+  const auto read_list = [&](std::string_view list, io::ByteView box) {
+    const std::size_t number_size = !box.empty() && box[0] == 0 ? 2 : 4;
+    if (list == "iinf") for_each_heif_box(after(box, 4 + number_size), read_item);
+    if (list != "iref") return;
+    for_each_heif_box(after(box, 4), [&](std::string_view link, io::ByteView ids) {
+      if (link == "thmb" || link == "auxl") parts.insert(io::big_endian(ids, 0, number_size));
+      for (std::size_t i = number_size + 2; link == "dimg" && i < ids.size(); i += number_size) {
+        parts.insert(io::big_endian(ids, i, number_size));
+      }
+    });
+  };
+  for_each_heif_box(file, [&](std::string_view type, io::ByteView box) {
+    if (type == "meta") for_each_heif_box(after(box, 4), read_list);
+  });
+  std::erase_if(images, [&](std::uint32_t id) { return parts.contains(id); });
+  return images.size();
+}
+
+inline void check_one_image(io::Format format, std::size_t count) {
+  if (count <= 1) return;
+  fail("the ", io::format_name(format), " file holds ", count,
+       " images; split it first, for example with: magick IN image%d.png");
 }
 
 /// Wide gamuts and HDR are often stated by the code points of ITU-T H.273, which PNG has a chunk for.

@@ -50,9 +50,19 @@ class PngReader final : public Reader {
     library_failed(io::Format::png, message_.data());
   }
 
+  /// Some programs put their own chunks between two IDAT chunks, which libpng takes for the end of the data.
+  void skip_to_image_data() {
+    for (io::ByteView rest = rest_; rest.size() >= 12;
+         rest = rest.subspan(std::size_t{io::big_endian(rest, 0, 4)} + 12)) {
+      if (io::has_at(rest, 4, "IDAT")) rest_ = rest;
+      if (io::has_at(rest, 4, "IDAT") || io::big_endian(rest, 0, 4) > rest.size() - 12) return;
+    }
+  }
+
   void read_header() {
     png_set_read_fn(png_, this, [](png_structp png, png_bytep target, std::size_t size) {
       auto& self = *static_cast<PngReader*>(png_get_io_ptr(png));
+      if (self.in_rows_ && (png_get_io_state(png) & PNG_IO_CHUNK_HDR) != 0) self.skip_to_image_data();
       self.cut_off_ = size > self.rest_.size();
       if (self.cut_off_) png_longjmp(png, 1);
       std::copy_n(self.rest_.begin(), size, target);
@@ -89,6 +99,7 @@ class PngReader final : public Reader {
   template <class Sample>
   Picture read_rows() {
     const std::size_t height = size().height;
+    in_rows_ = true;
     Raster<Sample> raster{{height, size().width, png_get_channels(png_, info_)}, std::numeric_limits<Sample>::max()};
     const bool read = succeeds([&] {
       for (int pass = 0; pass < passes_; ++pass) {
@@ -123,7 +134,7 @@ class PngReader final : public Reader {
   png_infop info_ = library_.info;
   ColourProfile profile_;
   int passes_ = 1;
-  bool cut_off_ = false;
+  bool in_rows_ = false, cut_off_ = false;
 };
 
 }  // namespace purify

@@ -60,7 +60,11 @@ inline std::vector<Oddity> odd_pngs() {
   const std::string hex = raw_profile("Exif" + zero + zero + exif(6));
   const std::string xmp_key = "XML:com.adobe.xmp" + zero;
   const std::string packet = xmp("><tiff:Orientation>6</tiff:Orientation>");
-  return {{"eXIf after the pixels", late(png_chunk("eXIf", exif(6))), turned},
+  const std::string data = png.substr(41, png.size() - 57);
+  const std::string split =
+      png_chunk("IDAT", data.substr(0, 50)) + png_chunk("tEXt", "a") + png_chunk("IDAT", data.substr(50));
+  return {{"a chunk inside the pixels", png.substr(0, 33) + split + png_chunk("IEND", ""), png},
+          {"eXIf after the pixels", late(png_chunk("eXIf", exif(6))), turned},
           {"EXIF in zTXt", late(png_chunk("zTXt", "Raw profile type exif" + zero + zero + deflated(hex))), turned},
           {"EXIF under its old name", with_chunk(png, "tEXt", "Raw profile type APP1" + zero + hex), turned},
           {"XMP", with_chunk(png, "iTXt", xmp_key + big(0, 4) + packet), turned},
