@@ -15,15 +15,13 @@ inline bool is_onnx_model(const std::filesystem::path& model) {
   return io::lower_extension(model) == ".onnx" && !std::filesystem::is_directory(model, ignored);
 }
 
-/// Throws unless `model` is a folder that was trained for this method, "avae" or "pin".
-inline void check_model_folder(const std::filesystem::path& model, const std::string& method) {
-  if (is_builtin_model(model)) {
-    detail::fail(ErrorKind::bad_setting, method, " needs a model folder; ", detail::io::how_to_make(method));
-  }
-  detail::blaming_the_model([&] { detail::io::check_model_folder(model, method); });
-}
-
 namespace detail {
+
+/// Returns the model, which for this method must be a folder.
+inline const std::filesystem::path& own_folder(const std::filesystem::path& model, const std::string& method) {
+  if (is_builtin_model(model)) fail(ErrorKind::bad_setting, method, " needs a model folder; ", io::how_to_make(method));
+  return model;
+}
 
 [[noreturn]] inline void fail_without_onnx(const char* what) {
   fail(ErrorKind::bad_model, what, " needs ONNX Runtime, which this build lacks: install conda-forge's ",
@@ -31,6 +29,11 @@ namespace detail {
 }
 
 }  // namespace detail
+
+/// Throws unless `model` is a folder that was trained for this method, "avae" or "pin".
+inline void check_model_folder(const std::filesystem::path& model, const std::string& method) {
+  detail::io::check_model_folder(detail::own_folder(model, method), method);
+}
 
 /// `model` is "builtin" or a path, and `need` what check_request() returned. Where a chain needs a folder, its score
 /// network is the built-in one. What is in ONNX is refused, until add_onnx() in iwmf/io/onnx_models.hpp is called.
@@ -48,10 +51,7 @@ inline Models<float> open_models(ModelNeed need, const std::filesystem::path& mo
     check_model_folder(model, "avae");
     detail::fail_without_onnx("A-VAE");
   };
-  models.eigenfaces = [=] {
-    check_model_folder(model, "pin");
-    return load_eigenfaces(model);
-  };
+  models.eigenfaces = [=] { return load_eigenfaces(detail::own_folder(model, "pin")); };
   models.pin_agent = [=]() -> Models<float>::Agent {
     check_model_folder(model, "pin");
     detail::fail_without_onnx("PIN's learned agent, unlike its top or threshold agent,");

@@ -14,14 +14,12 @@ inline void add_onnx(Models<float>& models, ModelNeed need, const std::filesyste
     models.network = [=]() -> AnyNetwork<float> { return load_onnx(model, options); };
   }
   models.avae = [=](AvaeSettings settings) -> AnyPurifier<float> {
-    check_model_folder(model, "avae");
-    const OnnxAutoencoder autoencoder = load_avae(model, options.runtime);
+    const OnnxAutoencoder autoencoder = load_avae(detail::own_folder(model, "avae"), options.runtime);
     settings.shrink = autoencoder.shrink();
     return Avae(autoencoder, settings);
   };
   models.pin_agent = [=]() -> Models<float>::Agent {
-    check_model_folder(model, "pin");
-    return load_pin_agent(model, options.runtime);
+    return load_pin_agent(detail::own_folder(model, "pin"), options.runtime);
   };
 }
 

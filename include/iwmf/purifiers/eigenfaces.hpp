@@ -21,12 +21,12 @@ class Eigenfaces {
                    " need a grey or RGB mean of their shape, but got ", detail::shape_text(shape()));
     }
     for (std::size_t i = 0; i < count(); ++i) {
-      const bool unit = std::abs(row(i).squaredNorm() - 1) < tolerance;
-      if (!unit || (i > 0 && !(std::abs(row(i).dot(row(i - 1))) < tolerance))) {
+      const bool unit = detail::within(row(i).squaredNorm(), 1 - tolerance, 1 + tolerance);
+      if (!unit || (i > 0 && !detail::within(row(i).dot(row(i - 1)), -tolerance, tolerance))) {
         detail::fail(ErrorKind::bad_setting, "eigenfaces must be orthonormal, but number ", i, " is not");
       }
     }
-    if (!Row(mean_->data(), length()).allFinite())
+    if (!std::all_of(mean_->data(), mean_->data() + mean_->size(), detail::is_finite))
       detail::fail(ErrorKind::bad_setting, "the mean face holds a NaN or an infinity");
   }
 

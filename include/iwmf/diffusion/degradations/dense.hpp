@@ -25,7 +25,8 @@ class DenseDegradation {
       detail::check_range("each side of a dense matrix", static_cast<double>(side), 1, max_side);
     constexpr auto order = xt::layout_type::row_major;
     h_ = {sides[0], sides[1], {source.template cbegin<order>(), source.template cend<order>()}};
-    if (!h_.matrix().allFinite()) detail::fail(ErrorKind::bad_setting, "the matrix holds a NaN or an infinity");
+    if (!std::all_of(h_.matrix().data(), h_.matrix().data() + h_.matrix().size(), detail::is_finite))
+      detail::fail(ErrorKind::bad_setting, "the matrix holds a NaN or an infinity");
     decompose<std::common_type_t<double, typename E::value_type>>();
   }
 

@@ -20,7 +20,7 @@ class WalshHadamard {
       detail::fail(ErrorKind::bad_setting, "Walsh-Hadamard sensing needs sides that are powers of two, but got ",
                    shape[0], " x ", shape[1]);
     }
-    if (!(share > 0 && share <= 1))
+    if (!detail::within(share, 0, 1) || share == 0)
       detail::fail(ErrorKind::bad_setting, "the share must be above 0 and at most 1, but is ", share);
     std::vector<std::size_t> order(pixels_);
     std::iota(order.begin(), order.end(), std::size_t{0});

@@ -43,7 +43,8 @@ class Weights {
     }
     try {
       std::vector<float> values = read_values(tensor);
-      if (!std::all_of(values.begin(), values.end(), is_finite)) fail("it holds NaN or infinity");
+      constexpr float largest = std::numeric_limits<float>::max();
+      if (first_outside<float>(values, -largest, largest) != values.size()) fail("it holds NaN or infinity");
       return values;
     } catch (const Error& error) {
       fail("the tensor ", shown(name), ": ", error.what());
@@ -51,11 +52,6 @@ class Weights {
   }
 
  private:
-  /// By its bits, so that -ffast-math cannot assume the answer.
-  static constexpr auto is_finite = [](float value) {
-    return (~std::bit_cast<std::uint32_t>(value) & 0x7F800000U) != 0;
-  };
-
   static Extents without_trailing_ones(Extents shape) {
     while (!shape.empty() && shape.back() == 1) shape.pop_back();
     return shape;
