@@ -1,5 +1,8 @@
 # iwmf::compiled: the same headers, with the parts that are slow to compile built once. See core/compiled.hpp.
 file(GLOB compiled_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/compiled/*.cpp)
+if(SKBUILD)  # the Python package opens no image file
+  list(FILTER compiled_sources EXCLUDE REGEX "/images.cpp$")
+endif()
 add_library(iwmf_compiled STATIC ${compiled_sources})
 add_library(iwmf::compiled ALIAS iwmf_compiled)
 iwmf_set_options(iwmf_compiled)

@@ -3,6 +3,7 @@
 // A function returns whether the bytes were accepted, and throws std::logic_error if a property fails.
 
 #include <iwmf/io/image.hpp>
+#include <iwmf/io/image/decode.hpp>
 #include <iwmf/io/npy.hpp>
 
 namespace file_properties {

@@ -1,17 +1,49 @@
 #pragma once
 // Image files: PNG, JPEG, BMP, PPM and PGM. Needs stb_image and stb_image_write.
 
+#include <iwmf/core/bytes.hpp>
+#include <iwmf/core/compiled.hpp>
 #include <iwmf/io/files/names.hpp>
-#include <iwmf/io/image/decode.hpp>
-#include <iwmf/io/image/encode.hpp>
+#include <iwmf/io/image/format.hpp>
+#include <iwmf/io/image/limits.hpp>
+
+namespace iwmf::io {
+
+struct ImageHeader {
+  Size size;  ///< As stored, before it is turned upright.
+  bool sixteen_bits = false;
+};
+
+/// Checks the structure of a file that decode_image reads, without decoding it.
+IWMF_DETAIL_HEAVY ImageHeader image_header(ByteView file, const ImageLimits& limits = {});
+
+/// Refuses a large file whose start shows it to be no image or past a limit, before the rest takes memory.
+/// `read_header(start, limits)` is image_header or the like.
+template <class ReadHeader>
+void check_start(InputFile& file, const ImageLimits& limits, const ReadHeader& read_header) {
+  constexpr std::size_t start_bytes = std::size_t{4} << 20U;
+  check_file_size(file.size(), limits.max_file_bytes);
+  const ByteView start = file.head(start_bytes);
+  identify(start);
+  try {
+    if (start.size() == start_bytes) read_header(start, limits);
+  } catch (const OverLimit&) {
+    throw;
+  } catch (const Error&) {
+    return;  // the rest of the file may hold what the start lacks
+  }
+}
+
+}  // namespace iwmf::io
 
 namespace iwmf {
+namespace detail {
+IWMF_DETAIL_HEAVY iwmf::io::Bytes encode_bytes(iwmf::io::Format format, const Shape& shape, iwmf::io::Bytes samples);
+}
 
 /// Decodes the bytes of a file, whose content decides its type. The image is upright, and has the file's own
 /// channels: grey or RGB, then any alpha. 16 bits keep their precision.
-inline Image<float> decode_image(std::span<const std::uint8_t> file, const ImageLimits& limits = {}) {
-  return detail::io::decode(file, limits);
-}
+IWMF_DETAIL_HEAVY Image<float> decode_image(std::span<const std::uint8_t> file, const ImageLimits& limits = {});
 
 /// Reads a file as decode_image does.
 inline Image<float> read_image(const std::filesystem::path& path, const ImageLimits& limits = {}) {
@@ -26,9 +58,10 @@ inline Image<float> read_image(const std::filesystem::path& path, const ImageLim
 template <class E>
 std::vector<std::uint8_t> encode_image(const xt::xexpression<E>& image, io::Format format) {
   if (format > io::Format::pnm) detail::fail("images are encoded as PNG, JPEG, BMP or PPM, not ", format_name(format));
-  detail::io::Samples samples{.bytes = to_bytes(image)};
-  std::copy_n(image.derived_cast().shape().begin(), samples.shape.size(), samples.shape.begin());
-  return detail::io::encode(format, std::move(samples));
+  io::Bytes samples = to_bytes(image);
+  Shape shape{};
+  std::copy_n(image.derived_cast().shape().begin(), shape.size(), shape.begin());
+  return detail::encode_bytes(format, shape, std::move(samples));
 }
 
 /// Writes a file as encode_image does, in the type that the extension names. It is replaced whole or not at all.
@@ -42,3 +75,7 @@ void write_image(const std::filesystem::path& path, const xt::xexpression<E>& im
 }
 
 }  // namespace iwmf
+
+#ifndef IWMF_COMPILED
+#include <iwmf/io/image/with_stb.hpp>
+#endif

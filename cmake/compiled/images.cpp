@@ -1,0 +1,1 @@
+#include <iwmf/io/image/with_stb.hpp>
