@@ -4,7 +4,7 @@ add_custom_target(fuzzers)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(fuzz_${name} ${source})
-  iwmf_configure_target(fuzz_${name})
+  iwmf_configure_target(fuzz_${name} HEADERS_ONLY)  # so that the parsers are instrumented
   target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/examples)
   target_link_libraries(fuzz_${name} PRIVATE iwmf_codecs)
   target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
