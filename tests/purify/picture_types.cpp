@@ -64,6 +64,10 @@ TEST_CASE("a picture that cannot be read is refused with its true cause") {
   add("HEIF", "burst.heic", "holds 2 images");
   add("AVIF", "burst.avif", "holds 2 images");
   add("AVIF", "moving.avif", "animated AVIF");
+  if (is_built_with("AVIF")) {
+    std::string avif = load(pictures("AVIF/grey.avif"));
+    all.push_back({"damaged", avif.replace(avif.find("mdat") + 4, 16, 16, '\x02')});
+  }
   for (std::size_t i = 0; i < all.size(); ++i) here.save("in/" + std::to_string(i) + ".png", all[i].file);
   const auto errors = errors_of_folder(here);
   for (std::size_t i = 0; i < all.size(); ++i)

@@ -13,6 +13,10 @@ class AvifReader final : public Reader {
   AvifReader(io::ByteView file, const iwmf::ImageLimits& limits) : file_(file), limits_(limits) {
     if (!decoder_) throw std::bad_alloc();
     decoder_->strictFlags = AVIF_STRICT_DISABLED;  // as in browsers: early encoders left out some properties
+    // dav1d, the first choice otherwise, prints what it finds wrong, and libavif has no way to stop it.
+    if (avifCodecName(AVIF_CODEC_CHOICE_AOM, AVIF_CODEC_FLAG_CAN_DECODE) != nullptr) {
+      decoder_->codecChoice = AVIF_CODEC_CHOICE_AOM;
+    }
     decoder_->ignoreExif = decoder_->ignoreXMP = AVIF_TRUE;
     check(avifDecoderSetIOMemory(decoder_.get(), file.data(), file.size()));
     check(avifDecoderParse(decoder_.get()));

@@ -67,6 +67,10 @@ class HeicReader final : public Reader {
     const iwmf::Size size{static_cast<std::size_t>(heif_image_get_height(decoded, heif_channel_interleaved)),
                           static_cast<std::size_t>(heif_image_get_width(decoded, heif_channel_interleaved))};
     io::check_size(size, limits_);
+    // Versions of libheif round a crop differently, but more than that is another image than the file describes.
+    if (size.height + size.width > this->size().height + this->size().width + 2) {
+      io::unsupported("HEIC that decodes to a larger size than it states");
+    }
     int stride = 0;
     const std::uint8_t* rows = heif_image_get_plane_readonly(decoded, heif_channel_interleaved, &stride);
     const int bits = sizeof(Sample) == 1 ? 8 : heif_image_get_bits_per_pixel_range(decoded, heif_channel_interleaved);
@@ -92,8 +96,9 @@ class HeicReader final : public Reader {
       return {std::move(icc)};
     }
     heif_color_profile_nclx* codes = nullptr;
-    if (heif_image_handle_get_nclx_color_profile(handle_.get(), &codes).code != heif_error_Ok) return {};
+    const heif_error error = heif_image_handle_get_nclx_color_profile(handle_.get(), &codes);
     const Released<heif_color_profile_nclx> owner(codes, heif_nclx_color_profile_free);
+    if (error.code != heif_error_Ok) return {};
     return profile_of_code_points(codes->color_primaries, codes->transfer_characteristics);
   }
 

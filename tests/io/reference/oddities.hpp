@@ -60,6 +60,7 @@ inline std::vector<Oddity> odd_pngs() {
   const std::string hex = raw_profile("Exif" + zero + zero + exif(6));
   const std::string xmp_key = "XML:com.adobe.xmp" + zero;
   const std::string packet = xmp("><tiff:Orientation>6</tiff:Orientation>");
+  const std::string bilevel = libpng_write(noise(5, 7, 1, 1), {PNG_COLOR_TYPE_GRAY, 1});
   const std::string data = png.substr(41, png.size() - 57);
   const std::string split =
       png_chunk("IDAT", data.substr(0, 50)) + png_chunk("tEXt", "a") + png_chunk("IDAT", data.substr(50));
@@ -79,6 +80,7 @@ inline std::vector<Oddity> odd_pngs() {
           {"tRNS beside alpha", with_chunk(rgba, "tRNS", big(0, 6)), rgba},
           {"tRNS of the wrong size", with_chunk(png, "tRNS", big(0, 2)), png},
           {"tRNS after the pixels", late(png_chunk("tRNS", big(0, 6))), png},
+          {"tRNS with bits to spare", with_chunk(bilevel, "tRNS", big(255, 2)), with_chunk(bilevel, "tRNS", big(1, 2))},
           {"a spare palette", with_chunk(png, "PLTE", "four"), png},
           {"an animation of one frame", with_chunk(png, "acTL", big(1, 4) + big(0, 4)), png},
           {"indices past the palette", png_of_indices("abc", zero + "\x01\xFF"),

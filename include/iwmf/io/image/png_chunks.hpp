@@ -118,7 +118,11 @@ inline Bytes canonical_png(const PngFile& png) {
   };
   add("IHDR", png.header, png.header.size());
   if (!png.palette.empty()) add("PLTE", png.palette, 768);
-  if (!png.transparency.empty()) add("tRNS", png.transparency, png.transparency.size());
+  Bytes transparency(png.transparency.begin(), png.transparency.end());
+  if (png.colour_type == 0 && png.depth < 8 && !transparency.empty()) {
+    transparency[1] = static_cast<std::uint8_t>(transparency[1] % (1U << png.depth));  // libpng ignores higher bits
+  }
+  if (!transparency.empty()) add("tRNS", transparency, transparency.size());
   add("IDAT", png.compressed, png.compressed.size());
   add("IEND", {}, 0);
   return file;
