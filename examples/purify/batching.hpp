@@ -89,7 +89,8 @@ class BatchingNetwork {
     /// Sets every result, or none.
     void answer(std::list<Request>& group) const {
       const iwmf::Batch<float>& first = *group.front().x;
-      auto joined = iwmf::detail::empty_batch<float>(group.size() * first.shape(0), iwmf::detail::image_shape(first));
+      auto joined = iwmf::Batch<float>::from_shape(
+          {group.size() * first.shape(0), first.shape(1), first.shape(2), first.shape(3)});
       float* to = joined.data();
       for (const Request& request : group) to = std::copy_n(request.x->data(), first.size(), to);
       iwmf::Prediction<float> all;

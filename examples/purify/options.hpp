@@ -13,6 +13,9 @@ namespace purify {
 namespace fs = std::filesystem;
 namespace io = iwmf::detail::io;
 
+/// Standard input or output. A file of this name is ./-
+inline bool is_standard_stream(const fs::path& path) { return path.native() == "-"; }
+
 struct Shard {
   std::size_t index = 0;
   std::size_t count = 1;
@@ -33,6 +36,7 @@ struct Options {
   iwmf::NpyOptions npy;
   bool skip_existing = false;
   bool copy_other = false;
+  bool keep_names = false;
   bool json = false;
   bool quiet = false;
 };

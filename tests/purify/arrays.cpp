@@ -31,15 +31,16 @@ TEST_CASE("an array comes back in its own layout and type, with no rounding") {
   const Workspace here;
   const std::vector<std::pair<std::string, std::size_t>> shapes{
       {"5, 6", 30}, {"5, 6, 3", 90}, {"3, 5, 6", 90}, {"2, 5, 6, 3", 180}, {"2, 3, 5, 6", 180}};
-  int count = 0;
+  Arguments inputs;
   for (const std::string type : {"|u1", "<f2", "<f4", ">f4", "<f8"}) {
     for (const auto& [shape, size] : shapes) {
       for (const bool fortran : {false, true}) {
-        here.save("in/" + std::to_string(count++) + ".npy", npy(type, shape, items(type, size), fortran));
+        inputs.push_back("in/" + std::to_string(inputs.size()) + ".npy");
+        here.save(inputs.back(), npy(type, shape, items(type, size), fortran));
       }
     }
   }
-  here.succeed(Arguments{"in", "-o", "out"} + unchanged);
+  here.succeed(inputs + Arguments{"-o", "out"} + unchanged);
   CHECK((here.files("out") == here.files("in")));
 }
 

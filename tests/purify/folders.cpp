@@ -38,6 +38,34 @@ TEST_CASE("lossy inputs become PNG, and rivals for a name keep their old extensi
   CHECK(libjpeg_read(here.file("jpegs/d.jpg")).width == 4);
 }
 
+TEST_CASE("--keep-names keeps every name and type, and the summary offers it") {
+  const Workspace here;
+  const Pixels pixels = noise(4, 4, 3);
+  here.save("in/a.jpg", libjpeg_write(pixels));
+  here.save("in/b.webp", libwebp_write(noise(4, 4, 4)));
+  here.save("in/scan.001", libpng_write(pixels));
+  here.save("in/labels.csv", "a.jpg,3");
+  const Arguments job = Arguments{"in", "--copy-other", "-q"} + unchanged;
+  CHECK_THAT(here.succeed(job + Arguments{"-o", "renamed"}).err,
+             mentions("3 names changed") && mentions("--keep-names"));
+
+  CHECK(here.succeed(job + Arguments{"-o", "kept", "--keep-names"}).err.empty());
+  CHECK(here.names("kept") == here.names("in"));
+  CHECK(libjpeg_read(here.file("kept/a.jpg")).width == 4);
+  CHECK(here.file("kept/b.webp").find("VP8L") != std::string::npos);
+  CHECK((here.png("kept/scan.001") == pixels));
+
+  here.succeed(job + Arguments{"-o", "coarse", "--keep-names", "--quality", "10"});
+  CHECK((here.file("coarse/a.jpg") != here.file("kept/a.jpg")));
+  CHECK((here.file("coarse/b.webp") == here.file("kept/b.webp")));
+  here.succeed(job + Arguments{"-o", "exact", "--keep-names", "--format", "png"});
+  CHECK((here.file("exact/a.jpg") == here.file("renamed/a.png")));
+
+  here.save("in/c.gif", "GIF89a" + little(0, 8));
+  CHECK_THAT(here.run(job + Arguments{"-o", "kept", "--keep-names"}).err,
+             mentions("in/c.gif: GIF cannot be written; pass --format png"));
+}
+
 TEST_CASE("two inputs of one name are refused") {
   const Workspace here;
   for (const char* name : {"x/a.png", "y/a.png"}) here.save(name, libpng_write(noise(4, 4, 3)));

@@ -1,5 +1,6 @@
 // Jobs that are stopped, and outputs that cannot be written.
 
+#include <sys/file.h>
 #include <sys/stat.h>
 #ifdef __linux__
 #include <linux/capability.h>
@@ -49,6 +50,35 @@ TEST_CASE("a write that fails part-way keeps the old output, and leaves nothing 
   CHECK_THAT(ended.err, mentions("out/large.png: cannot write"));
   CHECK(here.names("out") == Arguments{"large.png", "small.png"});
   CHECK(here.file("out/large.png") == "old");
+}
+
+TEST_CASE("runs that write the same outputs at once each leave whole files") {
+  const Workspace here;
+  here.save("in/a.ppm", pnm(noise(64, 64, 3)));
+  here.save("in/labels.txt", std::string(20'000'000, 'x'));
+  const Arguments job = Arguments{"in", "-o", "out", "--copy-other", "--compare", "both.ppm"} + unchanged;
+  const std::array runs{here.start(job), here.start(job), here.start(job), here.start(job)};
+  for (const Process& run : runs) {
+    CHECK(run.wait().status == 0);
+    CHECK((here.file("out/labels.txt") == here.file("in/labels.txt")));
+  }
+  CHECK((here.files("out") == here.files("in")));
+}
+
+TEST_CASE("a resumed job clears what a killed one left, but not a live run's file") {
+  const Workspace here;
+  here.save("in/a", libpng_write(noise(4, 4, 3)));
+  here.save("out/a", "finished by another run");
+  const std::string prefix = "out/.iwmf-af63dc4c8601ec8c";  // FNV-1a's published hash of "a"
+  for (const char* end : {".tmp", "-1.tmp", "-2.tmp"}) here.save(prefix + end, "half");
+  const int live = open((here / (prefix + "-2.tmp")).c_str(), O_WRONLY | O_CLOEXEC);
+  REQUIRE(flock(live, LOCK_EX) == 0);
+  const Arguments job = Arguments{"in", "-o", "out", "--keep-names", "--skip-existing"} + filtered;
+  here.succeed(job);
+  CHECK(here.names("out") == Arguments{prefix.substr(4) + "-2.tmp", "a"});
+  close(live);
+  here.succeed(job);
+  CHECK(here.names("out") == Arguments{"a"});
 }
 
 #ifdef __linux__

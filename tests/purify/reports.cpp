@@ -68,6 +68,20 @@ TEST_CASE("--compare has the input on the left and the output on the right") {
   CHECK((panel(both.width - 10) == here.png("b.png")));
 }
 
+TEST_CASE("a model that shrinks images says so once, even under --quiet") {
+  const Workspace here;
+  for (const char* name : {"in/a.png", "in/b.png"}) here.save(name, libpng_write(ramps(8, 24, 3)));
+  here.save("small.png", libpng_write(ramps(8, 8, 3)));
+  const Arguments job{
+      "-o", "out/", "-q", "--method", "one-shot", "--model", IWMF_TEST_DATA "/../released/0.1.0/stored/unet"};
+  const std::string warning = here.succeed(job + Arguments{"in", "--model-size", "8"}).err;
+  CHECK_THAT(warning, mentions("fixed at 8 x 8") && mentions("(24 x 8)") && mentions("--any-size"));
+  CHECK(std::count(warning.begin(), warning.end(), '\n') == 1);
+  CHECK(here.succeed(job + Arguments{"small.png", "--model-size", "8"}).err.empty());
+  CHECK(here.succeed(job + Arguments{"in", "--model-size", "8", "--max-size", "8"}).err.empty());
+  CHECK(here.succeed(job + Arguments{"in", "--any-size"}).err.empty());
+}
+
 TEST_CASE("the progress bar gives the rate and the time left") {
   CHECK(purify::progress_text(50, 200, 25) == "[#####...............] 25%  50/200  2.0 files/s  1:15 left");
   CHECK(purify::progress_text(0.5, 1, 3700) == "[##########..........] 50%  0/1  7400.0 s/file  1:01:40 left");

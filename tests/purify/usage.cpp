@@ -80,6 +80,42 @@ TEST_CASE("no input is overwritten, by any spelling") {
   CHECK((here.png("in/a.png") == noise(8, 8, 3)));
 }
 
+TEST_CASE("- is standard input and output, and ./- is a file") {
+  const Workspace here;
+  const Pixels pixels = noise(4, 4, 3);
+  const auto piped = [&] {
+    std::array<int, 2> ends{};
+    if (pipe(ends.data()) != 0 || write(ends[1], pnm(pixels).data(), pnm(pixels).size()) < 0) _exit(99);
+    close(ends[1]);
+    dup2(ends[0], STDIN_FILENO);
+  };
+  const Arguments filter = Arguments{"-", "-o", "-"} + unchanged;
+  const Ended recorded = here.succeed(filter + Arguments{"--json", "--format", "png"}, piped);
+  CHECK((libpng_read(recorded.out) == pixels));
+  CHECK(json_lines(recorded.err).at(0)["output"].get<std::string>() == "-");
+  CHECK(here.names(".").empty());
+
+  here.succeed(Arguments{"-", "-o", "./-"} + unchanged, piped);
+  CHECK(here.file("-").starts_with("P6"));
+  CHECK((here.succeed(Arguments{"./-", "-o", "-", "--skip-existing"} + unchanged).out == here.file("-")));
+  here.save("a.jpg", libjpeg_write(pixels));
+  CHECK(libpng_read(here.succeed(Arguments{"a.jpg", "-o", "-"} + unchanged).out).width == 4);
+
+  CHECK_THAT(here.refusal(2, {".", "-o", "-"}), mentions("takes one file"));
+  CHECK_THAT(here.refusal(2, {"-", "a.jpg", "-o", "out"}), mentions("the only INPUT"));
+  const int screen = posix_openpt(O_RDWR | O_NOCTTY);
+  REQUIRE((screen >= 0 && grantpt(screen) == 0 && unlockpt(screen) == 0));
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) {
+    const Ended ended = here.run(filter, [&] {
+      piped();
+      dup2(open(ptsname(screen), O_RDWR | O_NOCTTY), stream);
+    });
+    CHECK(ended.status == 2);
+    CHECK_THAT(ended.err, mentions("put is a terminal"));
+  }
+  close(screen);
+}
+
 TEST_CASE("--max-pixels sets the limit") {
   const Workspace here;
   here.save("a.webp", libwebp_write(noise(4, 5, 4)));

@@ -5,14 +5,15 @@
 #include <random>
 
 #include "../methods.hpp"
-#include "values.hpp"
+#include "launcher.hpp"
 
 namespace purify {
 
 inline constexpr const char* help_examples = R"(Examples:
   purify face.png -o clean.png --compare both.png    one image, and a before/after picture
   purify photos -o clean --max-size 1024             a folder with its subfolders, shrunk first
-  purify data -o clean --copy-other --skip-existing  finish a data set, keeping its labels
+  purify data -o clean --copy-other --keep-names     a data set, with its labels and file names
+  purify - -o - < face.jpg > clean.png               in a pipe
   purify batch.npy -o clean.npy --seed 7 --json      an array, repeatably, with a record
   purify face.png -o clean.png --method iwmf         the filter alone
   mpirun -n 64 purify data -o clean --shard auto     spread over a cluster
@@ -38,10 +39,10 @@ inline void add_file_options(CLI::App& app, Options& options) {
   app.option_defaults()->group("Files");
   app.add_option_function<std::vector<std::string>>(
          "INPUT", [&](const std::vector<std::string>& names) { options.inputs.assign(names.begin(), names.end()); },
-         "Images, .npy arrays, or folders of them")
+         "Images, .npy arrays, or folders of them; - is standard input")
       ->type_name("")
       ->required();
-  add_value(app, "-o,--output", "PATH", "A file; for a folder or several inputs, a folder",
+  add_value(app, "-o,--output", "PATH", "A file, or - for standard output; for a folder or several inputs, a folder",
             [&](const std::string& text) { options.output = text; })
       ->required();
   add_value(app, "--format", "TYPE", "png, jpg, webp, bmp, ppm or npy (default: the input's, but png for lossy ones)",
@@ -63,12 +64,13 @@ inline void add_job_options(CLI::App& app, Options& options) {
   app.option_defaults()->group("Job");
   add_number(app, "--seed", "Repeat a run; a known seed is easier to attack (default: a fresh one)", options.seed, 0);
   add_number(app, "--threads", "The most threads to use (default, or 0: all the CPUs)", options.threads, 0, 1 << 20);
-  add_value(app, "--shard", "I/N|auto", "Do part I of N, counted from 0; auto asks mpirun or srun",
+  add_value(app, "--shard", "I/N|auto", "Do part I of N, counted from 0; auto asks mpirun, srun or the job array",
             [&](const std::string& text) { options.shard = parse_shard(text); });
   app.add_flag("--skip-existing", options.skip_existing, "Keep outputs that exist, to finish a stopped job");
   app.add_flag("--copy-other", options.copy_other, "Copy files that are not images, such as labels");
+  app.add_flag("--keep-names", options.keep_names, "Give every output its input's name and type, even a lossy one");
   app.add_flag("--json", options.json, "Print one line of JSON for each image");
-  app.add_flag("-q,--quiet", options.quiet, "No progress bar, and no summary unless something failed");
+  app.add_flag("-q,--quiet", options.quiet, "No progress bar, and no summary unless something needs attention");
 }
 
 /// In the reverse order that CLI11 takes.

@@ -14,6 +14,24 @@ namespace purify {
 
 inline void print_line(std::string_view message) { std::cerr << "purify: " + io::printable(message) + '\n'; }
 
+/// Files that had a line of their own, for the summary.
+class NamedFiles {
+ public:
+  void add(const fs::path& path) {
+    if (++count_ <= most_listed) names_ += (count_ == 1 ? "" : ", ") + io::path_text(path);
+  }
+
+  [[nodiscard]] std::size_t count() const { return count_; }
+  [[nodiscard]] std::string text() const {
+    return count_ > most_listed ? join(names_, " and ", count_ - most_listed, " more, named above") : names_;
+  }
+
+ private:
+  static constexpr std::size_t most_listed = 20;
+  std::size_t count_ = 0;
+  std::string names_;
+};
+
 /// Its members may be called from many threads.
 class Report {
  public:
@@ -32,19 +50,40 @@ class Report {
     bar_.advance(share);
   }
 
+  /// Once a job.
+  void warn_if_shrunk(const Task& task, iwmf::Size size) {
+    const std::optional<iwmf::Size> fixed = method_.fixed_size();
+    if (!fixed || (size.height <= fixed->height && size.width <= fixed->width)) return;
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(warned_of_size_, true)) return;
+    bar_.erase();
+    print_line(
+        join("warning: the model is fixed at ", fixed->width, " x ", fixed->height, ", so ", io::path_text(task.input),
+             " (", size.width, " x ", size.height,
+             ") is shrunk and enlarged again, and loses detail; --any-size runs a U-Net at each image's own size"));
+  }
+
   void finish(const Task& task, const Outcome& outcome) {
     const std::lock_guard lock(mutex_);
     const bool failed = !outcome.error.empty();
     if (failed) {
       bar_.erase();
       print_line(outcome.error);
-      if (++failed_ <= listed_failures) failed_names_ += (failed_ == 1 ? "" : ", ") + io::path_text(task.input);
+      failed_.add(task.input);
     } else {
       ++counts_.at(static_cast<std::size_t>(task.action));
+      if (task.renamed) ++renamed_;
+      if (!task.unpurified.empty()) {
+        bar_.erase();
+        print_line(join(io::path_text(task.input),
+                        task.action == Action::skip ? ": skipped: " : ": copied unpurified: ", task.unpurified));
+        unpurified_.add(task.input);
+      }
     }
     if (options_.json && (failed || task.action == Action::purify || task.action == Action::keep_existing)) {
-      if (stdout_is_terminal_) bar_.erase();
-      std::cout << record(task, outcome).dump() + '\n' << std::flush;
+      const bool picture_on_stdout = is_standard_stream(options_.output);
+      if (stdout_is_terminal_ || picture_on_stdout) bar_.erase();
+      (picture_on_stdout ? std::cerr : std::cout) << record(task, outcome).dump() + '\n' << std::flush;
     }
     if (task.action == Action::purify) {
       bar_.advance(1 - outcome.share_done);
@@ -53,17 +92,17 @@ class Report {
     }
   }
 
-  [[nodiscard]] std::size_t failed() const { return failed_; }
+  [[nodiscard]] std::size_t failed() const { return failed_.count(); }
   [[nodiscard]] std::size_t count(Action action) const { return counts_.at(static_cast<std::size_t>(action)); }
 
   void close(bool with_summary) {
     bar_.erase();
-    if (with_summary && (!options_.quiet || failed_ > 0)) print_line(summary());
+    const bool labels_broken = options_.copy_other && renamed_ > 0;
+    if (with_summary && (!options_.quiet || failed() > 0 || unpurified_.count() > 0 || labels_broken))
+      print_line(summary());
   }
 
  private:
-  static constexpr std::size_t listed_failures = 20;
-
   static std::string json_text(const fs::path& path) { return io::printable(path.string(), io::Controls::keep); }
 
   [[nodiscard]] nlohmann::ordered_json record(const Task& task, const Outcome& outcome) const {
@@ -97,9 +136,11 @@ class Report {
     add(count(Action::keep_existing) + count(Action::keep_copy), " already there");
     add(count(Action::copy), " copied (not images)");
     add(count(Action::skip), " skipped (not images)");
-    add(failed_, " failed: ");
-    text += failed_names_;
-    if (failed_ > listed_failures) text += join(" and ", failed_ - listed_failures, " more, named above");
+    if (failed() > 0) text += join(", ", failed(), " failed: ", failed_.text());
+    if (unpurified_.count() > 0)
+      text += join("; ", unpurified_.count(), " not purified but may hold images: ", unpurified_.text());
+    if (renamed_ > 0)
+      text += join("; ", renamed_, renamed_ == 1 ? " name" : " names", " changed, which --keep-names prevents");
     return text;
   }
 
@@ -109,8 +150,9 @@ class Report {
   Stopwatch watch_;
   ProgressBar bar_;
   std::array<std::size_t, action_count> counts_{};
-  std::size_t failed_ = 0;
-  std::string failed_names_;
+  NamedFiles failed_, unpurified_;
+  std::size_t renamed_ = 0;
+  bool warned_of_size_ = false;
   bool stdout_is_terminal_ = isatty(STDOUT_FILENO) != 0;
 };
 

@@ -2,13 +2,13 @@
 // Reads one file, purifies its images, and writes the result.
 
 #include <iwmf/core/image_id.hpp>
-#include <iwmf/core/parallel.hpp>
 
 #include "../codecs/picture.hpp"
 #include "../console/interrupt.hpp"
 #include "../console/report.hpp"
 #include "comparison.hpp"
 #include "cpus.hpp"
+#include "file_kind.hpp"
 #include "output.hpp"
 
 namespace purify {
@@ -20,6 +20,7 @@ struct Workshop {
   Report& report;
   Cpus& cpus;
   Comparison& comparison;
+  Leftovers& leftovers;
 };
 
 inline double mean_squared_error(const iwmf::Image<float>& first, const iwmf::Image<float>& second) {
@@ -38,9 +39,11 @@ class FileWork {
       : shop_(shop), options_(shop.options), task_(task), outcome_(outcome), scratch_(scratch) {}
 
   void run() && {
-    io::InputFile file = reading([&] { return io::InputFile(task_.input); });
+    io::InputFile file =
+        reading([&] { return is_standard_stream(task_.input) ? io::InputFile(std::cin) : io::InputFile(task_.input); });
     const io::Format own = reading([&] { return io::identify(file.head(io::signature_bytes)); });
-    format_ = task_.format.value_or(io::is_writable(own) ? own : io::Format::png);
+    const io::Format usual = is_standard_stream(task_.output) ? output_format({true, own}, options_) : own;
+    format_ = task_.format.value_or(io::is_writable(usual) ? usual : io::Format::png);
     if (own == io::Format::npy) {
       purify_array(file);
     } else {
@@ -88,13 +91,19 @@ class FileWork {
     });
     errors_.resize(images);
     outcome_.network_calls = images * shop_.method.network_calls(size);
+    if (outcome_.network_calls > 0) shop_.report.warn_if_shrunk(task_, size);
   }
 
   void purify_picture(Picture picture) {
     prepare(fit_within(size_of(picture.image), options_.max_size), picture.image.shape(2), 1);
     picture.image = purify_image(std::move(picture.image), 0, lease_.threads, scratch_);
-    io::naming(task_.output,
-               [&] { write_output(task_.output, encode_picture(std::move(picture), format_, options_.quality)); });
+    // Under --keep-names, --quality is for the JPEG files, and does not make the WebP files beside them lossy.
+    const bool lossless =
+        format_ == io::Format::webp && options_.keep_names && !options_.format && task_.output != options_.output;
+    io::naming(task_.output, [&] {
+      write_output(task_.output,
+                   encode_picture(std::move(picture), format_, lossless ? std::nullopt : options_.quality));
+    });
   }
 
   void purify_array(io::InputFile& file) {
@@ -106,7 +115,8 @@ class FileWork {
     if (images.count() > 1 && format_ != io::Format::npy) {
       fail(io::path_text(task_.input), ": an array of ", images.count(), " images needs a .npy output");
     }
-    take_cpus(images.count() > 1 || is_large(stored));
+    // On a device, short arrays share a batch with other files.
+    take_cpus(images.count() > shop_.method.images_together() || is_large(stored));
     io::NpyArray array = reading([&] { return io::read_npy_array(file, options_.npy, npy_option_names); });
     reading([&] { images.check_values(array); });
     const auto image_at = [&](std::size_t index) {
@@ -127,13 +137,18 @@ class FileWork {
     io::NpyArray& target = shrunk ? *shrunk : array;
     const std::size_t channels = shrunk ? shape[2] : iwmf::colour_channels(shape[2]);
 
-    const std::size_t together = is_large(stored) || images.count() < lease_.threads ? 1 : lease_.threads;
-    std::vector<iwmf::Scratch> scratches(together);
-    iwmf::for_each_in_parallel(images.count(), together, [&](std::size_t index, std::size_t member) {
-      if (interrupted()) throw iwmf::Stopped();
-      iwmf::Scratch& scratch = member == 0 ? scratch_ : scratches[member];
-      const auto image = purify_image(image_at(index), index, lease_.threads / together, scratch);
-      results.set(target, index, image.data(), channels);
+    const bool one_by_one =
+        is_large(stored) || (shop_.method.images_together() == 1 && images.count() < lease_.threads);
+    const std::size_t together = one_by_one ? 1 : std::min(images.count(), lease_.images);
+    const std::size_t threads = std::max<std::size_t>(lease_.threads / together, 1);
+    std::atomic<std::size_t> next = 0;
+    on_threads(together, [&] {
+      iwmf::Scratch own;
+      for (std::size_t index = next++; index < images.count(); index = next++) {
+        if (interrupted()) throw iwmf::Stopped();
+        const auto image = purify_image(image_at(index), index, threads, together == 1 ? scratch_ : own);
+        results.set(target, index, image.data(), channels);
+      }
     });
     io::naming(task_.output, [&] { write_output(task_.output, target.file()); });
   }

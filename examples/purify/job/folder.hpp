@@ -4,6 +4,7 @@
 #include <map>
 
 #include "file_kind.hpp"
+#include "partial_file.hpp"
 
 namespace purify {
 
@@ -15,7 +16,7 @@ class Folder {
     for (fs::directory_iterator entry(path_, error); !error && entry != fs::directory_iterator();
          entry.increment(error)) {
       std::string name = entry->path().filename().string();
-      if (name.starts_with(".iwmf-") && name.ends_with(".tmp")) continue;  // half-written, by a job that was killed
+      if (PartialFile::is_named_so(name)) continue;
       std::error_code ignored;
       (entry->is_directory(ignored) ? folders_ : files_).push_back(std::move(name));
     }
@@ -41,7 +42,7 @@ class Folder {
   /// The name with the extension of `format`. If a neighbour could get the same, the old extension stays in it.
   /// It depends on the input alone, so that shards and resumed jobs agree.
   [[nodiscard]] std::string output_name(const std::string& name, io::Format format, const Options& options) const {
-    if (io::format_of_extension(io::lower_extension(name)) == format) return name;
+    if (options.keep_names || io::format_of_extension(io::lower_extension(name)) == format) return name;
     const std::string extension = usual_extension(format);
     const std::string stem = stem_of(name);
     if (stem != name && !is_held(stem, extension) && !has_rival(name, format, options)) return stem + extension;
@@ -76,7 +77,7 @@ class Folder {
   /// Whether another image may become the same stem with the extension of `format`.
   [[nodiscard]] bool has_rival(const std::string& name, io::Format format, const Options& options) const {
     const auto becomes_format = [&](const std::string& other) {
-      const FileKind kind = kind_of_file(path_of(other));
+      const FileKind kind = kind_of_file(path_of(other), is_command_line(), options);
       return kind.image && output_format(kind, options) == format;
     };
     const std::string stem = stem_of(name);

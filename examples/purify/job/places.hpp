@@ -17,9 +17,14 @@ inline fs::path real_path(const fs::path& path) {
   return real.has_filename() ? real : real.parent_path();
 }
 
+/// Standard input may come from a file too.
+inline fs::path real_input(const fs::path& input) {
+  return real_path(is_standard_stream(input) ? "/dev/stdin" : input);
+}
+
 inline bool is_folder(const fs::path& path) {
   std::error_code ignored;
-  return fs::is_directory(path, ignored);
+  return !is_standard_stream(path) && fs::is_directory(path, ignored);
 }
 
 inline bool is_there(const fs::path& path) {
@@ -31,24 +36,28 @@ class Places {
  public:
   explicit Places(const Options& options) : options_(options) {
     if (options.output.empty()) wrong_usage("-o is empty");
-    real_output_ = real_path(options.output);
+    if (!is_standard_stream(options.output)) real_output_ = real_path(options.output);
     for (const fs::path& input : options.inputs) {
       if (input.empty()) wrong_usage("an INPUT is empty");
-      real_inputs_.insert(real_path(input));
+      real_inputs_.insert(real_input(input));
     }
     const fs::path& first = options.inputs.front();
     const bool alone = options.inputs.size() == 1;
     one_file_ = alone && !is_folder(first) && options.output.has_filename() && !is_folder(options.output);
+    check_streams();
     if (one_file_) {
       check_output_file();
     } else {
       check_output_folder();
     }
-    if (options.quality && format_ != io::Format::jpeg && format_ != io::Format::webp) {
+    const bool own_types = options.keep_names && !format_;
+    if (options.quality && !own_types && format_ != io::Format::jpeg && format_ != io::Format::webp) {
       wrong_usage("--quality is for JPEG and WebP output; choose one with --format");
     }
     if (!options.compare.empty()) check_comparison();
-    if (alone && !is_there(first)) io::naming(first, [&] { return io::InputFile(first); });  // throws the reason
+    if (alone && !is_standard_stream(first) && !is_there(first)) {
+      io::naming(first, [&] { return io::InputFile(first); });  // throws the reason
+    }
     top_ = alone && is_folder(first) ? io::naming(first, [&] { return std::make_shared<Folder>(first, ""); })
                                      : std::make_shared<Folder>(inputs_by_name());
   }
@@ -69,8 +78,23 @@ class Places {
   }
 
  private:
+  void check_streams() const {
+    const bool reads = std::any_of(options_.inputs.begin(), options_.inputs.end(), is_standard_stream);
+    const bool writes = is_standard_stream(options_.output);
+    if (reads && !one_file_)
+      wrong_usage("- is standard input, which must be the only INPUT, and -o must name a file or -");
+    if (writes && !one_file_)
+      wrong_usage("-o - is standard output, which takes one file; for more, -o must name a folder");
+    if ((reads || writes) && options_.shard.count > 1) wrong_usage("--shard cannot go with standard input or output");
+    if (reads && isatty(STDIN_FILENO) != 0)
+      wrong_usage("standard input is a terminal; pipe an image in, or name a file");
+    if (writes && isatty(STDOUT_FILENO) != 0)
+      wrong_usage("standard output is a terminal; redirect it, or give -o a file");
+  }
+
   void check_output_file() {
     const fs::path& output = options_.output;
+    if (is_standard_stream(output)) return;
     const auto named = io::format_of_extension(io::lower_extension(output));
     if (!named && (named_as_image(output) || (output.has_extension() && !options_.format))) {
       wrong_usage(io::path_text(output), ": the name must end in .png, .jpg, .webp, .bmp, .ppm, .pgm or .npy");
@@ -108,7 +132,7 @@ class Places {
   [[nodiscard]] std::map<std::string, fs::path> inputs_by_name() const {
     std::map<std::string, fs::path> inputs;
     for (const fs::path& input : options_.inputs) {
-      if (real_path(input) == real_output_) continue;
+      if (real_input(input) == real_output_) continue;
       const fs::path whole = fs::absolute(input).lexically_normal();
       const auto [held, added] = inputs.emplace((whole.has_filename() ? whole : whole.parent_path()).filename(), input);
       if (!added && real_path(held->second) != real_path(input)) {

@@ -1,8 +1,6 @@
 #pragma once
 // A whole job: workers take files from one walk until none is left.
 
-#include <future>
-
 #include "file_work.hpp"
 #include "walk.hpp"
 
@@ -25,6 +23,7 @@ inline Outcome carry_out(const Task& task, const Workshop& shop, iwmf::Scratch& 
   Outcome outcome;
   try {
     if (task.action == Action::refuse) outcome.error = task.refusal;
+    if (task.action != Action::refuse && task.action != Action::skip) shop.leftovers.clear(task.output);
     if (task.action == Action::copy) copy_other(task);
     if (task.action == Action::purify) FileWork(shop, task, outcome, scratch).run();
   } catch (const iwmf::Error& error) {
@@ -53,10 +52,7 @@ inline void run_workers(std::size_t count, const Places& places, const Workshop&
       if (outcome.error.empty() || !interrupted()) shop.report.finish(task, outcome);
     }
   };
-  std::vector<std::future<void>> others;
-  for (std::size_t i = 1; i < count; ++i) others.push_back(std::async(std::launch::async, work));
-  work();
-  for (auto& other : others) other.get();
+  on_threads(count, work);
 }
 
 inline void write_comparison(const Comparison& comparison, const fs::path& path) {
@@ -74,10 +70,11 @@ inline bool run_job(const Options& options, const Places& places, const Method& 
   const std::size_t most = method.images_together() > 1 ? 2 * method.images_together() : options.threads;
   const std::size_t workers = std::clamp<std::size_t>(census.images > 0 ? census.images : census.files, 1, most);
   Report report(options, method, census.images);
-  Cpus cpus(options.threads, workers);
+  Cpus cpus(options.threads, most, workers);
+  Leftovers leftovers;
   Comparison comparison;
   catch_interrupts();
-  run_workers(workers, places, {options, method, report, cpus, comparison});
+  run_workers(workers, places, {options, method, report, cpus, comparison, leftovers});
 
   const bool found_none = report.count(Action::purify) + report.count(Action::keep_existing) + report.failed() == 0;
   if (found_none && options.shard.count == 1 && !interrupted()) {
@@ -91,6 +88,7 @@ inline bool run_job(const Options& options, const Places& places, const Method& 
     return false;
   }
   if (!comparison.empty()) {
+    leftovers.clear(options.compare);
     write_comparison(comparison, options.compare);
   } else if (!options.compare.empty() && report.failed() == 0) {
     print_line(io::path_text(options.compare) + " was not written, since no image was purified");

@@ -12,11 +12,13 @@ struct Task {
   fs::path input{};
   fs::path output{};
   Action action = Action::purify;
-  std::optional<io::Format> format{};  ///< Of the output; unset for the input's own.
+  std::optional<io::Format> format{};  ///< Of the output; unset if it follows from the input's.
   std::string name{};                  ///< Relative to INPUT. It selects the image's random numbers.
   std::size_t order = 0;               ///< Its place in the job.
   bool expected = false;               ///< Its name looks like an image's, so the progress bar has counted it.
   std::string refusal{};
+  std::string unpurified{};  ///< How a file that is copied or skipped may hold images.
+  bool renamed = false;
 };
 
 struct Outcome {
@@ -27,12 +29,5 @@ struct Outcome {
   double mean_squared_error = 0;
   double share_done = 0;  ///< How much of the file the progress bar has shown.
 };
-
-/// FNV-1a, which unlike std::hash is the same everywhere.
-inline std::uint64_t name_hash(std::string_view name) {
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (const std::uint8_t byte : io::as_bytes(name)) hash = (hash ^ byte) * 0x100000001B3;
-  return hash;
-}
 
 }  // namespace purify

@@ -83,21 +83,28 @@ inline Task plan_task(const Found& found, const Places& places, const Options& o
   if (!found.error.empty()) return refuse(found.error);
 
   if (!places.one_file()) {
-    const FileKind kind = kind_of_file(task.input);
+    const FileKind kind = kind_of_file(task.input, folder.is_command_line(), options);
     task.output /= folder.relative();
     if (kind.image || (folder.is_command_line() && !options.copy_other)) {
       task.format = output_format(kind, options);
+      if (!io::is_writable(*task.format)) {
+        return refuse(
+            join(io::format_name(*task.format),
+                 " cannot be written; pass --format png to store a PNG under this name, or leave out --keep-names"));
+      }
       task.output /= folder.output_name(found.name, *task.format, options);
+      task.renamed = task.output.filename() != found.name;
     } else {
       std::error_code ignored;
       task.action = options.copy_other && !fs::is_other(task.input, ignored) ? Action::copy : Action::skip;
       task.output /= found.name;
+      task.unpurified = kind.unpurified;
     }
   }
-  if (task.action == Action::skip) return task;
+  if (task.action == Action::skip || is_standard_stream(task.output)) return task;
 
   std::error_code ignored;
-  if (places.is_input(task.output) || real_path(task.output) == real_path(task.input)) {
+  if (places.is_input(task.output) || real_path(task.output) == real_input(task.input)) {
     return refuse("its output " + io::path_text(task.output) + " would overwrite an input");
   }
   if (!options.compare.empty() && real_path(task.output) == real_path(options.compare)) {

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iwmf/io/files/byte_view.hpp>
+#include <memory>
 #include <random>
 #include <system_error>
 
@@ -31,9 +32,12 @@ class InputFile {
     if (std::filesystem::is_directory(path, error)) detail::fail(ErrorKind::io, "this is a folder, not a file");
     if (const auto size = std::filesystem::file_size(path, error); !error) size_ = size;
     errno = 0;
-    stream_.open(path, std::ios::binary);
-    if (!stream_) detail::fail(ErrorKind::io, "cannot open the file: ", system_reason());
+    stream_ = std::make_unique<std::ifstream>(path, std::ios::binary);
+    if (!*stream_) detail::fail(ErrorKind::io, "cannot open the file: ", system_reason());
   }
+
+  /// Reads the rest of a stream, which must outlive it.
+  explicit InputFile(std::istream& stream) : stream_(std::make_unique<std::istream>(stream.rdbuf())) {}
 
   /// 0 for a pipe.
   [[nodiscard]] std::uint64_t size() const { return size_; }
@@ -41,13 +45,13 @@ class InputFile {
   /// The first `count` bytes, or all if there are fewer. The view lasts until the next call.
   ByteView head(std::uint64_t count) {
     constexpr std::uint64_t step = std::uint64_t{1} << 20U;
-    while (bytes_.size() < count && stream_.peek() != std::ifstream::traits_type::eof()) {
+    while (bytes_.size() < count && stream_->peek() != std::ifstream::traits_type::eof()) {
       const std::size_t held = bytes_.size();
       bytes_.resize(static_cast<std::size_t>(std::min(count, size_ > held ? size_ : held + step)));
-      stream_.read(reinterpret_cast<char*>(bytes_.data() + held), static_cast<std::streamsize>(bytes_.size() - held));
-      bytes_.resize(held + static_cast<std::size_t>(stream_.gcount()));
+      stream_->read(reinterpret_cast<char*>(bytes_.data() + held), static_cast<std::streamsize>(bytes_.size() - held));
+      bytes_.resize(held + static_cast<std::size_t>(stream_->gcount()));
     }
-    if (stream_.bad()) detail::fail(ErrorKind::io, "cannot read the file: ", system_reason());
+    if (stream_->bad()) detail::fail(ErrorKind::io, "cannot read the file: ", system_reason());
     return ByteView(bytes_).first(static_cast<std::size_t>(std::min<std::uint64_t>(count, bytes_.size())));
   }
 
@@ -58,7 +62,7 @@ class InputFile {
   }
 
  private:
-  std::ifstream stream_;
+  std::unique_ptr<std::istream> stream_;
   std::uint64_t size_ = 0;
   Bytes bytes_;
 };
@@ -103,8 +107,8 @@ inline std::uint64_t random_tag() {
   return std::uint64_t{device()} << 32U | device();
 }
 
-inline void write_file(const std::filesystem::path& path, ByteView bytes, std::uint64_t tag = random_tag()) {
-  replace_file(path, tag, [&](std::ostream& stream) { stream << as_text(bytes); });
+inline void write_file(const std::filesystem::path& path, ByteView bytes) {
+  replace_file(path, random_tag(), [&](std::ostream& stream) { stream << as_text(bytes); });
 }
 
 }  // namespace iwmf::io

@@ -14,10 +14,14 @@ inline void check_npy_length(const NpyHeader& header, std::uint64_t file_size) {
   if (file_size > header.file_size()) fail("the .npy file holds more than its header says; save one array to a file");
 }
 
+}  // namespace iwmf::detail::io
+
+namespace iwmf::io {
+
 class NpyArray {
  public:
   explicit NpyArray(Bytes file) : header_(parse_npy_header(file)), file_(std::move(file)) {
-    check_npy_length(header_, file_.size());
+    detail::io::check_npy_length(header_, file_.size());
   }
 
   /// An array of zeros.
@@ -30,19 +34,7 @@ class NpyArray {
   [[nodiscard]] ByteView file() const { return file_; }
 
   /// `index` counts items in the order of the file.
-  [[nodiscard]] double get(std::size_t index) const {
-    const std::size_t size = header_.item_size;
-    const std::uint8_t* item = file_.data() + header_.data_offset + index * size;
-    std::uint64_t bits = 0;
-    for (std::size_t i = 0; i < size; ++i) bits = bits << 8U | item[header_.big_endian ? i : size - 1 - i];
-    if (header_.kind == 'f') {
-      if (size == 2) return from_float16(static_cast<std::uint16_t>(bits));
-      return size == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits)) : std::bit_cast<double>(bits);
-    }
-    if (header_.kind != 'i') return static_cast<double>(bits);
-    const std::uint64_t sign = std::uint64_t{0x80} << (8 * size - 8) % 64;
-    return static_cast<double>(static_cast<std::int64_t>((bits ^ sign) - sign));
-  }
+  [[nodiscard]] double get(std::size_t index) const { return header_.value(file_, index); }
 
   /// Stores the nearest value of the array's type. Threads may set different items at once.
   void set(std::size_t index, double value) {
@@ -51,7 +43,7 @@ class NpyArray {
     if (header_.kind != 'f') {
       bits = static_cast<std::uint64_t>(std::llround(value));
     } else if (size == 2) {
-      bits = to_float16(static_cast<float>(value));
+      bits = detail::to_float16(static_cast<float>(value));
     } else {
       bits = size == 4 ? std::bit_cast<std::uint32_t>(static_cast<float>(value)) : std::bit_cast<std::uint64_t>(value);
     }
@@ -65,6 +57,10 @@ class NpyArray {
   NpyHeader header_;
   Bytes file_;
 };
+
+}  // namespace iwmf::io
+
+namespace iwmf::detail::io {
 
 template <class T>
 struct NpyValues {

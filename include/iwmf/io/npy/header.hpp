@@ -2,11 +2,13 @@
 // The header of a .npy file. xtensor's reader accepts cut files, and lacks float16.
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
+#include <iwmf/core/float16.hpp>
 #include <iwmf/io/files/byte_view.hpp>
 #include <iwmf/io/files/names.hpp>
 
-namespace iwmf::detail::io {
+namespace iwmf::io {
 
 inline constexpr std::size_t max_npy_header_bytes = 65'536;
 inline constexpr std::size_t max_npy_rank = 32;
@@ -38,10 +40,34 @@ struct NpyHeader {
     return result;
   }
 
+  /// The item at `index`, in the order of the file. `file` must reach that far.
+  [[nodiscard]] double value(ByteView file, std::size_t index) const {
+    const std::uint8_t* item = file.data() + data_offset + index * item_size;
+    std::uint64_t bits = 0;
+    for (std::size_t i = 0; i < item_size; ++i) bits = bits << 8U | item[big_endian ? i : item_size - 1 - i];
+    if (kind == 'f') {
+      if (item_size == 2) return detail::from_float16(static_cast<std::uint16_t>(bits));
+      return item_size == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits)) : std::bit_cast<double>(bits);
+    }
+    if (kind != 'i') return static_cast<double>(bits);
+    const std::uint64_t sign = std::uint64_t{0x80} << (8 * item_size - 8) % 64;
+    return static_cast<double>(static_cast<std::int64_t>((bits ^ sign) - sign));
+  }
+
   [[nodiscard]] std::string type_name() const {
-    return kind == 'b' ? "bool" : join(kind == 'f' ? "float" : kind == 'u' ? "uint" : "int", 8 * item_size);
+    return kind == 'b' ? "bool" : detail::join(kind == 'f' ? "float" : kind == 'u' ? "uint" : "int", 8 * item_size);
   }
 };
+
+/// The header is sound, but the items are strings, records, objects or of some other type that is not read.
+class NotNumbers : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace iwmf::io
+
+namespace iwmf::detail::io {
 
 /// Reads the Python dictionary of a header. It has three keys and no nesting, so nothing here recurses.
 class NpyDictionary {
@@ -102,8 +128,8 @@ class NpyDictionary {
       return letters.find(type[i]) != std::string_view::npos;
     };
     if (type.size() != 3 || !one_of(0, "<>|=") || !one_of(1, "fuib") || !one_of(2, type[1] == 'f' ? "248" : "1248")) {
-      fail("arrays of type ", type == "|O" ? "object" : printable(type.substr(0, 20)),
-           " are not supported; save one array of float16, float32, float64 or uint8");
+      throw NotNumbers(join("arrays of type ", type == "|O" ? "object" : printable(type.substr(0, 20)),
+                            " are not supported; save one array of float16, float32, float64 or uint8"));
     }
     header_.big_endian = type[0] == '>';
     header_.kind = type[1];
@@ -131,17 +157,21 @@ class NpyDictionary {
   NpyHeader header_;
 };
 
+}  // namespace iwmf::detail::io
+
+namespace iwmf::io {
+
 /// Needs only the start of the file.
 inline NpyHeader parse_npy_header(ByteView head) {
-  if (!has_at(head, 0, "\x93NUMPY")) fail("this is not a .npy file");
+  if (!has_at(head, 0, "\x93NUMPY")) detail::fail("this is not a .npy file");
   const std::uint32_t version = little_endian(head, 6, 1);
-  if (version < 1 || version > 3) fail("version ", version, " of the .npy format is not supported");
+  if (version < 1 || version > 3) detail::fail("version ", version, " of the .npy format is not supported");
   const std::size_t start = version == 1 ? 10 : 12;
   const std::size_t length = little_endian(head, 8, start - 8);
   if (length > max_npy_header_bytes - start) {
-    fail("the .npy header is longer than the limit of ", max_npy_header_bytes, " bytes");
+    detail::fail("the .npy header is longer than the limit of ", max_npy_header_bytes, " bytes");
   }
-  NpyHeader header = NpyDictionary(as_text(slice(head, start, length))).parse();
+  NpyHeader header = detail::io::NpyDictionary(as_text(slice(head, start, length))).parse();
   header.data_offset = start + length;
   return header;
 }
@@ -149,9 +179,9 @@ inline NpyHeader parse_npy_header(ByteView head) {
 /// The bytes that numpy.save writes before the data.
 inline Bytes encode_npy_header(const NpyHeader& header) {
   const char order = header.item_size == 1 ? '|' : header.big_endian ? '>' : '<';
-  std::string text = join("{'descr': '", order, header.kind, header.item_size,
-                          "', 'fortran_order': ", header.fortran_order ? "True" : "False", ", 'shape': (");
-  for (std::size_t i = 0; i < header.shape.size(); ++i) text += join(i == 0 ? "" : ", ", header.shape[i]);
+  std::string text = detail::join("{'descr': '", order, header.kind, header.item_size,
+                                  "', 'fortran_order': ", header.fortran_order ? "True" : "False", ", 'shape': (");
+  for (std::size_t i = 0; i < header.shape.size(); ++i) text += detail::join(i == 0 ? "" : ", ", header.shape[i]);
   text += header.shape.size() == 1 ? ",), }" : "), }";
   text.append(63 - (10 + text.size()) % 64, ' ').push_back('\n');
   Bytes bytes{0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0};
@@ -160,4 +190,4 @@ inline Bytes encode_npy_header(const NpyHeader& header) {
   return bytes;
 }
 
-}  // namespace iwmf::detail::io
+}  // namespace iwmf::io

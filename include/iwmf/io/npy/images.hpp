@@ -20,7 +20,7 @@ struct NpyOptions {
   ImageLimits limits{.max_file_bytes = std::uint64_t{16} << 30U};
 };
 
-namespace detail::io {
+namespace io {
 
 /// One letter for each axis, in the order of NpyLayout.
 inline constexpr std::array<std::string_view, 7> npy_layout_names{"", "hw", "hwc", "chw", "nhw", "nhwc", "nchw"};
@@ -29,6 +29,10 @@ inline constexpr std::array<std::string_view, 7> npy_layout_names{"", "hw", "hwc
 struct NpyOptionNames {
   std::string_view layout = "NpyOptions::layout", range = "NpyOptions::range";
 };
+
+}  // namespace io
+
+namespace detail::io {
 
 inline std::string_view npy_axes(const std::vector<std::size_t>& shape, NpyLayout layout, std::string_view option) {
   const std::size_t rank = shape.size();
@@ -51,23 +55,27 @@ inline std::string_view npy_axes(const std::vector<std::size_t>& shape, NpyLayou
        rank == 4 ? "nhwc or nchw" : "hwc, chw or nhw (grey images)");
 }
 
+}  // namespace detail::io
+
+namespace io {
+
 /// Where the images of an array are, and how their values map to [0, 1].
 class NpyImages {
  public:
   NpyImages(const NpyHeader& header, const NpyOptions& options, NpyOptionNames names = {})
-      : axes_(npy_axes(header.shape, options.layout, names.layout)), range_option_(names.range) {
+      : axes_(detail::io::npy_axes(header.shape, options.layout, names.layout)), range_option_(names.range) {
     const bool bytes = header.kind == 'u' && header.item_size == 1;
     if (header.kind != 'f' && !bytes) {
-      fail("arrays of ", header.type_name(), " are not supported; convert with astype to float32 or uint8");
+      detail::fail("arrays of ", header.type_name(), " are not supported; convert with astype to float32 or uint8");
     }
-    if (header.count() == 0) fail("the array is empty: ", shape_text(header.shape));
+    if (header.count() == 0) detail::fail("the array is empty: ", detail::shape_text(header.shape));
     locate(header);
-    if (extents_[3] > 4) fail("images have 1 to 4 channels, but ", axes_, " gives this array ", extents_[3]);
+    if (extents_[3] > 4) detail::fail("images have 1 to 4 channels, but ", axes_, " gives this array ", extents_[3]);
     check_size({extents_[1], extents_[2]}, options.limits);
     range_ = options.range.value_or(std::array<double, 2>{0, bytes ? 255.0 : 1.0});
     const auto [black, white] = range_;
     if (!(black < white) || !std::isfinite(white - black) || (bytes && (black < 0 || white > 255))) {
-      fail(range_option_, " cannot be ", black, " to ", white, " for an array of ", header.type_name());
+      detail::fail(range_option_, " cannot be ", black, " to ", white, " for an array of ", header.type_name());
     }
   }
 
@@ -132,10 +140,10 @@ class NpyImages {
   }
 
   [[noreturn]] void refuse(double value, std::size_t image) const {
-    const std::string place = is_batch() ? join("image ", image, " of the array") : "the array";
-    if (!std::isfinite(value)) fail(place, " holds ", std::isnan(value) ? "NaN" : "an infinite value");
-    fail(place, " holds ", std::setprecision(9), value, ", outside [", range_[0], ", ", range_[1],
-         "]; clip it, or set ", range_option_, " to the values of black and white, such as 0,255 or -1,1");
+    const std::string place = is_batch() ? detail::join("image ", image, " of the array") : "the array";
+    if (!std::isfinite(value)) detail::fail(place, " holds ", std::isnan(value) ? "NaN" : "an infinite value");
+    detail::fail(place, " holds ", std::setprecision(9), value, ", outside [", range_[0], ", ", range_[1],
+                 "]; clip it, or set ", range_option_, " to the values of black and white, such as 0,255 or -1,1");
   }
 
   std::string_view axes_, range_option_;
@@ -147,9 +155,9 @@ class NpyImages {
 inline NpyArray read_npy_array(InputFile& file, const NpyOptions& options, NpyOptionNames names = {}) {
   const NpyHeader header = parse_npy_header(file.head(max_npy_header_bytes));
   static_cast<void>(NpyImages(header, options, names));
-  if (file.size() != 0) check_npy_length(header, file.size());
+  if (file.size() != 0) detail::io::check_npy_length(header, file.size());
   return NpyArray(file.take_all(options.limits.max_file_bytes));
 }
 
-}  // namespace detail::io
+}  // namespace io
 }  // namespace iwmf
