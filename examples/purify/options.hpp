@@ -11,7 +11,7 @@
 namespace purify {
 
 namespace fs = std::filesystem;
-namespace io = iwmf::detail::io;
+namespace io = iwmf::io;
 
 /// Standard input or output. A file of this name is ./-
 inline bool is_standard_stream(const fs::path& path) { return path.native() == "-"; }

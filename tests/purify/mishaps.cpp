@@ -62,7 +62,9 @@ TEST_CASE("runs that write the same outputs at once each leave whole files") {
     CHECK(run.wait().status == 0);
     CHECK((here.file("out/labels.txt") == here.file("in/labels.txt")));
   }
-  CHECK((here.files("out") == here.files("in")));
+  here.succeed(Arguments{"in", "-o", "alone", "--copy-other", "--compare", "alone.ppm"} + unchanged);
+  CHECK((here.files("out") == here.files("alone")));
+  CHECK((here.file("both.ppm") == here.file("alone.ppm")));
 }
 
 TEST_CASE("a resumed job clears what a killed one left, but not a live run's file") {
