@@ -10,8 +10,8 @@ if(NOT (IWMF_INSTALL AND PROJECT_IS_TOP_LEVEL))  # a parent project builds it on
   set_target_properties(iwmf_c PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
-if(MINGW)  # the DLL holds MinGW's runtimes, and MSVC makes its import library from the .def file
-  target_link_options(iwmf_c PRIVATE -static LINKER:--output-def,${PROJECT_BINARY_DIR}/libiwmf.def)
+if(MINGW)  # the DLL holds MinGW's runtimes
+  target_link_options(iwmf_c PRIVATE -static)
 elseif(APPLE)
   target_link_options(iwmf_c PRIVATE LINKER:-exported_symbol,_iwmf_*)
 elseif(UNIX)  # the standard library's templates ignore hidden visibility, and the pool's threads outlive dlclose

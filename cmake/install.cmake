@@ -8,7 +8,14 @@ install(TARGETS iwmf EXPORT iwmf-targets)
 # Apart, so that the headers install, and are found, whether or not these were built.
 install(TARGETS iwmf_compiled iwmf_c OPTIONAL)
 if(MINGW)
-  install(FILES ${PROJECT_BINARY_DIR}/libiwmf.def TYPE LIB OPTIONAL)
+  # MSVC makes its import library from this. The linker's own list has ordinals, which a new function would shift.
+  file(READ include/iwmf/c/iwmf.h header)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/iwmf/c/iwmf.h)
+  string(REGEX MATCHALL "\nIWMF_API [^(]*" functions "${header}")
+  list(TRANSFORM functions REPLACE ".* " "")
+  list(JOIN functions "\n" functions)
+  file(WRITE ${PROJECT_BINARY_DIR}/libiwmf.def "LIBRARY libiwmf.dll\nEXPORTS\n${functions}\n")
+  install(FILES ${PROJECT_BINARY_DIR}/libiwmf.def TYPE LIB)
 endif()
 
 # A dependency that was fetched is installed too, out of the way of any other copy. Users find the rest themselves.

@@ -36,6 +36,13 @@ build_purify() {
   cmake --build "$release" --parallel "$jobs" --target purify
 }
 
+# Builds the C example for this machine, to compare a cross-compiled one with.
+c_example=$release/examples/purify_ppm
+build_c_example() {
+  configure "$release" -DIWMF_BUILD_TESTS=OFF
+  cmake --build "$release" --parallel "$jobs" --target example_purify_ppm
+}
+
 # Installs ONNX Runtime and LibTorch in $runtimes.
 # shellcheck source=../../.ci/runtimes.bash
 source "$root/.ci/runtimes.bash"
