@@ -8,8 +8,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(iwmf_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN iwmf
                     native/methods.cpp native/module.cpp native/networks.cpp native/restoration.cpp)
 iwmf_configure_target(iwmf_python)
-target_compile_definitions(iwmf_python PRIVATE IWMF_PYTHON_VERSION="${PROJECT_VERSION}"
-                                               IWMF_LEAK_WARNINGS=$<IF:$<BOOL:${SKBUILD}>,false,true>)
+target_compile_definitions(iwmf_python PRIVATE IWMF_PYTHON_VERSION="${PROJECT_VERSION}")
 set(package ${CMAKE_CURRENT_BINARY_DIR}/iwmf)
 set_target_properties(iwmf_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package}
                                              UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -65,7 +65,7 @@ def certify(
     if alpha is not None:
         settings.alpha = real("alpha", alpha)
     opened, network = network_of(model, model_options)
-    opened.warn_if_shrunk(given.batch, stacklevel=2)
+    opened.warn_if_shrunk(given.batch)
     answers: list[Any] = []
 
     def number_of_answer(draw: Array) -> int:

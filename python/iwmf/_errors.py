@@ -1,6 +1,8 @@
 """The exceptions. The native module raises them by name, one for each kind of the library's errors."""
 
 import contextlib
+import sys
+import warnings
 from collections.abc import Iterator
 
 
@@ -34,6 +36,14 @@ class OutOfMemoryError(Error, MemoryError):
 
 class MissingExtraError(Error, ModuleNotFoundError):
     """An optional dependency is not installed. The message names the extra that has it."""
+
+
+def warn(message: str) -> None:
+    """Blames the user's line, however deep in the package this is called."""
+    level = 1
+    while sys._getframe(level - 1).f_globals.get("__package__") == __package__:
+        level += 1
+    warnings.warn(message, stacklevel=level)
 
 
 @contextlib.contextmanager

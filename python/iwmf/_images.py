@@ -1,14 +1,13 @@
 """Between images as users hold them, and the batches that the native module takes."""
 
 import sys
-import warnings
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ._arguments import choice
-from ._errors import InputError
+from ._errors import InputError, warn
 
 Array: TypeAlias = "np.ndarray[Any, Any]"
 Wrap: TypeAlias = "Callable[[Array], Any]"
@@ -41,8 +40,7 @@ def tensor_values(tensor: Any) -> Array:
 def _from_tensor(tensor: Any) -> tuple[Array, Wrap]:
     torch = sys.modules["torch"]
     if tensor.requires_grad and torch.is_grad_enabled():
-        message = "the result has no gradient: use iwmf.torch.Purifier for one, or pass tensor.detach()"
-        warnings.warn(message, stacklevel=5)
+        warn("the result has no gradient: use iwmf.torch.Purifier for one, or pass tensor.detach()")
 
     def wrap(values: Array) -> Any:
         result = torch.from_numpy(values)

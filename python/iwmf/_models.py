@@ -1,22 +1,23 @@
 """From `model` and the keywords that go with it to a network that the native module runs."""
 
 import os
-import warnings
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from . import _arguments as arguments
 from . import _native
-from ._errors import MissingFileError, ModelError, SettingError
+from ._errors import MissingFileError, ModelError, SettingError, warn
 from ._hub import fetch_model, is_hub_name
 from ._images import Array, is_tensor, tensor_values
 
 if TYPE_CHECKING:
     from . import _onnx
 
+T = TypeVar("T")
 ModelSource: TypeAlias = "str | os.PathLike[str] | Callable[[Array, int], Any]"
 
 _BUILTIN, _CHECKPOINT, _ONNX, _FUNCTION, _FOLDER = (
@@ -46,28 +47,37 @@ def _path(name: str, value: Any) -> str:
     return os.path.abspath(os.path.expanduser(value if isinstance(value, os.PathLike) else arguments.text(name, value)))
 
 
+def _providers(name: str, value: Any) -> list[Any]:
+    if not isinstance(value, str | list | tuple):
+        raise SettingError(f"{name} must be a list such as ['CUDAExecutionProvider'], but is {value!r}")
+    return [value] if isinstance(value, str) else list(value)
+
+
 def _one_of(choices: Mapping[str, Any]) -> Callable[[str, Any], Any]:
     return lambda name, value: arguments.choice(name, value, choices)
 
 
-# Each keyword's check, and the kinds of model that take it.
+# Each keyword's check, and the kinds of model that take it. As in the command, the prefix keeps them apart from the
+# methods' settings: DiffPure has a `variant` too.
 OPTIONS: dict[str, tuple[Callable[[str, Any], Any], tuple[str, ...]]] = {
     "any_size": (arguments.flag, (_CHECKPOINT, _BUILTIN)),
-    "size": (_size, (_CHECKPOINT, _ONNX, _FUNCTION)),
-    "schedule": (_schedule, (_CHECKPOINT, _ONNX, _FUNCTION)),
-    "prediction": (_one_of(_native.PredictionType.__members__), (_CHECKPOINT, _ONNX, _FUNCTION)),
-    "variant": (arguments.text, (_CHECKPOINT,)),
-    "prefix": (arguments.text, (_CHECKPOINT,)),
-    "config": (_path, (_CHECKPOINT,)),
-    "groups": (arguments.whole, (_CHECKPOINT,)),
-    "head_width": (arguments.whole, (_CHECKPOINT,)),
-    "new_attention_order": (arguments.flag, (_CHECKPOINT,)),
-    "max_parameters": (lambda name, value: arguments.whole(name, value, high=2**64 - 1), (_CHECKPOINT,)),
-    "instruction_set": (_one_of(_native.InstructionSet.__members__), (_CHECKPOINT, _BUILTIN)),
+    "model_size": (_size, (_CHECKPOINT, _ONNX, _FUNCTION)),
+    "model_schedule": (_schedule, (_CHECKPOINT, _ONNX, _FUNCTION)),
+    "model_prediction": (_one_of(_native.PredictionType.__members__), (_CHECKPOINT, _ONNX, _FUNCTION)),
+    "model_variant": (arguments.text, (_CHECKPOINT,)),
+    "model_prefix": (arguments.text, (_CHECKPOINT,)),
+    "model_config": (_path, (_CHECKPOINT,)),
+    "model_groups": (arguments.whole, (_CHECKPOINT,)),
+    "model_head_width": (arguments.whole, (_CHECKPOINT,)),
+    "model_heads": (arguments.whole, (_CHECKPOINT,)),
+    "model_up_heads": (arguments.whole, (_CHECKPOINT,)),
+    "model_new_attention_order": (arguments.flag, (_CHECKPOINT,)),
+    "model_max_parameters": (lambda name, value: arguments.whole(name, value, high=2**64 - 1), (_CHECKPOINT,)),
+    "model_instruction_set": (_one_of(_native.InstructionSet.__members__), (_CHECKPOINT, _BUILTIN)),
     "model_layout": (_one_of({"nchw": "nchw", "nhwc": "nhwc"}), (_ONNX, _FUNCTION)),
-    "size_multiple": (lambda name, value: arguments.whole(name, value, 1, 1024), (_FUNCTION,)),
-    "channels": (arguments.whole, (_FUNCTION,)),
-    "providers": (lambda name, value: [value] if isinstance(value, str) else list(value), (_ONNX, _FOLDER)),
+    "model_size_multiple": (lambda name, value: arguments.whole(name, value, 1, 1024), (_FUNCTION,)),
+    "model_channels": (arguments.whole, (_FUNCTION,)),
+    "providers": (_providers, (_ONNX, _FOLDER)),
 }
 
 
@@ -107,11 +117,11 @@ class Model:
             check, kinds = OPTIONS[name]
             if self._kind not in kinds:
                 raise SettingError(f"{name} is for {' or '.join(kinds)}, but the model is {self._kind}")
-            self._options[name] = check(name, value)
+            self._options[name.removeprefix("model_")] = check(name, value)
         if self._options.get("any_size") and "size" in self._options:
-            raise SettingError("size cannot go with any_size")
-        if "config" in self.given:
-            self.given["config"] = self._options["config"]
+            raise SettingError("model_size cannot go with any_size")
+        if "config" in self._options:
+            self.given["model_config"] = self._options["config"]
         self._callbacks: list[Any] = []
         self.network = None if folder else self._open_network()
 
@@ -130,12 +140,12 @@ class Model:
             raise MissingFileError(f"{self.name}: there is no such file or folder for the model")
         return _FOLDER if folder else _ONNX if _native.is_onnx_model(self.source) else _CHECKPOINT
 
-    def _keep(self, callback: Any) -> Any:
+    def _keep(self, callback: T) -> T:
         self._callbacks.append(callback)
         return callback
 
     def _open_network(self) -> _native.Network:
-        options, layout = self._options, self._options.get("model_layout")
+        options, layout = self._options, self._options.get("layout")
         if self._kind == _FUNCTION:
             function = self._keep(_Function(self.source, layout == "nchw"))
             return _native.function_network(function, _filled(_native.NetworkSettings(), options))
@@ -147,21 +157,24 @@ class Model:
             network = _onnx.ScoreNetwork(self.source, options.get("providers"), layout, settings)
             return _native.function_network(self._keep(network), settings)
         on_hub = self._kind == _CHECKPOINT and isinstance(self.source, str)
-        return _native.open_network(fetch_model(self.source, load.variant) if on_hub else self.source, load)
+        try:
+            return _native.open_network(fetch_model(self.source, load.variant) if on_hub else self.source, load)
+        except ModelError as error:  # the library's advice names the fields of its LoadOptions
+            raise ModelError(re.sub(r"\bthe option (?=\w)", "model_", str(error))) from None
 
     def autoencoder(self) -> "_onnx.Autoencoder":
         from . import _onnx
 
-        return self._keep(_onnx.Autoencoder(self.source, self._options.get("providers")))  # type: ignore[no-any-return]
+        return self._keep(_onnx.Autoencoder(self.source, self._options.get("providers")))
 
     def agent(self) -> "_onnx.Agent":
         from . import _onnx
 
-        return self._keep(_onnx.Agent(self.source, self._options.get("providers")))  # type: ignore[no-any-return]
+        return self._keep(_onnx.Agent(self.source, self._options.get("providers")))
 
-    def warn_if_shrunk(self, batch: Array, stacklevel: int) -> None:
+    def warn_if_shrunk(self, batch: Array) -> None:
         size = self.network.size if self.network is not None else None
         if size is not None and (batch.shape[1] > size[0] or batch.shape[2] > size[1]):
             advice = "pass any_size=True" if self._kind == _CHECKPOINT else "any_size works only with a checkpoint"
             message = f"the model shrinks larger pictures to {size[0]} x {size[1]} and back, which loses detail"
-            warnings.warn(f"{message}; {advice}", stacklevel=stacklevel + 1)
+            warn(f"{message}; {advice}")

@@ -19,6 +19,7 @@ preset_names: list[str]
 class RunOptions:
     def __init__(self, seed: int | None, ids: Sequence[int], threads: int) -> None: ...
 
+def available_cpus() -> int: ...
 def image_id(name: bytes) -> int: ...
 
 class Network:
@@ -54,6 +55,8 @@ class LoadOptions:
     config: _Path
     groups: int | None
     head_width: int | None
+    heads: int | None
+    up_heads: int | None
     new_attention_order: bool
     schedule: Schedule | None
     prediction: PredictionType | None

@@ -49,6 +49,7 @@ class _Session:
 
     def _open(self) -> Any:
         options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = _native.available_cpus()  # its own count ignores a container's limit
         options.log_severity_level = 4  # its errors are raised too
         options.add_session_config_entry(
             "session.force_spinning_stop", "1"

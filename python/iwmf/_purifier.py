@@ -25,7 +25,7 @@ def _describe_methods() -> str:
         lines += ["", f"{method.name}: {method.help}"]
         for setting in method.settings:
             name = setting.name + "_" * keyword.iskeyword(setting.name)
-            choices = f" ({', '.join(setting.choices)})" if isinstance(setting.usual, str) else ""
+            choices = f" ({', '.join(setting.choices)})" if setting.choices and "true" not in setting.choices else ""
             lines.append(f"    {name}={setting.usual!r}: {setting.help}{choices}")
     return "".join(f"\n    {line}".rstrip(" ") for line in lines)
 
@@ -96,7 +96,7 @@ class Purifier:
                 tensors channels-first.
             order: "bgr" for OpenCV's colour images.
         """
-        return self._purify(images, seed, ids, threads, layout, order)  # type: ignore[no-any-return]
+        return self._purify(images, seed, ids, threads, layout, order)
 
     def _purify(self, images: Any, seed: int | None, ids: Ids, threads: int | None, layout: Any, order: str) -> Any:
         if not isinstance(images, list | tuple):
@@ -125,7 +125,7 @@ class Purifier:
         if len(batch) == 0:
             return batch.copy()
         if self._model:
-            self._model.warn_if_shrunk(batch, stacklevel=4)
+            self._model.warn_if_shrunk(batch)
         return self._method.purify(batch, options)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -162,7 +162,7 @@ def purify(
 ) -> T:
     """Makes a `Purifier`, and calls it once. To open a model only once, keep the `Purifier` instead."""
     purifier = Purifier(method, preset, **settings)
-    return purifier._purify(images, seed, ids, threads, layout, order)  # type: ignore[no-any-return]
+    return purifier._purify(images, seed, ids, threads, layout, order)
 
 
 def network_of(model: "ModelSource | Purifier", options: dict[str, Any]) -> tuple[Model, _native.Network]:

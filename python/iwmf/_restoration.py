@@ -8,7 +8,7 @@ import numpy as np
 from . import _native
 from ._arguments import items, real, run_options, whole
 from ._errors import InputError, SettingError
-from ._images import Array, one_image
+from ._images import Array, Images, one_image
 from ._models import ModelSource
 from ._purifier import Purifier, network_of
 
@@ -40,6 +40,8 @@ class Degradation:
     """
 
     def __init__(self, _kind: str, /, *_arguments: Any) -> None:
+        if not isinstance(_kind, str) or not _arguments:
+            raise SettingError("make a Degradation with a class method, such as Degradation.blur(shape, 1.5)")
         self._made_from = (_kind, *_arguments)
         self._native: _native.Degradation = getattr(_native.Degradation, _kind)(*_arguments)
 
@@ -114,7 +116,20 @@ class Degradation:
 
     def pseudo_inverse(self, measurement: Any, *, layout: str | None = None, order: str = "rgb") -> Array:
         """The smallest image that fits best, unclamped, which `restore` should beat: float32, of `image_shape`."""
-        return self._native.pseudo_inverse(one_image(measurement, layout, order, bounded=False).batch[0])
+        return self._native.pseudo_inverse(self._measurement(measurement, layout, order).batch[0])
+
+    def _measurement(self, measurement: Any, layout: str | None, order: str, sigma: float = 0) -> Images:
+        given = one_image(measurement, layout, order, bounded=False)
+        # Noise takes values past 1, and so do the operators that sum pixels; the others only average them.
+        if given.batch.dtype != np.uint8 and self._made_from[0] not in ("walsh_hadamard", "dense"):
+            gain = (
+                np.prod([np.abs(kernel).sum() for kernel in self._made_from[2:4]])
+                if self._made_from[0] == "blur"
+                else 1
+            )
+            if (highest := given.batch.max()) > 10 * (max(gain, 1) + sigma):
+                raise InputError(f"the measurement reaches {highest:g}, where white is 1: divide 8-bit values by 255")
+        return given
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Degradation, self._made_from
@@ -152,7 +167,6 @@ def restore(
         raise SettingError(f"degradation must be an iwmf.Degradation, but is a {type(degradation).__name__}")
     if steps is not None and timesteps is not None:
         raise SettingError("steps cannot go with timesteps")
-    given = one_image(measurement, layout, order, bounded=False)
     settings = _native.DdrmSettings()
     for name, value in (("sigma", sigma), ("eta", eta), ("eta_b", eta_b)):
         if value is not None:
@@ -161,6 +175,7 @@ def restore(
         settings.steps = whole("steps", steps)
     if timesteps is not None:
         settings.timesteps = [whole("each of timesteps", step) for step in items("timesteps", timesteps)]
+    given = degradation._measurement(measurement, layout, order, settings.sigma)
     _opened, network = network_of(model, model_options)
     restored = _native.restore(network, degradation._native, given.batch[0], settings, run_options(seed, [0], threads))
-    return given.like_given(restored[None])  # type: ignore[no-any-return]
+    return given.like_given(restored[None])

@@ -1,3 +1,4 @@
+#include <iwmf/core/cpu_count.hpp>
 #include <iwmf/core/image_id.hpp>
 
 #include "bindings.hpp"
@@ -51,6 +52,7 @@ void bind_calls(nb::module_& module) {
             new (self) iwmf::RunOptions{seed, std::move(ids), threads};
           },
           "seed"_a.none(), "ids"_a, "threads"_a);
+  module.def("available_cpus", iwmf::available_cpus);
   module.def(
       "image_id",
       [](const nb::bytes& name) {
@@ -63,8 +65,8 @@ void bind_calls(nb::module_& module) {
 }  // namespace native
 
 NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): nanobind's macro
-  // An object that a daemon thread still holds at exit counts as a leak, which is no news to a user.
-  nanobind::set_leak_warnings(IWMF_LEAK_WARNINGS);
+  // What a daemon thread or another library still holds at exit counts as a leak, so only `python -X dev` is told.
+  nanobind::set_leak_warnings(nanobind::cast<bool>(nanobind::module_::import_("sys").attr("flags").attr("dev_mode")));
   nanobind::register_exception_translator(native::translate);
   module.attr("version") = IWMF_PYTHON_VERSION;
   native::bind_calls(module);

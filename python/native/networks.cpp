@@ -53,6 +53,8 @@ void bind_checkpoints(nb::module_& module) {
       .def_rw("config", &LoadOptions::config)
       .def_rw("groups", &LoadOptions::groups)
       .def_rw("head_width", &LoadOptions::head_width)
+      .def_rw("heads", &LoadOptions::heads)
+      .def_rw("up_heads", &LoadOptions::up_heads)
       .def_rw("new_attention_order", &LoadOptions::new_attention_order)
       .def_rw("schedule", &LoadOptions::schedule)
       .def_rw("prediction", &LoadOptions::prediction)
