@@ -1,7 +1,10 @@
 iwmf_add_test(c purifying.cpp refusals.cpp servers.cpp)
 target_link_libraries(test_c PRIVATE iwmf::c $<TARGET_NAME_IF_EXISTS:iwmf::onnx>)
 target_compile_definitions(test_c PRIVATE IWMF_PROJECT_VERSION="${PROJECT_VERSION}"
-                                          WITH_ONNX=$<TARGET_EXISTS:iwmf::onnx> SANITIZED=$<BOOL:${IWMF_SANITIZE}>)
+                                          WITH_ONNX=$<TARGET_EXISTS:iwmf::onnx>)
+if(IWMF_SANITIZE)
+  target_compile_definitions(test_c PRIVATE SANITIZED)
+endif()
 
 iwmf_add_c_program(test_c_plain plain.c)
 target_link_libraries(test_c_plain PRIVATE iwmf::c)

@@ -112,7 +112,7 @@ TEST_CASE("a layout that cannot be is refused before any pixel is read") {
   float value = 0;
   CHECK_THAT(said(IWMF_BAD_INPUT, iwmf_purify_floats(purifier.get(), &value, &value, 2, 1, IWMF_GREY, 6, nullptr)),
              mentions("inside a float"));
-#if !SANITIZED  // a sanitizer's allocator ends the process instead
+#ifndef SANITIZED  // a sanitizer's allocator ends the process instead
   CHECK_THAT(said(IWMF_OUT_OF_MEMORY,
                   iwmf_purify_floats(purifier.get(), &value, &value, 1U << 29U, 1U << 29U, IWMF_GREY, 0, nullptr)),
              mentions("memory"));

@@ -5,7 +5,6 @@
 #include <iwmf/c/iwmf.h>
 
 #include <atomic>
-#include <cstring>
 #include <iwmf/core/bytes.hpp>
 #include <iwmf/io/method_json.hpp>
 #include <iwmf/io/models.hpp>
