@@ -52,10 +52,5 @@ if(IWMF_OPENCV_INCLUDE_DIR AND IWMF_OPENCV_CORE)
   target_link_libraries(example_opencv PRIVATE ${IWMF_OPENCV_CORE})
 endif()
 
-# The evaluation tool looks for this beside purify.
-add_executable(certify-pipe evaluate/certify_pipe.cpp)
-iwmf_configure_target(certify-pipe)
-set_target_properties(certify-pipe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-if(IWMF_INSTALL AND IWMF_BUILD_PURIFY)
-  install(TARGETS certify-pipe OPTIONAL)
-endif()
+# The build line in the docs of release 0.1.0 names this. The evaluation tool now certifies in its own process.
+add_custom_target(certify-pipe)

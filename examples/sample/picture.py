@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Attacks the sample face, and draws the picture in the docs. It needs the evaluation tool.
+"""Attacks the sample face, and draws the picture in the docs. It needs iwmf[evaluate].
 
-picture.py mobilefacenet.onnx build/purify --threshold 0.334
+picture.py mobilefacenet.onnx --threshold 0.334
 """
 
 import argparse
@@ -10,12 +10,13 @@ import tempfile
 from pathlib import Path
 
 import torch
-from iwmf_evaluate.attack import Attack
-from iwmf_evaluate.blind_attacks import attack_blindly
-from iwmf_evaluate.defences import Program, to_bytes
-from iwmf_evaluate.folders import read_images
-from iwmf_evaluate.models import Model, open_model
-from iwmf_evaluate.tasks import Verification
+from iwmf.evaluate._attack import Attack
+from iwmf.evaluate._blind_attacks import attack_blindly
+from iwmf.evaluate._defences import make_defence
+from iwmf.evaluate._filters import to_bytes
+from iwmf.evaluate._folders import read_images
+from iwmf.evaluate._models import Model, open_model
+from iwmf.evaluate._tasks import Verification
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -36,7 +37,7 @@ def impersonation(matcher: Model) -> Verification:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("matcher", help="an ONNX face matcher with ImageNet's normalisation")
-    parser.add_argument("purify")
+    parser.add_argument("purify", nargs="?", help="a purify program to use in place of the package")
     parser.add_argument("--threshold", type=float, required=True, help="the cosine above which a face is accepted")
     args = parser.parse_args()
     matcher = open_model(args.matcher, None, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225), bgr=False)
@@ -48,7 +49,7 @@ def main() -> None:
         "Enrolled": read_images([HERE / "enrolled.png"], matcher.size),
         "Someone else": task.images[:1],
         "Attacked": attacked,
-        f"Purified, {DRAWS} draws": Program(args.purify, ["--seed", "0"])(attacked.repeat(DRAWS, 1, 1, 1)),
+        f"Purified, {DRAWS} draws": make_defence("balanced --seed 0", args.purify)(attacked.repeat(DRAWS, 1, 1, 1)),
     }
     figure = Figure((8, 2.6), layout="constrained")
     for axes, (title, images) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: tests/benchmarks/run.sh [--quick]
 # Prints the tables of docs/speed.md. It needs an idle machine, and a Python (PYTHON, or python3) with
-# torch, diffusers, pillow, onnx, onnxruntime and openvino.
+# iwmf, torch, diffusers, pillow, onnx, onnxruntime and openvino.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build=${IWMF_BUILD_DIR:-$root/build}
@@ -13,5 +13,5 @@ build=${IWMF_BUILD_DIR:-$root/build}
 } >&2
 "$build/tests/benchmarks/bench_samplers"
 echo
-PYTHONPATH=$root/examples/evaluate:$root/tests/checkpoint/fixtures "${PYTHON:-python3}" \
+PYTHONPATH=$root/tests/checkpoint/fixtures "${PYTHON:-python3}" \
   "$root/tests/benchmarks/speed.py" "$build/tests/benchmarks" "$@"

@@ -17,7 +17,7 @@ import peers
 import pipeline
 import torch
 from architectures import CELEBA_HQ, CIFAR10
-from iwmf_evaluate.twin import builtin_network
+from iwmf.torch._diffusers import builtin_network
 
 THREADS = len(os.sched_getaffinity(0))
 SETTLE_SECONDS = 0.5  # a runtime's threads keep spinning after its call

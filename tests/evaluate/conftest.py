@@ -1,16 +1,21 @@
-"""The tests of the evaluation tool and its twin. IWMF_PURIFY names the built program."""
+"""The evaluation tool, and what else needs its dependencies. IWMF_PURIFY names the built program."""
 
 import os
 from pathlib import Path
 
 import pytest
 import torch
-from iwmf_evaluate.folders import read_images
+from iwmf.evaluate._folders import read_images
 
 
 @pytest.fixture(scope="session")
 def purify():
-    return os.environ["IWMF_PURIFY"]
+    return os.path.abspath(os.environ["IWMF_PURIFY"])
+
+
+@pytest.fixture(scope="session")
+def data():
+    return Path(__file__).parents[1] / "data"
 
 
 @pytest.fixture(scope="session")

@@ -4,19 +4,20 @@ import sys
 import numpy as np
 import pytest
 import torch
-from iwmf_evaluate import command
-from iwmf_evaluate.attack import Attack
-from iwmf_evaluate.figures import equal_error_rate, rate
-from iwmf_evaluate.models import open_model
+from iwmf.evaluate import main
+from iwmf.evaluate._attack import Attack
+from iwmf.evaluate._figures import equal_error_rate, rate
+from iwmf.evaluate._models import open_model
 from PIL import Image
 
 SIDE = 16
 
 
 @pytest.fixture
-def evaluate(tmp_path, monkeypatch, purify):
+def evaluate(tmp_path, monkeypatch):
     """Runs the tool in a folder with six people of two photos each, and a linear model that tells them apart."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path))  # with no purify on it
     looks = torch.nn.functional.interpolate(torch.rand(6, 3, 2, 2), SIDE, mode="bilinear") * 0.6 + 0.2
     for person, look in enumerate(looks):
         (folder := tmp_path / "people" / f"Zoë's $ {person}").mkdir(parents=True)
@@ -28,9 +29,9 @@ def evaluate(tmp_path, monkeypatch, purify):
     torch.onnx.export(torch.nn.Sequential(torch.nn.Flatten(), layer), (looks[:1],), "model.onnx", dynamo=False)
 
     def run(task, *options):
-        model = ["--model", "model.onnx", "--mean", "0.5", "--std", "1", "--purify", purify]
+        model = ["--model", "model.onnx", "--mean", "0.5", "--std", "1"]
         monkeypatch.setattr(sys, "argv", ["iwmf-evaluate", task, "people", "-o", "out", *model, *options])
-        command.main()
+        main()
         lines = [json.loads(line) for line in (tmp_path / "out/results.jsonl").read_text().splitlines()[1:]]
         return {(line["row"], line["attack"]): line for line in lines}
 
@@ -56,9 +57,11 @@ def test_each_blind_attack_beats_no_defence(attack, evaluate):
     assert results["none", attack]["figures"]["one draw"][0] == 100
 
 
-def test_a_second_run_adds_to_the_first(evaluate):
+def test_a_second_run_adds_to_the_first(evaluate, purify):
     first = evaluate("classification", "--rows", "iwmf", "--attacks", "fgsm:linf:8")
-    second = evaluate("classification", "--rows", "iwmf", "median", "--attacks", "fgsm:linf:8")
+    second = evaluate(
+        "classification", "--rows", "iwmf", "median", "one-shot", "--purify", purify, "--attacks", "fgsm:linf:8"
+    )
     assert first.items() < second.items()
     with pytest.raises(SystemExit, match="another task"):
         evaluate("dodging", "--rows", "none")
@@ -76,7 +79,7 @@ def test_certificates_stay_under_what_the_draws_can_prove(evaluate):
     [
         (["--attacks", "pgd:l1:3"], "pgd:l1:3"),
         (["--rows", "blur:-1"], "blur:-1"),
-        (["--rows", "iwmf --sigma 1"], "--sigma is not used"),
+        (["--rows", "iwmf --sigma 1"], "sigma is not used"),
         (["--purify", "nowhere"], "give its path"),
         (["--labels", "people"], "cannot read it as CSV"),
         (["--model", "gone.onnx"], "gone.onnx"),

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: checkpoints.sh [seeded|large|google/ddpm-cifar10-32|google/ddpm-celebahq-256]...
 # Loads networks of the published sizes and real ones, against PyTorch. `large` needs 5 GB of disk and 12 GB of
-# memory.
+# memory. Needs micromamba.
 source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 build_purify
 need_python

@@ -49,12 +49,13 @@ source "$root/.ci/runtimes.bash"
 runtimes=$IWMF_RUNTIMES
 need_runtimes() { bash "$root/cmake/install-runtimes.sh" "$runtimes"; }
 
-# Installs the evaluation tool, and PyTorch with it, for $python. IWMF_PYTHON may name a Python to use instead.
+# Installs iwmf[evaluate], and PyTorch with it, for $python. IWMF_PYTHON may name a Python to use instead.
 python=${IWMF_PYTHON:-$extended/python/bin/python}
 need_python() {
-  if [[ ! -x $python ]]; then
-    need python3-venv
-    python3 -m venv "$extended/python"
-  fi
-  "$python" -m pip install --quiet --disable-pip-version-check --editable "$root/examples/evaluate" pytest
+  need
+  [[ -x $python ]] || bash "$root/cmake/install-pytorch.sh" "$extended/python"
+  local install=("$python" -m pip install --quiet --disable-pip-version-check)
+  "${install[@]}" nanobind pytest scikit-build-core setuptools
+  # Without isolation, the stages share one build of the native module.
+  SKBUILD_BUILD_DIR=$extended/python-build "${install[@]}" --no-build-isolation "$root/examples/evaluate"
 }

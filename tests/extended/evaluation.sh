@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# The evaluation tool and the PyTorch twin, installed with pip, against the command.
+# The evaluation tool, installed with pip, against the command; and the names of iwmf_evaluate. Needs micromamba.
 source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 build_purify
-cmake --build "$release" --target certify-pipe
 need_python
 
-IWMF_PURIFY=$release/purify "$python" -B -m pytest --quiet -p no:cacheprovider "$root/tests/evaluate" "$@"
+export IWMF_PURIFY=$release/purify
+"$python" -B -m pytest --quiet -p no:cacheprovider "$root/tests/evaluate" "$@"
+"$python" -B -m pytest --quiet -p no:cacheprovider "$root"/tests/released/*/test_python.py

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes tests/data/onnx: seeded models, and what PyTorch makes of them. Needs examples/train on PYTHONPATH."""
+"""Writes tests/data/onnx: seeded models, and what PyTorch makes of them. Needs iwmf[train]."""
 
 from pathlib import Path
 
@@ -7,11 +7,10 @@ import numpy as np
 import onnx
 import torch
 import torch.nn.functional as F
-import train_avae
-import train_pin
-from avae_networks import Generator
 from diffusers import UNet2DModel
-from pin_networks import Agent
+from iwmf.train import _avae, _pin
+from iwmf.train._avae_networks import Generator
+from iwmf.train._pin_networks import Agent
 
 DATA = Path(__file__).parents[1] / "data"
 FOLDER = DATA / "onnx"
@@ -75,7 +74,7 @@ def avae(image):
     generator = Generator(128)
     generator.decoder.to_rgb.parametrizations.weight.original *= 0.3  # or most pixels would be clamped
     (FOLDER / "avae").mkdir(exist_ok=True)
-    train_avae.save(generator, FOLDER / "avae")
+    _avae.save(generator, FOLDER / "avae")
     x = 2 * resized(image, 128) - 1
     mean, log_variance, skip = generator.encoder(F.avg_pool2d(x, 4))
     noise = torch.stack([supplied_noise(step, mean.shape[1]) for step in range(7)])
@@ -87,11 +86,11 @@ def avae(image):
 
 def pin(image):
     faces = torch.randint(256, (30, 3, 16, 16), dtype=torch.uint8)
-    mean, eigenfaces = train_pin.fit_eigenfaces(train_pin.prepared(faces, False), 20)
+    mean, eigenfaces = _pin.fit_eigenfaces(_pin.prepared(faces, False), 20)
     agent = Agent(1, 16, 20, 64)
     (FOLDER / "pin").mkdir(exist_ok=True)
-    train_pin.save(agent, mean, eigenfaces, FOLDER / "pin")
-    x, basis = train_pin.prepared(255 * resized(image, 16), False), eigenfaces.flatten(1)
+    _pin.save(agent, mean, eigenfaces, FOLDER / "pin")
+    x, basis = _pin.prepared(255 * resized(image, 16), False), eigenfaces.flatten(1)
     kept = torch.special.ndtr(supplied_noise(0, 20)) < agent(x)
     assert 0 < kept.sum() < 20
     y = mean + (((x - mean).flatten(1) @ basis.T * kept) @ basis).view_as(x)

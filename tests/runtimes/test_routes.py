@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from diffusers import DDPMScheduler
-from iwmf_evaluate.twin import builtin_network
+from iwmf.torch._diffusers import builtin_network
 
 
 @pytest.fixture(scope="module")

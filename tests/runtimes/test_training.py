@@ -2,9 +2,12 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
+from iwmf.torch._diffusers import builtin_network
 from PIL import Image
 
 
@@ -15,9 +18,12 @@ def train(root, face, tmp_path):
         pixels = np.roll(face, 2 * shift, shift % 2) * (255 - 20 * shift)
         Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / "faces" / f"{shift}.png")
 
-    def run(script, options):
-        command = [sys.executable, root / "examples/train" / script, tmp_path / "faces", "-o", tmp_path / "model"]
-        subprocess.run([*command, *options.split()], check=True)
+    def run(name, options):
+        """An installed command, or the script that forwards to one."""
+        script = root / "examples/train" / name if name.endswith(".py") else Path(sys.executable).with_name(name)
+        subprocess.run(
+            [sys.executable, script, tmp_path / "faces", "-o", tmp_path / "model", *options.split()], check=True
+        )
         return tmp_path / "model"
 
     return run
@@ -29,8 +35,8 @@ def error(images, face):
 
 def test_avae_improves_as_its_training_goes_on(train, purified, face):
     errors = [
-        error(purified(face, "--method", "avae", "--model", train("train_avae.py", options)), face)
-        for options in ("--pixel-steps 1 --steps 0", "--pixel-steps 60 --steps 2")
+        error(purified(face, "--method", "avae", "--model", train(*run)), face)
+        for run in (("train_avae.py", "--pixel-steps 1 --steps 0"), ("iwmf-train-avae", "--pixel-steps 60 --steps 2"))
     ]
     assert errors[1] < 0.7 * errors[0]
 
@@ -42,6 +48,24 @@ def test_pin_keeps_a_face_of_its_own_folder(train, purified, face, reward):
     assert error(purified(face, "--method", "iwmf,pin", "--model", model), face) < 0.3
 
 
+def test_pin_keeps_its_eigenfaces_when_it_goes_on(train, tmp_path, capfd):
+    model = train("iwmf-train-pin", "--side 32 --denoiser-steps 1 --steps 1")
+    before = {name: (model / name).read_bytes() for name in ("mean.npy", "eigenfaces.npy", "agent.onnx")}
+    (tmp_path / "faces/0.png").unlink()
+    train("iwmf-train-pin", "--side 32 --denoiser-steps 1 --steps 3 --seed 1")
+    assert [name for name, old in before.items() if (model / name).read_bytes() != old] == ["agent.onnx"]
+    with pytest.raises(subprocess.CalledProcessError):
+        train("iwmf-train-pin", "--side 32 --eigenfaces 4")
+    assert "of another model or size" in capfd.readouterr().err
+
+
 def test_a_score_network_trains_and_opens(train, purified, face):
-    model = train("train.py", "--steps 3 --widths 8 16")
+    train("train.py", "--steps 1 --widths 8 16")
+    model = train("iwmf-train", "--steps 3 --widths 8 16")
     assert 0 < error(purified(face, "--model", model), face) < 0.3
+
+
+def test_embedding_the_built_in_network_gives_its_header(root, tmp_path):
+    builtin_network().model.to(memory_format=torch.contiguous_format).save_pretrained(tmp_path)
+    subprocess.run([sys.executable, root / "examples/train/embed.py", tmp_path, tmp_path / "out.hpp"], check=True)
+    assert (tmp_path / "out.hpp").read_bytes() == (root / "include/iwmf/networks/builtin_weights.hpp").read_bytes()

@@ -1,2 +1,1 @@
-class EvaluationError(Exception):
-    """A fault of the user's input, shown as one line."""
+from iwmf.evaluate._errors import *

@@ -1,5 +1,5 @@
 #pragma once
-// The networks in the folders that examples/train writes for A-VAE and PIN. Adds ONNX Runtime and nlohmann/json.
+// The networks in the folders that iwmf.train writes for A-VAE and PIN. Adds ONNX Runtime and nlohmann/json.
 
 #include <iwmf/io/eigenfaces.hpp>
 #include <iwmf/io/onnx/session.hpp>

@@ -8,7 +8,7 @@ namespace iwmf::detail::io {
 constexpr std::size_t model_folder_version = 1;
 
 inline std::string how_to_make(const std::string& method) {
-  return join("make one with `examples/train/train_", method, ".py FACES -o FOLDER`");
+  return join("make one with `iwmf-train-", method, " FACES -o FOLDER`, from the Python package iwmf[train]");
 }
 
 inline void check_model_folder(const std::filesystem::path& folder, const std::string& method) {

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
-from crops import read_folder
+
+from ._crops import read_folder
 
 FORMAT_VERSION = 1
-CHECKPOINT_EVERY = 100
+CHECKPOINT, CHECKPOINT_EVERY = "checkpoint.pt", 100
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
@@ -46,24 +47,32 @@ def shifted(images: torch.Tensor, most: int) -> torch.Tensor:
     )
 
 
-def resumable(steps: int, folder: Path, parts: dict[str, Any]) -> Iterator[int]:
-    """Yields the steps that are left, and keeps the parts, which have a state_dict, in a checkpoint."""
+def read_checkpoint(folder: Path) -> dict[str, Any]:
+    """Empty if there is none yet."""
+    return torch.load(folder / CHECKPOINT, map_location=DEVICE) if (folder / CHECKPOINT).exists() else {}
+
+
+def of_another_model(folder: Path) -> SystemExit:
+    return SystemExit(f"{folder / CHECKPOINT} is of another model or size; choose another output folder")
+
+
+def resumable(steps: int, folder: Path, parts: dict[str, Any], **constants: Any) -> Iterator[int]:
+    """Yields the steps that are left. A checkpoint keeps the parts, which have a state_dict, and the constants."""
     folder.mkdir(parents=True, exist_ok=True)
-    checkpoint, first, start = folder / "checkpoint.pt", 0, time.monotonic()
-    if checkpoint.exists():
-        state = torch.load(checkpoint, map_location=DEVICE)
+    checkpoint, first, start = folder / CHECKPOINT, 0, time.monotonic()
+    if state := read_checkpoint(folder):
         try:
             for name, part in parts.items():
                 part.load_state_dict(state[name])
         except (KeyError, RuntimeError, ValueError):
-            raise SystemExit(f"{checkpoint} is of another model or size; choose another output folder") from None
+            raise of_another_model(folder) from None
         first = state["step"]
         torch.manual_seed(torch.initial_seed() + first)
     for step in range(first, steps):
         yield step
         if (step + 1) % CHECKPOINT_EVERY == 0 or step + 1 == steps:
             state = {name: part.state_dict() for name, part in parts.items()}
-            torch.save(state | {"step": step + 1}, checkpoint.with_suffix(".part"))
+            torch.save(state | constants | {"step": step + 1}, checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
             print(f"step {step + 1} of {steps}, {time.monotonic() - start:.0f} s", flush=True)
 
@@ -78,7 +87,8 @@ def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
 
 def export(module: torch.nn.Module, inputs: dict[str, torch.Tensor], file: Path, batched: str = "") -> None:
     """The input that `batched` names takes any batch."""
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         torch.onnx.export(
             module.cpu().eval(),
             tuple(inputs.values()),

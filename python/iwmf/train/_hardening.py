@@ -7,12 +7,13 @@ from pathlib import Path
 
 import torch
 import torch.nn.functional as F
-from crops import vary_colours
 from diffusers import DDPMScheduler, UNet2DModel
-from iwmf_evaluate.twin.randomness import Randomness
-from iwmf_evaluate.twin.windows import window_filter
-from perturbations import leaks, varied
-from surrogates import FaceSurrogate, PhotoSurrogate
+
+from ..torch._randomness import Randomness
+from ..torch._windows import window_filter
+from ._crops import vary_colours
+from ._perturbations import leaks, varied
+from ._surrogates import FaceSurrogate, PhotoSurrogate
 
 # (kind, size, count). Small crops teach more for their cost; only a whole face has an identity.
 BATCH_SHAPES = [("faces", 112, 2), ("faces", 112, 2), ("faces", 64, 6), ("photos", 64, 5), ("photos", 96, 2)]

@@ -4,9 +4,10 @@ import math
 import random
 
 import torch
-from crops import random_batch
 from diffusers import DDPMScheduler, UNet2DModel
 from PIL import Image
+
+from ._crops import random_batch
 
 # Group normalisation sees the whole input, so the network must meet several sizes. (size, count):
 BATCH_SHAPES = [(32, 24), (48, 12), (48, 12), (64, 6), (64, 6), (112, 2)]

@@ -1,1 +1,0 @@
-../../../../include/iwmf/networks/builtin_weights.hpp

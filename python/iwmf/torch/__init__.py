@@ -1,0 +1,13 @@
+"""The purifiers as PyTorch modules, with exact gradients and the random numbers of the C++ library.
+
+purify = iwmf.torch.Purifier("iwmf-diff", preset="strong").to(device)
+clean = purify(images, seed=7)  # N x C x H x W, in [0, 1]
+"""
+
+from .._errors import needing_extra as _needing_extra
+
+with _needing_extra("torch", "iwmf.torch"):
+    from ._purifier import Purifier
+
+__all__ = ["Purifier"]
+Purifier.__module__ = __name__

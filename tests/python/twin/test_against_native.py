@@ -1,0 +1,89 @@
+"""With one seed, the twin gives the image of the C++ library."""
+
+import iwmf
+import iwmf.torch
+import pytest
+import torch
+
+WITHOUT_TWIN = ["avae", "pin"]
+
+
+def difference(images, *method, ids=None, **settings):
+    native, twin = iwmf.Purifier(*method, **settings), iwmf.torch.Purifier(*method, **settings)
+    assert (twin.method, str(twin.settings)) == (native.method, str(native.settings))
+    expected, found = native(images, seed=7, ids=ids, layout="nchw"), twin(images, seed=7, ids=ids)
+    assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+    return (found - expected).abs().max()
+
+
+@pytest.mark.parametrize("preset", ["balanced", "strong", "paper"])
+@pytest.mark.parametrize("method", [name for name in iwmf.methods() if name not in WITHOUT_TWIN])
+def test_every_method_and_preset(method, preset, images):
+    assert difference(images, method, preset=preset) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("method", "settings"),
+    [
+        ("iwmf", {"positions": "shared", "window": 20}),
+        ("iwmf-diff", {"steps": 50, "eta": 1, "lambda_": 0.3}),
+        ("iwmf-diff", {"steps": 20, "eta_b": 0.7, "draws": 1}),
+        ("iwmf-diff", {"sigma": 0}),
+        ("ddrm", {"sigma": 0}),
+        ("one-shot", {"sigma": 0}),
+        ("diffpure", {"steps": 3, "variant": "ode", "rounds": 2}),
+        ("diffpure", {"steps": 3, "variant": "ddpm"}),
+        ("ddpm", {"timesteps": [200, 40, 10], "variance": "fixed_large", "clip": False}),
+        ("ddim", {"steps": 3, "eta": 0.6, "rounds": 2}),
+        ("iwmf,one-shot", {"draws": 2}),
+        ("iwmf-diff,iwmf,ddim", {}),
+    ],
+)
+def test_other_settings(method, settings, images):
+    assert difference(images, method, **settings) < 1e-3
+
+
+@pytest.mark.parametrize("method", ["iwmf-diff", "one-shot"])
+@pytest.mark.parametrize("channels", [1, 2, 4])
+def test_grey_and_alpha(method, channels):
+    assert difference(torch.rand(2, channels, 16, 9).round(), method) < 1e-3
+
+
+def test_the_default_method_with_ids(images):
+    assert difference(images, ids=[2**64 - 1, 5]) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("method", "shape"), [("iwmf-diff", (3, 531, 5)), ("one-shot", (1, 3, 1100)), ("ddpm", (3, 7, 513))]
+)
+def test_a_long_image_is_tiled_alike(method, shape):
+    assert difference(torch.rand(1, *shape), method) < 1e-3
+
+
+def test_tiles_in_both_directions_with_a_function_for_a_network():
+    def model(x, t):
+        return x / 2 + 5 * x.std()  # differs from tile to tile, and takes either layout
+
+    assert difference(torch.rand(1, 1, 515, 521), "ddim", model=model, steps=2, eta=1) < 1e-3
+
+
+@pytest.mark.filterwarnings("ignore:the model shrinks")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"model_schedule": "cosine", "model_prediction": "velocity", "model_size": (6, 20)},
+        {"model_schedule": "scaled-linear", "model_prediction": "score", "model_size_multiple": 16},
+        {"model_schedule": torch.linspace(0.001, 0.1, 50), "model_prediction": "clean", "model_channels": 3},
+    ],
+)
+def test_the_keywords_of_a_model(options, images):
+    def model(x, t):
+        return x**2 / 4 + x.mean()
+
+    assert difference(images[:1, :1], "diffpure", model=model, **options) < 1e-3
+
+
+@pytest.mark.parametrize("method", [*WITHOUT_TWIN, "iwmf,pin"])
+def test_a_method_without_a_twin_says_so(method):
+    with pytest.raises(ValueError, match="(avae|pin) has no twin"):
+        iwmf.torch.Purifier(method)
