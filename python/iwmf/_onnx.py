@@ -1,6 +1,8 @@
 """The models that are in ONNX, run by the onnxruntime package. The native module calls them channels-last."""
 
+import ctypes
 import os
+import weakref
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,8 @@ from . import _native
 from ._errors import FileError, ModelError, SettingError, needing_extra
 from ._images import Array
 
+# Its telemetry starts a thread at import, which makes every forked process abort as it exits.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 with needing_extra("onnx", "a model in ONNX"):
     import onnxruntime
 
@@ -34,18 +38,27 @@ def _to_channels_last(images: Array) -> Array:
 class _Session:
     """A model as a function from arrays to arrays of float32."""
 
+    _all: "weakref.WeakSet[_Session]" = weakref.WeakSet()
+
     def __init__(self, file: Path, providers: list[Any] | None) -> None:
         self._file, self._providers = file, providers or ["CPUExecutionProvider"]
         if not os.access(file, os.R_OK):
             raise FileError(f"{file}: cannot open the file")
-        self._sessions: dict[int, Any] = {}
+        self._opened: Any = None
+        self._all.add(self)
         self.inputs, self.outputs = self._session().get_inputs(), self._session().get_outputs()
 
     def _session(self) -> Any:
-        """One for each process, since a session's threads do not survive a fork."""
-        if os.getpid() not in self._sessions:
-            self._sessions[os.getpid()] = self._open()
-        return self._sessions[os.getpid()]
+        if self._opened is None:
+            self._opened = self._open()
+        return self._opened
+
+    @classmethod
+    def abandon_all(cls) -> None:
+        """After a fork. A session's threads are gone, and freeing it would wait for them for ever."""
+        for session in cls._all:
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(session._opened))
+            session._opened = None
 
     def _open(self) -> Any:
         options = onnxruntime.SessionOptions()
@@ -87,6 +100,10 @@ class _Session:
             return [np.asarray(array, np.float32) for array in returned]
         except Exception as error:
             raise self.error(f"ONNX Runtime: {error}") from error
+
+
+if hasattr(os, "register_at_fork"):  # Windows cannot fork
+    os.register_at_fork(after_in_child=_Session.abandon_all)
 
 
 class ScoreNetwork:

@@ -36,5 +36,5 @@ def run_python(folder, script, **environment):
         timeout=240,
         env=os.environ | environment,
     )
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), f"status {done.returncode}: {done.stderr}"
     return done.stdout.strip()

@@ -1,6 +1,7 @@
 """The models of tests/onnx/make_fixtures.py, through the onnxruntime package."""
 
 import json
+import os
 import pickle
 import shutil
 
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 from support import CHECKPOINTS, ONNX, random_floats, run_python
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 onnxruntime = pytest.importorskip("onnxruntime")
 
 
@@ -71,9 +73,9 @@ def test_avae_gives_a_decoding_of_the_shrunken_face(monkeypatch):
 def test_pin_keeps_each_eigenface_with_the_chance_that_its_agent_gives():
     mean, eigenfaces = np.load(ONNX / "pin/mean.npy").ravel(), np.load(ONNX / "pin/eigenfaces.npy").reshape(20, -1)
     x = mean + np.full(20, 0.1, np.float32) @ eigenfaces
-    (chances,) = run(ONNX / "pin/agent.onnx", x.reshape(1, 1, 16, 16))
-    results = iwmf.purify(np.tile(x.reshape(16, 16, 1) / 2 + 0.5, (1000, 1, 1, 1)), "pin", model=ONNX / "pin", seed=1)
-    kept = (2 * results.reshape(1000, -1) - 1 - mean) @ eigenfaces.T / 0.1
+    (chances,) = run(ONNX / "pin/agent.onnx", 2 * x.reshape(1, 1, 16, 16) - 1)
+    results = iwmf.purify(np.tile(x.reshape(16, 16, 1), (1000, 1, 1, 1)), "pin", model=ONNX / "pin", seed=1)
+    kept = (results.reshape(1000, -1) - mean) @ eigenfaces.T / 0.1
     np.testing.assert_allclose(kept, kept.round(), atol=1e-3)
     np.testing.assert_allclose(kept.mean(0), chances.ravel(), atol=0.06)
 
@@ -105,11 +107,13 @@ def test_the_advice_for_an_ambiguous_model_works_and_a_cut_file_is_named(tmp_pat
 
 def test_a_forked_worker_runs_the_model_drops_it_and_exits(tmp_path):
     script = f"""
-        import iwmf, numpy as np, os, sys, warnings
+        import faulthandler, iwmf, numpy as np, os, sys, warnings
         warnings.simplefilter("ignore", DeprecationWarning)  # of forking with threads
+        del os.environ["ORT_DISABLE_TELEMETRY"]
         purify, face = iwmf.Purifier("avae", model={str(ONNX / "avae")!r}, candidates=1), np.full((16, 16, 3), 0.5)
         expected = purify(face, seed=1)
         if os.fork() == 0:
+            faulthandler.dump_traceback_later(100, exit=True)
             same = np.array_equal(purify(face, seed=1), expected)
             del purify
             sys.exit(0 if same else 1)
