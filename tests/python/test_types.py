@@ -1,8 +1,11 @@
 """The annotations and docstrings, as a user's tools see them."""
 
+import ast
 import inspect
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +18,8 @@ CONFIG = """
 follow_imports = skip
 ignore_missing_imports = True
 """
+# stubtest cannot see into nanobind's functions and classes, and the instruction sets depend on the processor.
+OF_NANOBIND = r"metaclass differs|not a function|runtime is not$|have \*args|__nb_enum__|InstructionSet\.(avx|neon)"
 PROGRAM = """
 import numpy as np
 import iwmf
@@ -36,17 +41,25 @@ def mypy(tmp_path_factory):
 
     def run(*arguments):
         done = subprocess.run([sys.executable, "-m", *arguments], cwd=folder, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout + done.stderr
 
     return run
 
 
 def test_a_program_is_checked(mypy):
-    mypy("mypy", "--strict", "-c", PROGRAM)
+    assert mypy("mypy", "--strict", "-c", PROGRAM).startswith("Success")
 
 
-def test_the_stub_matches_the_native_module(mypy):
-    mypy("mypy.stubtest", "--mypy-config-file=mypy.ini", "--ignore-disjoint-bases", "--concise", "iwmf._native")
+def test_the_stub_has_the_names_of_the_native_module(mypy):
+    found = mypy("mypy.stubtest", "--mypy-config-file=mypy.ini", "--ignore-disjoint-bases", "--concise", "iwmf._native")
+    assert [line for line in found.splitlines() if not re.search(OF_NANOBIND, line)] == []
+
+
+def test_the_stub_has_the_parameters_of_the_native_functions():
+    stub = ast.parse(Path(iwmf.__file__).with_name("_native.pyi").read_text())
+    for function in (node for node in stub.body if isinstance(node, ast.FunctionDef)):
+        for signature, *_ in getattr(iwmf._native, function.name).__nb_signature__:
+            assert re.findall(r"(\w+): ", signature) == [argument.arg for argument in function.args.args]
 
 
 def test_every_public_name_has_a_docstring():
