@@ -161,7 +161,9 @@ class Images:
         self._given = batch
         if values.dtype != np.uint8 and bounded:
             _check_range(values)
-        self.batch = np.require(self._reordered(batch), np.uint8 if values.dtype == np.uint8 else np.float32, "CA")
+        self.batch = np.require(
+            self._reordered(batch), np.uint8 if values.dtype == np.uint8 else np.float32, ["C", "A"]
+        )
 
     def _reordered(self, batch: Array) -> Array:
         """Between RGB and the user's order, either way."""

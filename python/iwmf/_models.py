@@ -101,7 +101,7 @@ class _Function:
         if noise.shape != x.shape or noise.dtype.kind not in "fiu":
             got = f"{type(returned).__name__} of shape {noise.shape} and dtype {noise.dtype}"
             raise ModelError(f"the model must return numbers in the shape of x, {x.shape}, but returned {got}")
-        return np.require(noise.transpose(0, 2, 3, 1) if self._channels_first else noise, np.float32, "CA"), None
+        return np.require(noise.transpose(0, 2, 3, 1) if self._channels_first else noise, np.float32, ["C", "A"]), None
 
 
 class Model:
@@ -110,7 +110,7 @@ class Model:
     def __init__(self, source: "ModelSource", options: Mapping[str, Any], folder: bool = False) -> None:
         self.given = {name: value for name, value in options.items() if value is not None}
         self.name: Any = os.fspath(source) if isinstance(source, os.PathLike) else source
-        self.source = self.name  # what opens it again, from any working directory
+        self.source: Any = self.name  # what opens it again, from any working directory
         self._kind = self._locate(source, folder)
         self._options = {}
         for name, value in self.given.items():

@@ -55,7 +55,8 @@ class Purifier:
         elif options or not (isinstance(model, str) and _native.is_builtin_model(model)):
             raise SettingError(f"{next(iter(options), 'model')} is not used by method {method}, which needs no model")
         folder = self._model.source if self._model and need == _native.ModelNeed.folder else ""
-        self._method = _native.make_method(request, self._model and self._model.network, folder, self._model)
+        network = self._model.network if self._model else None
+        self._method = _native.make_method(request, network, folder, self._model)
 
     @property
     def method(self) -> str:

@@ -10,10 +10,9 @@ import sys
 import time
 from pathlib import Path
 
+import iwmf
 import numpy as np
 from PIL import Image
-
-import iwmf
 
 FACE = np.asarray(Image.open(Path(__file__).parents[2] / "examples/sample/face.png").convert("RGB"))
 

@@ -7,9 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import iwmf
+import pytest
 
 # Reading these libraries' own annotations would take a minute.
 CONFIG = """
