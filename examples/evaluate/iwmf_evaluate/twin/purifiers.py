@@ -28,7 +28,7 @@ def _check_filter(lambda_: float, window: int, positions: str) -> None:
 
 
 class MeanOfDraws(_stages.MeanOfDraws):
-    def __init__(self, purifier: Purifier, draws: int) -> None:
+    def __init__(self, purifier: _stages.Stage, draws: int) -> None:
         within("draws", draws, 1, 10_000_000)
         super().__init__(purifier, draws)
 
