@@ -122,7 +122,7 @@ class Model:
             raise SettingError("model_size cannot go with any_size")
         if "config" in self._options:
             self.given["model_config"] = self._options["config"]
-        self._callbacks: list[Any] = []
+        self.callbacks: list[Any] = []
         self.network = None if folder else self._open_network()
 
     def _locate(self, source: "ModelSource", folder: bool) -> str:
@@ -141,7 +141,7 @@ class Model:
         return _FOLDER if folder else _ONNX if _native.is_onnx_model(self.source) else _CHECKPOINT
 
     def _keep(self, callback: T) -> T:
-        self._callbacks.append(callback)
+        self.callbacks.append(callback)
         return callback
 
     def _open_network(self) -> _native.Network:

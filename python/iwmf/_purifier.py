@@ -45,6 +45,8 @@ class Purifier:
     def __init__(
         self, method: str | None = None, preset: str | None = None, *, model: ModelSource = "builtin", **settings: Any
     ) -> None:
+        if isinstance(model, Purifier):
+            raise SettingError("model cannot be a Purifier: to run one after another, name both, as in 'iwmf,diffpure'")
         options = {name: settings.pop(name) for name in OPTIONS if settings.get(name) is not None}
         request = method_request(method, preset, settings)
         need = _native.check_request(request)
@@ -57,6 +59,8 @@ class Purifier:
         folder = self._model.source if self._model and need == _native.ModelNeed.folder else ""
         network = self._model.network if self._model else None
         self._method = _native.make_method(request, network, folder, self._model)
+        if self._model and "providers" in options and not self._model.callbacks:
+            raise SettingError("providers is not used, since these settings run no model in ONNX")
 
     @property
     def method(self) -> str:

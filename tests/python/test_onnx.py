@@ -88,6 +88,7 @@ def test_pin_keeps_each_eigenface_with_the_chance_that_its_agent_gives():
         ({"model": ONNX / "half.onnx", "model_size": 8}, "exported for 6 x 5"),
         ({"model": ONNX / "half.onnx", "any_size": True}, "any_size is for a checkpoint"),
         ({"model": ONNX / "half.onnx", "providers": ["Abacus"]}, "'Abacus', but .* CPUExecutionProvider"),
+        ({"method": "pin", "model": ONNX / "pin", "agent": "top", "providers": "Abacus"}, "providers is not used"),
         ({"method": "avae", "model": ONNX / "pin"}, "not a model folder of avae"),
     ],
 )

@@ -82,6 +82,7 @@ def test_repr_is_code_for_an_equal_purifier():
         ({"method": "iwmf", "model": CHECKPOINTS}, "model is not used"),
         ({"method": "iwmf", "any_size": True}, "any_size is not used"),
         ({"method": "avae"}, "needs a model folder"),
+        ({"model": iwmf.Purifier("iwmf")}, "cannot be a Purifier"),
         ({"model": 3}, "model must be 'builtin', a path"),
         ({"model_groups": 2}, "model_groups is for a checkpoint, but the model is the built-in"),
         ({"seed": -1}, "seed must be a whole number"),
