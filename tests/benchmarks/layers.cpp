@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <iostream>
+#include <iwmf/networks/cpu/backend.hpp>
 #include <support/values.hpp>
 
 #include "fma_peak.hpp"

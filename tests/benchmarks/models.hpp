@@ -1,6 +1,7 @@
 #pragma once
 
 #include <iwmf/io/checkpoint.hpp>
+#include <iwmf/io/checkpoint/open.hpp>
 #include <iwmf/networks/builtin.hpp>
 
 namespace bench {

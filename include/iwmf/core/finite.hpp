@@ -30,4 +30,10 @@ inline bool is_finite(double value) {
   return within(value, std::numeric_limits<double>::lowest(), std::numeric_limits<double>::max());
 }
 
+inline bool is_nan(double value) {
+  constexpr std::int64_t infinity = 0x7FF0000000000000;
+  asm("" : "+m"(value));
+  return ordinal(value) > infinity || ordinal(value) < -infinity;
+}
+
 }  // namespace iwmf::detail

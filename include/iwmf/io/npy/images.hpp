@@ -74,7 +74,7 @@ class NpyImages {
     check_size({extents_[1], extents_[2]}, options.limits);
     range_ = options.range.value_or(std::array<double, 2>{0, bytes ? 255.0 : 1.0});
     const auto [black, white] = range_;
-    if (!(black < white) || !std::isfinite(white - black) || (bytes && (black < 0 || white > 255))) {
+    if (!detail::is_finite(white - black) || black >= white || (bytes && (black < 0 || white > 255))) {
       detail::fail(range_option_, " cannot be ", black, " to ", white, " for an array of ", header.type_name());
     }
   }
@@ -135,13 +135,13 @@ class NpyImages {
 
   [[nodiscard]] double value_of(const NpyArray& array, std::size_t item, std::size_t image) const {
     const double value = array.get(item);
-    if (!(value >= range_[0] && value <= range_[1])) refuse(value, image);
+    if (!detail::within<double>(value, range_[0], range_[1])) refuse(value, image);
     return (value - range_[0]) / (range_[1] - range_[0]);
   }
 
   [[noreturn]] void refuse(double value, std::size_t image) const {
     const std::string place = is_batch() ? detail::join("image ", image, " of the array") : "the array";
-    if (!std::isfinite(value)) detail::fail(place, " holds ", std::isnan(value) ? "NaN" : "an infinite value");
+    if (!detail::is_finite(value)) detail::fail(place, " holds ", detail::is_nan(value) ? "NaN" : "an infinite value");
     detail::fail(place, " holds ", std::setprecision(9), value, ", outside [", range_[0], ", ", range_[1],
                  "]; clip it, or set ", range_option_, " to the values of black and white, such as 0,255 or -1,1");
   }
