@@ -12,9 +12,9 @@ if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SIZEOF_VOID_P EQUAL 8)
   set(IWMF_COMPILED_OPTIONS -Wa,-muse-unaligned-vector-move -DIWMF_UNALIGNED_VECTOR_MOVES)
   target_compile_options(iwmf_compiled PUBLIC ${IWMF_COMPILED_OPTIONS})
 endif()
-if(NOT IWMF_SANITIZE)  # a debug build too: unoptimised, the kernels are too slow to use
-  set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/compiled/networks.cpp PROPERTIES COMPILE_OPTIONS -O2)
-endif()
+# In a debug build too: unoptimised, the kernels are too slow to use.
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/compiled/networks.cpp PROPERTIES
+                            COMPILE_OPTIONS $<IF:$<BOOL:${IWMF_SANITIZE}>,-O1,-O2>)
 set_target_properties(iwmf_compiled PROPERTIES EXPORT_NAME compiled POSITION_INDEPENDENT_CODE ON
                                                CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 if(NOT IWMF_INSTALL)  # a parent project builds it only if it links it

@@ -27,7 +27,8 @@ static size_t read_number(FILE* file) {
 static uint8_t* read_ppm(const char* path, size_t* height, size_t* width) {
   FILE* file = fopen(path, "rb");
   stop_unless(file != NULL, path, "cannot open the file");
-  stop_unless(getc(file) == 'P' && getc(file) == '6', path, "this is not a binary PPM");
+  const int first = getc(file);
+  stop_unless(first == 'P' && getc(file) == '6', path, "this is not a binary PPM");
   *width = read_number(file);
   *height = read_number(file);
   stop_unless(*width > 0 && *height > 0 && read_number(file) == 255, path, "this is not a PPM of 8 bits");
