@@ -7,5 +7,5 @@ trap 'rm -rf "$outside"' EXIT
 
 cd "$outside"
 /usr/bin/python3 -m venv python
-python/bin/pip install --quiet --disable-pip-version-check "iwmf @ git+file://$root" pillow pytest
+python/bin/pip install --quiet --disable-pip-version-check "git+file://$root" pillow pytest
 python/bin/python -m pytest --quiet -p no:cacheprovider "$root"/tests/python/test_{purifier,images}.py
