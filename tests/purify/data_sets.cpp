@@ -27,6 +27,18 @@ static std::string waves() {
   return plane([](int y, int x) { return 128 + 60 * std::sin(y / 4.0) + 60 * std::cos(x / 5.0); });
 }
 
+/// 40 examples of 68 points along one curve, each a little shifted, with `axes` numbers for a point.
+static std::string landmarks(int axes, float scale) {
+  std::vector<float> values;
+  for (int i = 0; i < 40 * 68 * axes; ++i) {
+    const int example = i / (68 * axes);
+    const int point = i / axes % 68;
+    values.push_back(scale *
+                     static_cast<float>(0.5 + 0.4 * std::sin(point / 9.0 + i % axes) + 0.03 * std::sin(example * 7)));
+  }
+  return raw(values);
+}
+
 /// Each file's name starts with what it is: labels, images that are named in the summary, or a photo.
 static void check_fates(const Workspace& here) {
   here.save("in/photo.png", libpng_write(noise(8, 8, 3)));
@@ -59,6 +71,12 @@ TEST_CASE("arrays are purified only if they plainly are images") {
                      {"labels-objects", npy("|O", "2,", "pickle")},
                      {"images-or-objects", npy("|O", "2,", std::string(4000, 'p'))},
                      {"images-or-points", npy("<f4", "20, 17, 3", floats(1020, 0, 1))},
+                     {"images-or-landmarks-1", npy("<f4", "40, 68", landmarks(1, 1))},
+                     {"images-or-landmarks-2", npy("<f4", "40, 68, 2", landmarks(2, 1))},
+                     {"images-or-landmarks-3", npy("<f4", "40, 68, 3", landmarks(3, 1))},
+                     {"images-or-landmarks-in-pixels", npy("<f4", "40, 68, 3", landmarks(3, 112))},
+                     {"images-or-byte-points", npy("|u1", "20, 17, 3", floats(255, 0, 1))},
+                     {"photo-attacked-grey", npy("<f4", "1, 28, 28", floats(784, 0, 1))},
                      {"images-or-scores", npy("<f4", "20, 10", floats(200, 0, 1))},
                      {"images-or-mask", npy("|u1", "32, 32", plane([](int y, int x) { return y / 11 * 3 + x / 11; }))},
                      {"images-of-no-clear-layout", npy("|u1", "2, 32, 32", waves() + waves())},
@@ -76,6 +94,15 @@ TEST_CASE("arrays are purified only if they plainly are images") {
     CHECK(here.file("out/" + scores).size() == here.file("in/" + scores).size());
     CHECK((here.file("out/" + scores) != here.file("in/" + scores)));
   }
+}
+
+TEST_CASE("where nothing is copied, an array that can be read as images is purified, whatever it looks like") {
+  const Workspace here;
+  here.save("in/attacked.npy", npy("<f4", "28, 28", floats(784, 0, 1)));
+  here.save("in/two-shades.npy", npy("|u1", "1, 1, 32, 32", plane([](int y, int) { return y / 16 * 255; })));
+  here.save("in/wide.npy", npy("<f4", "2, 3, 16, 24", floats(2304, 0, 1)));
+  here.succeed(Arguments{"in", "-o", "out"} + filtered);
+  CHECK(here.names("out") == here.names("in"));
 }
 
 TEST_CASE("archives and other containers are named if they may hold images") {

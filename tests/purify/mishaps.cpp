@@ -55,7 +55,7 @@ TEST_CASE("a write that fails part-way keeps the old output, and leaves nothing 
 TEST_CASE("runs that write the same outputs at once each leave whole files") {
   const Workspace here;
   here.save("in/a.ppm", pnm(noise(64, 64, 3)));
-  here.save("in/labels.txt", std::string(20'000'000, 'x'));
+  here.save("in/labels.txt", std::string(20'000'000, 'x'));  // NOLINT(bugprone-string-constructor): meant
   const Arguments job = Arguments{"in", "-o", "out", "--copy-other", "--compare", "both.ppm"} + unchanged;
   const std::array runs{here.start(job), here.start(job), here.start(job), here.start(job)};
   for (const Process& run : runs) {

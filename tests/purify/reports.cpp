@@ -72,8 +72,8 @@ TEST_CASE("a model that shrinks images says so once, even under --quiet") {
   const Workspace here;
   for (const char* name : {"in/a.png", "in/b.png"}) here.save(name, libpng_write(ramps(8, 24, 3)));
   here.save("small.png", libpng_write(ramps(8, 8, 3)));
-  const Arguments job{
-      "-o", "out/", "-q", "--method", "one-shot", "--model", IWMF_TEST_DATA "/../released/0.1.0/stored/unet"};
+  const std::string model = IWMF_TEST_DATA "/../released/0.1.0/stored/unet";
+  const Arguments job{"-o", "out/", "-q", "--method", "one-shot", "--model", model};
   const std::string warning = here.succeed(job + Arguments{"in", "--model-size", "8"}).err;
   CHECK_THAT(warning, mentions("fixed at 8 x 8") && mentions("(24 x 8)") && mentions("--any-size"));
   CHECK(std::count(warning.begin(), warning.end(), '\n') == 1);

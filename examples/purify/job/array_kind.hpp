@@ -1,13 +1,19 @@
 #pragma once
-// Whether a .npy array that was found in a folder is images or labels. In doubt it is left as it is, and named.
+// Whether a .npy array that was found in a folder is images or labels. In doubt it is never altered as a copy.
 
+#include <map>
 #include <set>
 
 #include "../options.hpp"
 
 namespace purify {
 
-enum class ArrayKind { labels, doubtful, images };
+enum class ArrayKind {
+  labels,
+  doubtful,
+  readable,  ///< Doubtful, but it can be read as images with the options given.
+  images
+};
 
 /// One 32 x 32 colour image. A smaller file of a type that cannot be looked into is taken for labels.
 inline constexpr std::uint64_t small_image_bytes = 3072;
@@ -45,7 +51,7 @@ class Texture {
       for (std::size_t x = 0; x + 1 < columns; x += columns / most_samples + 1) {
         const std::size_t item = y * down + x * right;
         if (item + std::max(down, right) >= held) break;
-        add(header.value(head, item), header.value(head, item + down), header.value(head, item + right));
+        add(x, header.value(head, item), header.value(head, item + down), header.value(head, item + right));
       }
     }
   }
@@ -53,6 +59,13 @@ class Texture {
   /// Neighbours correlate by over a half along both axes, as they do not in a table with a row for each example.
   [[nodiscard]] bool smooth() const {
     return count_ > 0 && std::max(steps_down_, steps_right_) < squares_ - sum_ * sum_ / count_;
+  }
+
+  /// Every row is near the mean row, as the landmarks of aligned faces are.
+  [[nodiscard]] bool rows_alike() const {
+    double explained = 0;
+    for (const auto& [x, column] : columns_) explained += column.sum * column.sum / column.count;
+    return count_ > 0 && squares_ - explained < 0.3 * (squares_ - sum_ * sum_ / count_);
   }
 
   /// A map of classes has few values, in flat regions.
@@ -66,12 +79,18 @@ class Texture {
  private:
   static constexpr std::size_t many_levels = 32;
 
-  void add(double value, double below, double beside) {
+  struct Column {
+    double count = 0, sum = 0;
+  };
+
+  void add(std::size_t x, double value, double below, double beside) {
     if (!std::isfinite(value + below + beside)) {
       high_ = HUGE_VAL;
       return;
     }
     ++count_;
+    ++columns_[x].count;
+    columns_[x].sum += value;
     sum_ += value;
     squares_ += value * value;
     steps_down_ += (value - below) * (value - below);
@@ -85,6 +104,7 @@ class Texture {
   double count_ = 0, sum_ = 0, squares_ = 0, steps_down_ = 0, steps_right_ = 0, flat_ = 0;
   double low_ = HUGE_VAL, high_ = -HUGE_VAL;
   std::set<double> levels_;
+  std::map<std::size_t, Column> columns_;
 };
 
 inline ArrayKind kind_of_numbers(const io::NpyHeader& header, io::ByteView head, const iwmf::NpyOptions& options) {
@@ -103,18 +123,21 @@ inline ArrayKind kind_of_numbers(const io::NpyHeader& header, io::ByteView head,
   const bool narrow = shorter < 8;
   const bool column = narrow && longer > 2 * shorter;  // a few numbers for each example
   const bool square = shorter == longer;
-  const bool photo = shorter >= (axes.channels == 3 ? 8U : 16U) && texture.smooth() && texture.shaded();
-  if (pixel_type && axes.certain && !texture.zeros_and_ones()) {
-    if (photo && (in_range || axes.channels == 3))
-      return ArrayKind::images;  // out of range, it fails and names --range
-    // Noise and drawings are known by their shape alone. Points and boxes are floats, with sides that differ.
-    const bool colour = axes.channels == 3 && ((bytes && !column) || square);
-    const bool grey_batch = shape.size() == 4 && axes.channels == 1 && square && texture.shaded();
-    if (in_range && (colour || grey_batch)) return ArrayKind::images;
+  const bool batch = shape.size() == 4;
+  const bool points = axes.channels == 2 || (!square && !batch && texture.rows_alike());
+  const bool photo = !points && shorter >= (axes.channels == 3 ? 8U : 16U) && texture.smooth() && texture.shaded();
+  const bool readable = pixel_type && axes.certain;
+  if (readable && !texture.zeros_and_ones()) {
+    // Out of range, it fails and names --range.
+    if (photo && (in_range || axes.channels == 3)) return ArrayKind::images;
+    // Noise, attacks and drawings are known by their shape alone. Points and boxes have sides that differ.
+    const bool colour = axes.channels == 3 && (square || (batch && bytes && !column));
+    const bool grey = shape.size() > 2 && axes.channels == 1 && square && texture.shaded();
+    if (in_range && (colour || grey)) return ArrayKind::images;
   }
-  if (shape.size() > 2) return column ? ArrayKind::labels : ArrayKind::doubtful;
   const bool table = !texture.smooth() && (!pixel_type || texture.zeros_and_ones() || !texture.within(black, 255));
-  return narrow || table ? ArrayKind::labels : ArrayKind::doubtful;
+  if (shape.size() > 2 ? column : narrow || table) return ArrayKind::labels;
+  return readable && in_range ? ArrayKind::readable : ArrayKind::doubtful;
 }
 
 /// Throws if the header is damaged.

@@ -67,9 +67,10 @@ inline FileKind kind_of_file(const fs::path& path, bool named, const Options& op
     const auto format = io::format_of_content(file.head(io::signature_bytes));
     if (format == io::Format::npy) {
       const ArrayKind kind = kind_of_array(file.head(array_head_bytes), file.size(), options.npy);
-      if (kind == ArrayKind::images || (named && (kind == ArrayKind::doubtful || !options.copy_other))) {
-        return {true, format};
-      }
+      // Where nothing is copied, no label can be spoilt by purifying it.
+      const ArrayKind least = options.copy_other ? (named ? ArrayKind::doubtful : ArrayKind::images)
+                                                 : (named ? ArrayKind::labels : ArrayKind::readable);
+      if (kind >= least) return {true, format};
       if (kind == ArrayKind::labels) return {};
       return {.unpurified = "an array that may be images; if it is, name it as INPUT or give --layout"};
     }
