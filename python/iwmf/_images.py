@@ -12,6 +12,8 @@ from ._errors import InputError, warn
 Array: TypeAlias = "np.ndarray[Any, Any]"
 Wrap: TypeAlias = "Callable[[Array], Any]"
 
+ROUNDING = 1e-5  # by which resizing, or undoing a normalisation, may leave a pixel outside its range
+
 # The axes of one image. Whether there is a batch of them shows in the number of axes.
 _LAYOUTS = {
     **{name: name.removeprefix("n") for name in ("hwc", "nhwc", "chw", "nchw", "hw", "nhw")},
@@ -124,18 +126,20 @@ def _axes(shape: tuple[int, ...], layout: str | None, usual: str) -> str:
     )
 
 
-def _check_range(values: Array) -> None:
+def _check_range(values: Array) -> bool:
+    """Returns whether rounding has left some values just outside, so that they need clipping."""
     low, high = values.min(initial=0), values.max(initial=1)
     if not (np.isfinite(low) and np.isfinite(high)):
         raise InputError("the image holds a NaN or an infinity: pass floating values from 0 to 1")
-    if low < 0 or high > 1:
-        if high > 2 and low >= 0:
+    if float(low) < -ROUNDING or float(high) > 1 + ROUNDING:
+        if high > 2 and low >= -ROUNDING:
             advice = "divide 8-bit values by 255, or pass them as uint8"
         else:
             advice = "purify before normalising, and clip what resizing or noise took out of range"
         raise InputError(
             f"floating values must be from 0 to 1, but are from {values.min():g} to {values.max():g}: {advice}"
         )
+    return bool(low < 0 or high > 1)
 
 
 class Images:
@@ -158,9 +162,9 @@ class Images:
             batch = batch[..., None] if self._axes == "hw" else batch.transpose(0, 2, 3, 1)
         if 0 in batch.shape[1:]:
             raise InputError(f"the image is empty: its shape is {values.shape}")
+        if values.dtype != np.uint8 and bounded and _check_range(values):
+            batch = batch.clip(0, 1)
         self._given = batch
-        if values.dtype != np.uint8 and bounded:
-            _check_range(values)
         self.batch = np.require(
             self._reordered(batch), np.uint8 if values.dtype == np.uint8 else np.float32, ["C", "A"]
         )

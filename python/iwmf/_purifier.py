@@ -39,7 +39,7 @@ class Purifier:
         model: "builtin", the path of a checkpoint, a .onnx file or a model folder, a Hugging Face name, or a function
             `(x, t)` that returns the noise in `x`: float32, N x H x W x C, in [-1, 1] with the noise of timestep `t`.
         **settings: Those of the method, which override the preset, and what the model's files do not say, such as
-            `any_size=True`. One that would have no effect is an error.
+            `any_size=True`. One that neither takes is an error.
     """
 
     def __init__(

@@ -9,6 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ._errors import InputError, SettingError, needing_extra
+from ._images import ROUNDING as _ROUNDING
 
 with needing_extra("art", "iwmf.art"):
     import torch
@@ -18,8 +19,6 @@ from . import torch as _twin
 from .torch._purifier import next_seed
 
 __all__ = ["Purifier"]
-
-_ROUNDING = 1e-5  # of the range, by which a normalised pixel may miss it
 
 
 class Purifier(PreprocessorPyTorch):

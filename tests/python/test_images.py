@@ -165,3 +165,10 @@ def test_a_lost_gradient_is_a_warning_at_the_line_of_the_call():
     with pytest.warns(UserWarning, match="iwmf.torch.Purifier") as caught:
         assert not purify([torch.rand(3, 8, 8, requires_grad=True)])[0].requires_grad
     assert caught[0].filename == __file__
+
+
+def test_what_rounding_took_out_of_range_is_clipped():
+    exact = np.float32(np.eye(8))
+    rounded = exact * np.float32(1.0000004) - np.float32(1e-7)
+    assert rounded.max() > 1 > 0 > rounded.min()
+    assert np.array_equal(iwmf.purify(rounded, "iwmf", seed=1), iwmf.purify(exact, "iwmf", seed=1))

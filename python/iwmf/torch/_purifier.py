@@ -74,6 +74,7 @@ class Purifier(torch.nn.Module):
         seed = next_seed() if seed is None else whole("seed", seed, high=2**64 - 1)
         if len(batch) == 0:
             return images.clone()
+        batch = batch.detach().clamp(0, 1) + (batch - batch.detach())  # against rounding, keeping every gradient
         colours = 1 if batch.shape[1] < 3 else 3
         with torch.autocast(images.device.type, enabled=False):  # the backward pass must replay the same steps
             clean = self._twin(batch[:, :colours], seed, numbers)

@@ -134,3 +134,10 @@ def test_a_network_of_the_wrong_shape_is_named(images):
 def test_the_built_in_network_needs_no_diffusers():
     code = "import sys, iwmf.torch; iwmf.torch.Purifier(); assert 'diffusers' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_white_that_resizing_rounded_up_is_taken_and_has_a_gradient():
+    white = torch.full((1, 3, 4, 4), 1.0000002, requires_grad=True)
+    clean = iwmf.torch.Purifier("iwmf")(white)
+    assert clean.max() == 1
+    assert torch.allclose(torch.autograd.grad(clean.sum(), white)[0], torch.ones(1))
