@@ -13,8 +13,12 @@ if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SIZEOF_VOID_P EQUAL 8)
   target_compile_options(iwmf_compiled PUBLIC ${IWMF_COMPILED_OPTIONS})
 endif()
 # In a debug build too: unoptimised, the kernels are too slow to use.
+set(kernel_optimisation -O2)
+if(IWMF_SANITIZE)
+  set(kernel_optimisation -O1)
+endif()
 set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/compiled/networks.cpp PROPERTIES
-                            COMPILE_OPTIONS $<IF:$<BOOL:${IWMF_SANITIZE}>,-O1,-O2>)
+                            COMPILE_OPTIONS ${kernel_optimisation})
 set_target_properties(iwmf_compiled PROPERTIES EXPORT_NAME compiled POSITION_INDEPENDENT_CODE ON
                                                CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 if(NOT IWMF_INSTALL)  # a parent project builds it only if it links it
