@@ -13,7 +13,7 @@ bash "$root/cmake/install-packages.sh" catch2
 [[ -n ${IWMF_PYTHON:-} ]] || bash "$root/cmake/install-pytorch.sh" "$build-python"
 install 'nanobind>=3.1,<4'
 # The module is one unit, which leaves a CPU for this.
-install adversarial-robustness-toolbox huggingface_hub mypy onnxruntime packaging pillow pytest &
+install adversarial-robustness-toolbox huggingface_hub mypy onnxruntime packaging pillow pytest safetensors &
 installing=$!
 cmake -S "$root" -B "$build" --log-level=WARNING -DIWMF_BUILD_TESTS=ON -DIWMF_BUILD_PYTHON=ON \
   -DPython_EXECUTABLE="$(command -v "$python")"

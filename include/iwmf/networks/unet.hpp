@@ -1,6 +1,7 @@
 #pragma once
 
 #include <iwmf/core/compiled.hpp>
+#include <iwmf/networks/patches.hpp>
 #include <iwmf/networks/unet_model.hpp>
 #include <memory>
 
@@ -41,7 +42,7 @@ class Unet {
     const detail::UnetConfig& config = shared_->config;
     const bool learned = config.out_channels != config.in_channels;
     return {.size = config.sample_size,
-            .size_multiple = std::size_t{1} << (config.widths.size() - 1),
+            .size_multiple = config.stride(),
             .channels = config.in_channels,
             .variance = learned ? Variance::learned_range : config.variance,
             .clip = config.clip,
@@ -56,9 +57,9 @@ class Unet {
     if (config.centre_input) {
       Batch<float> centred = x;
       for (float& value : centred.storage()) value = 2 * value - 1;
-      detail::split_prediction(shared_->forward(centred, time, context), config.in_channels, out);
+      detail::split_prediction(forward(centred, time, context), config.in_channels, out);
     } else {
-      detail::split_prediction(shared_->forward(x, time, context), config.in_channels, out);
+      detail::split_prediction(forward(x, time, context), config.in_channels, out);
     }
     detail::convert_to_noise(config.prediction, config.schedule, timestep, x, out.noise);
   }
@@ -68,6 +69,12 @@ class Unet {
     detail::UnetConfig config;
     detail::UnetForward forward;
   };
+
+  Batch<float> forward(const Batch<float>& x, const std::vector<float>& time, Context& context) const {
+    const std::size_t patch = shared_->config.patch;
+    if (patch == 1) return shared_->forward(x, time, context);
+    return detail::unfolded(shared_->forward(detail::folded(x, patch), time, context), patch);
+  }
 
   void check_input(const Batch<float>& x) const {
     const NetworkInfo network = info();

@@ -46,6 +46,12 @@ struct UnetConfig {
   // What guided-diffusion's networks have beyond diffusers'.
   std::size_t time_features = 0;        ///< The sines and cosines of a timestep; 0 for the first width.
   std::size_t heads = 0, up_heads = 0;  ///< Fixed counts, before the way up and on it; 0 to go by head_width.
+
+  /// Over 1, patches of this side are folded into channels, and a convolution adds the input to the output.
+  std::size_t patch = 1;
+
+  /// Both sides of an input are multiples of this.
+  [[nodiscard]] std::size_t stride() const { return patch << (widths.size() - 1); }
 };
 
 inline std::size_t count_time_features(const UnetConfig& config) {
@@ -98,7 +104,7 @@ using WeightReader = std::function<std::vector<float>(const std::string& name, c
   check("the width of the timestep's features", count_time_features(config), 2, 16384);
   const std::size_t frequencies = count_time_features(config) / 2;
   check_range("freq_shift", config.frequency_shift, 0, static_cast<double>(frequencies) - 0.5);
-  if (const std::size_t stride = std::size_t{1} << (levels - 1); config.sample_size) {
+  if (const std::size_t stride = config.stride(); config.sample_size) {
     for (const std::size_t length : {config.sample_size->height, config.sample_size->width}) {
       check("sample_size", length, 1, 8192);
       if (length % stride != 0) fail("sample_size, ", length, ", is not a multiple of the network's stride, ", stride);

@@ -16,13 +16,16 @@ class UnetModel {
   [[gnu::cold]] UnetModel(const UnetConfig& config, const WeightReader& reader, const Backend& backend) {
     constexpr std::size_t side_of_any_size = 128;
     const Size size = config.sample_size.value_or(Size{side_of_any_size, side_of_any_size});
-    Factory make{config, reader, backend, std::min(size.height, size.width)};
+    Factory make{config, reader, backend, std::min(size.height, size.width) / config.patch};
     const std::size_t first = config.widths[0];
     time1_ = make.dense({"time_embedding.linear_1"}, count_time_features(config), make.embedding_width());
     time2_ = make.dense({"time_embedding.linear_2"}, make.embedding_width(), make.embedding_width());
-    conv_in_ = make.conv("conv_in", {.in = config.in_channels, .out = first});
+    const std::size_t area = config.patch * config.patch;
+    conv_in_ = make.conv("conv_in", {.in = area * config.in_channels, .out = first});
     norm_out_ = make.norm("conv_norm_out", first, config.groups);
-    conv_out_ = make.conv("conv_out", {.in = first, .out = config.out_channels});
+    conv_out_ = make.conv("conv_out", {.in = first, .out = area * config.out_channels});
+    if (area > 1)
+      conv_skip_ = make.conv("conv_skip", {.in = area * config.in_channels, .out = area * config.out_channels});
 
     std::vector<std::size_t> skip_widths{first};
     for (std::size_t level = 0; level < config.widths.size(); ++level) add_down_block(make, level, skip_widths);
@@ -35,6 +38,7 @@ class UnetModel {
     time = pass.convolve(time1_, {.tensor = &time}, {});
     time = pass.convolve(time2_, {.tensor = &time, .activate = true}, {});
 
+    const auto direct = conv_skip_ ? std::optional(pass.convolve(*conv_skip_, {.tensor = &x}, {})) : std::nullopt;
     x = pass.convolve(conv_in_, {.tensor = &x}, {});
     std::vector<Tensor> skips{x};
     for (const Layer& layer : down_) skips.push_back(x = layer(pass, std::move(x), nullptr, time));
@@ -43,7 +47,8 @@ class UnetModel {
       x = layer(pass, std::move(x), layer.takes_skip ? &skips.back() : nullptr, time);
       if (layer.takes_skip) skips.pop_back();
     }
-    return pass.convolve(conv_out_, {.tensor = &x, .norm = &norm_out_, .activate = true}, {});
+    return pass.convolve(conv_out_, {.tensor = &x, .norm = &norm_out_, .activate = true},
+                         {.residual = direct ? &*direct : nullptr});
   }
 
  private:
@@ -121,6 +126,7 @@ class UnetModel {
   }
 
   Conv time1_, time2_, conv_in_, conv_out_;
+  std::optional<Conv> conv_skip_;
   typename Backend::Norm norm_out_;
   std::vector<Layer> down_, middle_, up_;
 };

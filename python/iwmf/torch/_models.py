@@ -1,6 +1,7 @@
 """From `model` and the keywords that go with it, which `iwmf.Purifier` has checked, to a network in PyTorch."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 
 from .._errors import SettingError, needing_extra
 from ._network import ScoreNetwork
+from ._patch_unet import holds_patch_unet, load_patch_unet, patch_network
 from ._unet import builtin_network
 
 OPTIONS = {
@@ -41,6 +43,8 @@ def open_network(model: Any, options: Mapping[str, Any]) -> ScoreNetwork:
         return builtin_network()
     if callable(model):
         network = ScoreNetwork(model)
+    elif holds_patch_unet(folder := Path(model).expanduser()):
+        network = patch_network(load_patch_unet(folder))
     else:
         with needing_extra("diffusers", "a checkpoint in iwmf.torch"):
             from ._diffusers import load_network

@@ -37,11 +37,11 @@ def block(resnets: list[Resnet], **resampling: list[nn.Conv2d]) -> nn.ModuleDict
 class SmallUnet(nn.Module):
     """No attention and no fixed size: the cost is linear in the pixels, at any size."""
 
-    def __init__(self, widths: list[int]) -> None:
+    def __init__(self, widths: list[int], channels: int = 3, time: int | None = None, middle: int = 2) -> None:
         super().__init__()
-        first, last, time = widths[0], widths[-1], 4 * widths[0]
+        first, last, time = widths[0], widths[-1], time or 4 * widths[0]
         self.time_embedding = nn.ModuleDict({"linear_1": nn.Linear(first, time), "linear_2": nn.Linear(time, time)})
-        self.conv_in = conv(3, first)
+        self.conv_in = conv(channels, first)
         self.down_blocks, self.up_blocks = nn.ModuleList(), nn.ModuleList()
         levels = zip([first, *widths[:-1]], widths, [*widths[1:], last], strict=True)
         for level, (above, width, below) in enumerate(levels):
@@ -49,8 +49,8 @@ class SmallUnet(nn.Module):
             self.down_blocks.append(block([Resnet(above, width, time)], downsamplers=halving))
             resnets = [Resnet(below + width, width, time), Resnet(width + above, width, time)]
             self.up_blocks.insert(0, block(resnets, upsamplers=[conv(width, width)] if level else []))
-        self.mid_block = block([Resnet(last, last, time), Resnet(last, last, time)])
-        self.conv_norm_out, self.conv_out = nn.GroupNorm(GROUPS, first), conv(first, 3)
+        self.mid_block = block([Resnet(last, last, time) for _ in range(middle)])
+        self.conv_norm_out, self.conv_out = nn.GroupNorm(GROUPS, first), conv(first, channels)
 
     def embedded(self, timesteps: torch.Tensor) -> torch.Tensor:
         half = self.conv_in.out_channels // 2

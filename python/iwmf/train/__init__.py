@@ -20,6 +20,11 @@ def score_network() -> None:
     _run("_score")
 
 
+def patch_unet() -> None:
+    """`iwmf-train-patch`: a faster one, on patches."""
+    _run("_patch")
+
+
 def attacks() -> None:
     """`iwmf-train-attacks`: the perturbations to harden one against."""
     _run("_attack")

@@ -92,25 +92,10 @@ inline std::string stored_layer_name(Naming naming, const UnetConfig& config, st
 
 /// Whether a tensor belongs to the network, and not to what training saved beside it.
 inline bool is_network_tensor(std::string_view name) {
-  static constexpr std::string_view modules[] = {"time_embedding",
-                                                 "time_proj",
-                                                 "class_embedding",
-                                                 "conv_in",
-                                                 "down_blocks",
-                                                 "mid_block",
-                                                 "up_blocks",
-                                                 "conv_norm_out",
-                                                 "conv_out",
-                                                 "temb",
-                                                 "down",
-                                                 "mid",
-                                                 "up",
-                                                 "norm_out",
-                                                 "time_embed",
-                                                 "input_blocks",
-                                                 "middle_block",
-                                                 "output_blocks",
-                                                 "out"};
+  static constexpr std::string_view modules[] = {
+      "time_embedding", "time_proj",  "class_embedding", "conv_in",      "down_blocks",   "mid_block", "up_blocks",
+      "conv_norm_out",  "conv_out",   "conv_skip",       "temb",         "down",          "mid",       "up",
+      "norm_out",       "time_embed", "input_blocks",    "middle_block", "output_blocks", "out"};
   return std::find(std::begin(modules), std::end(modules), take_word(name)) != std::end(modules);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 // The config.json of diffusers' UNet2DModel. An absent field has diffusers' default.
+// Also that of our own PatchUnet.
 
 #include <iwmf/io/checkpoint/json.hpp>
 #include <iwmf/networks/unet_config.hpp>
@@ -39,8 +40,27 @@ inline std::vector<UnetBlockConfig> read_blocks(Fields& fields, const std::strin
   return blocks;
 }
 
+/// As python/iwmf/torch/_patch_unet.py builds it.
+inline UnetConfig read_patch_unet(Fields& fields) {
+  if (const std::size_t version = fields.count("version"); version != 1) {
+    fail("the PatchUnet has version ", version, ", but this release reads version 1");
+  }
+  UnetConfig config{
+      .layers_per_block = 1, .mid_block = false, .groups = 8, .prediction = PredictionType::clean, .clip = true};
+  for (const Json& width : fields.list("widths", Json::array()))
+    config.widths.push_back(to_count("one of widths", width));
+  config.down_blocks = config.up_blocks = std::vector<UnetBlockConfig>(config.widths.size());
+  config.patch = fields.count("patch");
+  check_range("patch", static_cast<double>(config.patch), 2, 16);
+  fields.refuse_the_rest();
+  check_config(config);
+  config.embedding_width = 2 * config.widths[0];
+  return config;
+}
+
 inline UnetConfig parse_unet_config(const Json& json) {
   Fields fields(json);
+  if (fields.get("_class_name") == "PatchUnet") return read_patch_unet(fields);
   check_model_class(fields);
   fields.choice("time_embedding_type", {"positional"});
   fields.choice("act_fn", {"silu", "swish"});
