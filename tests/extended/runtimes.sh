@@ -5,6 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 need catch2
 need_runtimes
 need_python
+"$python" -m pip install --quiet --disable-pip-version-check face_recognition_models
 
 configure "$work" -DCMAKE_CXX_FLAGS=-Werror -DIWMF_WITH_ONNX=ON -DOnnxRuntime_ROOT="$runtimes" \
   -DIWMF_WITH_TORCH=ON -DLibTorch_ROOT="$runtimes"

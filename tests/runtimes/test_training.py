@@ -65,6 +65,18 @@ def test_a_score_network_trains_and_opens(train, purified, face):
     assert 0 < error(purified(face, "--model", model), face) < 0.3
 
 
+def test_a_patch_unet_trains_in_two_runs_and_opens(train, purified, face, tmp_path):
+    faces, model = tmp_path / "faces", tmp_path / "patch"
+    command = [Path(sys.executable).with_name("iwmf-train-patch"), "--faces", faces, "--photos", faces, "-o", model]
+    steps = []
+    for options in (["--pause-after", "0.1"], []):
+        subprocess.run([sys.executable, *command, "--minutes", "0.4", "--replays", "2", *options], check=True)
+        steps.append(torch.load(model / "checkpoint.pt")["steps"])
+    assert 0 < steps[0] < steps[1]
+    noise = 0.06  # it must remove more than half of this
+    assert error(purified(face, "--model", model, "--method", "one-shot", "--sigma", str(noise)), face) < noise / 2
+
+
 def test_embedding_the_built_in_network_gives_its_header(root, tmp_path):
     builtin_network().model.to(memory_format=torch.contiguous_format).save_pretrained(tmp_path)
     subprocess.run([sys.executable, root / "examples/train/embed.py", tmp_path, tmp_path / "out.hpp"], check=True)

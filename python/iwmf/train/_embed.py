@@ -14,7 +14,9 @@ ROW_LENGTH = 4000  # string literals of this length compile thirty times as fast
 
 
 def header(folder: Path) -> str:
-    widths = json.loads((folder / "config.json").read_text())["block_out_channels"]
+    widths = json.loads((folder / "config.json").read_text()).get("block_out_channels")
+    if widths is None:
+        raise SystemExit(f"{folder}: this is not a folder that iwmf-train wrote")
     tensors = dict(sorted(load_file(folder / "diffusion_pytorch_model.safetensors").items()))
     entries, first = [], 0
     for name, tensor in tensors.items():
