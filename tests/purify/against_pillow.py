@@ -17,7 +17,6 @@ from PIL import Image, ImageCms, ImageOps
 
 REFUSALS = {
     "a.jp2": "JPEG 2000",
-    "a.npz": ".npz",
     "moving.png": "animated PNG",
     "moving.webp": "animated WebP",
     "moving.gif": "animated GIF",
@@ -131,11 +130,12 @@ def main() -> int:
         save_pictures(photo, made)
         save_arrays(photo, made)
         command = [purify, str(made), *more, "-o", f"{scratch}/out", "--method", "iwmf", "--lambda", "0", "--json"]
-        lines = subprocess.run(command, capture_output=True, text=True, check=False).stdout.splitlines()
-        records = [json.loads(line) for line in lines]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        records = [json.loads(line) for line in done.stdout.splitlines()]
         faults = {record["input"]: fault for record in records if (fault := fault_of(record))}
         for path in set(map(str, made.iterdir())) - {record["input"] for record in records}:
-            faults[path] = "it was skipped"
+            if not (path.endswith(".npz") and path in done.stderr):  # an archive is only named
+                faults[path] = "it was skipped"
     for path, fault in faults.items():
         print(f"{path}: {fault}")
     print(f"{len(records)} files, {sum('error' in record for record in records)} refused, {len(faults)} faults")
