@@ -1,7 +1,7 @@
 #pragma once
 // What the registry knows of one method, all of it taken from the method's settings struct.
 
-#include <iwmf/methods/method.hpp>
+#include <iwmf/methods/request.hpp>
 #include <iwmf/methods/setting_values.hpp>
 
 namespace iwmf::detail {

@@ -1,56 +1,55 @@
 #pragma once
 // Purifiers by name. The command, C and Python are built on this, and have no list of their own.
 
-#include <array>
-#include <iwmf/methods/models.hpp>
-#include <iwmf/methods/settings.hpp>
+#include <iwmf/methods/plan.hpp>
+#include <iwmf/purifiers/chain.hpp>
+#include <iwmf/purifiers/mean_of_draws.hpp>
 
 namespace iwmf {
-
-/// The first is the default.
-inline constexpr std::array<std::string_view, 3> preset_names{"balanced", "strong", "paper"};
-
-struct MethodInfo {
-  std::string name, help;
-  ModelNeed need = ModelNeed::none;
-  std::vector<SettingInfo> settings{};
-};
-
-struct MethodRequest {
-  std::string method{};  ///< A name, or a chain such as "iwmf,diffpure"; empty for the default.
-  std::string preset{};  ///< Empty for the default.
-  SettingTexts settings{};
-  /// Writes a setting's name, "method" or "preset" for a message, as the user would: "eta_b" as "--eta-b".
-  std::function<std::string(std::string_view)> spell = [](std::string_view name) { return std::string(name); };
-};
-
-struct MethodStage {
-  std::string name;
-  std::vector<Setting> settings;  ///< All that are in force.
-};
-
-/// A purifier, with what it was made from.
-template <std::floating_point T = float>
-struct Method {
-  AnyPurifier<T> purifier;
-  std::string name;
-  std::vector<MethodStage> stages;
-  std::optional<int> draws{};            ///< If they were asked for: they average the whole chain.
-  std::optional<NetworkInfo> network{};  ///< Of its score network, if it has one.
-};
 
 // These are templates so that only a program that calls them pays for compiling every purifier.
 
 /// The first is the default.
 template <std::floating_point T = float>
-std::vector<MethodInfo> methods();
+std::vector<MethodInfo> methods() {
+  std::vector<MethodInfo> list;
+  for (detail::Entry<T>& entry : detail::registry<T>()) {
+    MethodInfo& info = list.emplace_back(std::move(entry.info));
+    if (detail::find_setting(info, detail::fields::draws.name) == nullptr)
+      info.settings.push_back(detail::draws_info());
+  }
+  return list;
+}
 
 /// Throws for whatever is wrong with a request that shows without a model.
 template <std::floating_point T = float>
-ModelNeed check_request(const MethodRequest& request);
+ModelNeed check_request(const MethodRequest& request) {
+  const detail::Plan<T> plan(request);
+  ModelNeed need = ModelNeed::none;
+  for (const auto& stage : plan.stages) need = std::max(need, stage.entry.info.need);
+  return need;
+}
 
 template <std::floating_point T = float>
-Method<T> make_method(const MethodRequest& request, const std::type_identity_t<Models<T>>& models = {});
+Method<T> make_method(const MethodRequest& request, const std::type_identity_t<Models<T>>& models = {}) {
+  const detail::Plan<T> plan(request);
+  std::optional<AnyNetwork<T>> network;
+  std::vector<MethodStage> stages;
+  std::vector<AnyPurifier<T>> purifiers;
+  for (const auto& [entry, given] : plan.stages) {
+    if (entry.info.need == ModelNeed::network && !network) {
+      network = detail::needed(models.network, "a score network, such as iwmf::builtin_network()")();
+    }
+    stages.push_back({entry.info.name, {}});
+    purifiers.push_back(entry.make({request, given, models, network}, stages.back().settings));
+  }
+
+  Method<T> method{purifiers.front(), plan.name, std::move(stages), plan.draws};
+  for (std::size_t i = 1; i < purifiers.size(); ++i) method.purifier = Chain(method.purifier, purifiers[i]);
+  if (plan.draws) method.purifier = MeanOfDraws(method.purifier, *plan.draws);
+  if (network) method.network = network->info();
+  return method;
+}
 
 /// The settings override the preset. One that no stage uses is an error. `models` may be a score network.
 template <std::floating_point T = float>
@@ -66,5 +65,3 @@ extern template Method<float> make_method<float>(const MethodRequest&, const Mod
 #endif
 
 }  // namespace iwmf
-
-#include <iwmf/methods/making.hpp>

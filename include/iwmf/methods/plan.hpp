@@ -1,12 +1,9 @@
 #pragma once
-// From a request to a purifier: the functions that method.hpp declares.
+// Checks a request against the registry, and deals its settings out to its stages.
 
 #include <iwmf/methods/registry.hpp>
-#include <iwmf/purifiers/chain.hpp>
-#include <iwmf/purifiers/mean_of_draws.hpp>
 
-namespace iwmf {
-namespace detail {
+namespace iwmf::detail {
 
 /// Every method takes it.
 inline SettingInfo draws_info() { return {fields::draws, SettingType::whole, {}, 1}; }
@@ -73,46 +70,4 @@ struct Plan {
   }
 };
 
-}  // namespace detail
-
-template <std::floating_point T>
-std::vector<MethodInfo> methods() {
-  std::vector<MethodInfo> list;
-  for (detail::Entry<T>& entry : detail::registry<T>()) {
-    MethodInfo& info = list.emplace_back(std::move(entry.info));
-    if (detail::find_setting(info, detail::fields::draws.name) == nullptr)
-      info.settings.push_back(detail::draws_info());
-  }
-  return list;
-}
-
-template <std::floating_point T>
-ModelNeed check_request(const MethodRequest& request) {
-  const detail::Plan<T> plan(request);
-  ModelNeed need = ModelNeed::none;
-  for (const auto& stage : plan.stages) need = std::max(need, stage.entry.info.need);
-  return need;
-}
-
-template <std::floating_point T>
-Method<T> make_method(const MethodRequest& request, const std::type_identity_t<Models<T>>& models) {
-  const detail::Plan<T> plan(request);
-  std::optional<AnyNetwork<T>> network;
-  std::vector<MethodStage> stages;
-  std::vector<AnyPurifier<T>> purifiers;
-  for (const auto& [entry, given] : plan.stages) {
-    if (entry.info.need == ModelNeed::network && !network) {
-      network = detail::needed(models.network, "a score network, such as iwmf::builtin_network()")();
-    }
-    stages.push_back({entry.info.name, {}});
-    purifiers.push_back(entry.make({request, given, models, network}, stages.back().settings));
-  }
-
-  Method<T> method{purifiers.front(), plan.name, std::move(stages), plan.draws};
-  for (std::size_t i = 1; i < purifiers.size(); ++i) method.purifier = Chain(method.purifier, purifiers[i]);
-  if (plan.draws) method.purifier = MeanOfDraws(method.purifier, *plan.draws);
-  if (network) method.network = network->info();
-  return method;
-}
-
-}  // namespace iwmf
+}  // namespace iwmf::detail
