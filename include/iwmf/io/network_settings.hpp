@@ -11,7 +11,7 @@ namespace iwmf {
 /// `schedule`, `prediction` and `size` replace what it says. Whether the network returns a variance is not checked.
 inline NetworkSettings read_network_settings(const std::filesystem::path& file, const LoadOptions& options = {}) {
   namespace checkpoint = detail::checkpoint;
-  detail::UnetConfig trained{.out_channels = 6};
+  detail::UnetConfig trained{.out_channels = 6};  // whether it has a variance is for the model to show
   if (const auto config = checkpoint::find_scheduler_config(checkpoint::folder_of(file))) {
     detail::blaming_the_model([&] {
       io::naming(*config,

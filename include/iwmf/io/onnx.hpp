@@ -1,8 +1,7 @@
 #pragma once
 // Opens a score network in ONNX. Adds ONNX Runtime and nlohmann/json to what the library needs.
 
-#include <iwmf/io/checkpoint/folder.hpp>
-#include <iwmf/io/checkpoint/scheduler_json.hpp>
+#include <iwmf/io/network_settings.hpp>
 #include <iwmf/io/onnx/session.hpp>
 #include <iwmf/networks/onnx.hpp>
 
@@ -20,21 +19,14 @@ struct OnnxLoadOptions {
 
 /// Reads scheduler_config.json beside the file, or in its pipeline's scheduler/, if there is one.
 inline OnnxNetwork load_onnx(const std::filesystem::path& file, const OnnxLoadOptions& options = {}) {
-  namespace checkpoint = detail::checkpoint;
   Ort::Session session = open_onnx_session(file, options.runtime);
-  detail::UnetConfig trained{.out_channels = 6};  // whether it has a variance is for the model to show
-  if (const auto config = checkpoint::find_scheduler_config(checkpoint::folder_of(file))) {
-    const LoadOptions given{.schedule = options.schedule, .prediction = options.prediction};
-    detail::blaming_the_model([&] {
-      detail::io::naming(
-          *config, [&] { checkpoint::apply_scheduler_config(checkpoint::read_json_file(*config), given, trained); });
-    });
-  }
+  const NetworkSettings trained =
+      read_network_settings(file, {.schedule = options.schedule, .prediction = options.prediction});
   return detail::io::naming(file, [&] {
-    return OnnxNetwork(std::move(session), {.schedule = options.schedule.value_or(trained.schedule),
-                                            .prediction = options.prediction.value_or(trained.prediction),
-                                            .variance = trained.variance,
-                                            .clip = trained.clip,
+    return OnnxNetwork(std::move(session), {.schedule = trained.schedule,
+                                            .prediction = trained.prediction,
+                                            .variance = trained.info.variance,
+                                            .clip = trained.info.clip,
                                             .size = options.size,
                                             .layout = options.layout,
                                             .batch_pixels = options.batch_pixels});
