@@ -66,14 +66,13 @@ class Purifier(PreprocessorPyTorch):
         images = x.to(self.device, torch.promote_types(x.dtype, torch.float32))
         black, white = (images.new_tensor(np.asarray(value)) for value in self.clip_values)
         images = (images - black) / (white - black)
-        inside = images.detach().clamp(0, 1)
-        if not ((images - inside).abs() <= _ROUNDING).all():
+        if not ((images - images.clamp(0, 1)).abs() <= _ROUNDING).all():
             raise InputError(
                 f"the pixels run from {x.min():g} to {x.max():g}, outside the clip_values {self.clip_values}; "
                 "give the preprocessor those of the estimator"
             )
         axis = self._channel_axis(x.shape)
-        images = (inside + (images - images.detach())).movedim(axis, 1)  # clamped, with every pixel's gradient
+        images = images.movedim(axis, 1)
         clean = self._module(images, seed=self._latest_seed if self.seed is None else self.seed).movedim(1, axis)
         return torch.lerp(black, white, clean).to(x.device, x.dtype if x.is_floating_point() else None).contiguous()
 

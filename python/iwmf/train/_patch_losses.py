@@ -86,7 +86,9 @@ class Attacker:
 
     def example(self, kind: str, size: int) -> torch.Tensor:
         """A clean crop and a perturbation: mostly another image's, so that pairs cannot be learned by heart."""
-        clean, change = random.choice(list(zip(*self.attacks[kind], strict=True)))
+        images, changes = self.attacks[kind]
+        index = random.randrange(len(images))
+        clean, change = images[index], changes[index]
         if random.random() > 0.15:
             others = self.attacks[kind if random.random() < 0.7 else random.choice(list(self.attacks))][1]
             clean, change = self.pictures.batch(kind, 1)[0], random.choice([-1, 1]) * varied(random.choice(others))
