@@ -5,8 +5,8 @@
     purify = iwmf.Purifier("iwmf-diff", preset="strong")
     clean = purify(images)
 
-`iwmf.torch` has the purifiers as modules with gradients, and `iwmf.art` as preprocessors for the Adversarial
-Robustness Toolbox.
+`iwmf.Guard` puts your model behind a purifier, decides, and says when it is being attacked. `iwmf.torch` has the
+purifiers as modules with gradients, and `iwmf.art` as preprocessors for the Adversarial Robustness Toolbox.
 """
 
 import importlib as _importlib
@@ -16,21 +16,32 @@ import typing as _typing
 from . import _native
 from ._certify import Certificate, certify
 from ._errors import Error, FileError, InputError, MissingExtraError, ModelError, OutOfMemoryError, SettingError
+from ._guard import Guard
+from ._guard_calibration import Calibration, Rate
+from ._guard_models import OnnxModel
+from ._guard_results import Classification, Screening, Verdict
 from ._purifier import Purifier, methods, purify
 from ._restoration import Degradation, restore
 
 __version__: str = _native.version
 __all__ = [
+    "Calibration",
     "Certificate",
+    "Classification",
     "Degradation",
     "Error",
     "FileError",
+    "Guard",
     "InputError",
     "MissingExtraError",
     "ModelError",
+    "OnnxModel",
     "OutOfMemoryError",
     "Purifier",
+    "Rate",
+    "Screening",
     "SettingError",
+    "Verdict",
     "certify",
     "methods",
     "purify",

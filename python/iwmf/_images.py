@@ -22,13 +22,13 @@ _LAYOUTS = {
 }
 
 
-def _is_instance(value: object, module: str, name: str) -> bool:
+def is_instance(value: object, module: str, name: str) -> bool:
     """Nobody can hold an object of a library that has not been imported."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def is_tensor(value: object) -> bool:
-    return _is_instance(value, "torch", "Tensor")
+    return is_instance(value, "torch", "Tensor")
 
 
 def tensor_values(tensor: Any) -> Array:
@@ -94,7 +94,7 @@ def _unwrap(given: Any, layout: str | None, order: str) -> tuple[Array, Wrap]:
         return np.asarray(given), lambda values: np.ascontiguousarray(values, given.dtype)
     if is_tensor(given):
         return _from_tensor(given)
-    if _is_instance(given, "PIL.Image", "Image"):
+    if is_instance(given, "PIL.Image", "Image"):
         if layout == "chw" or (layout == "hw" and len(given.getbands()) > 1) or order != "rgb":
             raise InputError("a PIL image knows its own layout and order: leave those keywords out")
         return _from_pillow(given)
@@ -191,4 +191,14 @@ def one_image(given: Any, layout: str | None, order: str, *, bounded: bool = Tru
     images = Images(given, layout, order, bounded=bounded)
     if not images.single:
         raise InputError(f"expected one image, but got a batch of {len(images.batch)}: pass them one at a time")
+    return images
+
+
+def listed_images(given: "list[Any] | tuple[Any, ...]", layout: str | None, order: str) -> list[Images]:
+    images = []
+    for index, image in enumerate(given):
+        try:
+            images.append(one_image(image, layout, order))
+        except InputError as error:
+            raise InputError(f"image {index} of the list: {error}") from None
     return images

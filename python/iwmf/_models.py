@@ -29,7 +29,7 @@ _BUILTIN, _CHECKPOINT, _ONNX, _FUNCTION, _FOLDER = (
 )
 
 
-def _size(name: str, value: Any) -> tuple[int, int]:
+def checked_size(name: str, value: Any) -> tuple[int, int]:
     sides = list(value) if isinstance(value, list | tuple) and len(value) == 2 else [value, value]
     return arguments.whole(name, sides[0], 1, 99_999), arguments.whole(name, sides[1], 1, 99_999)
 
@@ -47,7 +47,7 @@ def _path(name: str, value: Any) -> str:
     return os.path.abspath(os.path.expanduser(value if isinstance(value, os.PathLike) else arguments.text(name, value)))
 
 
-def _providers(name: str, value: Any) -> list[Any]:
+def checked_providers(name: str, value: Any) -> list[Any]:
     if not isinstance(value, str | list | tuple):
         raise SettingError(f"{name} must be a list such as ['CUDAExecutionProvider'], but is {value!r}")
     return [value] if isinstance(value, str) else list(value)
@@ -61,7 +61,7 @@ def _one_of(choices: Mapping[str, Any]) -> Callable[[str, Any], Any]:
 # methods' settings: DiffPure has a `variant` too.
 OPTIONS: dict[str, tuple[Callable[[str, Any], Any], tuple[str, ...]]] = {
     "any_size": (arguments.flag, (_CHECKPOINT, _BUILTIN)),
-    "model_size": (_size, (_CHECKPOINT, _ONNX, _FUNCTION)),
+    "model_size": (checked_size, (_CHECKPOINT, _ONNX, _FUNCTION)),
     "model_schedule": (_schedule, (_CHECKPOINT, _ONNX, _FUNCTION)),
     "model_prediction": (_one_of(_native.PredictionType.__members__), (_CHECKPOINT, _ONNX, _FUNCTION)),
     "model_variant": (arguments.text, (_CHECKPOINT,)),
@@ -77,7 +77,7 @@ OPTIONS: dict[str, tuple[Callable[[str, Any], Any], tuple[str, ...]]] = {
     "model_layout": (_one_of({"nchw": "nchw", "nhwc": "nhwc"}), (_ONNX, _FUNCTION)),
     "model_size_multiple": (lambda name, value: arguments.whole(name, value, 1, 1024), (_FUNCTION,)),
     "model_channels": (arguments.whole, (_FUNCTION,)),
-    "providers": (_providers, (_ONNX, _FOLDER)),
+    "providers": (checked_providers, (_ONNX, _FOLDER)),
 }
 
 

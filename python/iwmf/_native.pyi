@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 _Path: TypeAlias = str | os.PathLike[str]
 _Floats: TypeAlias = NDArray[np.float32]
 _Pixels = TypeVar("_Pixels", NDArray[np.float32], NDArray[np.uint8])
+_Pictures: TypeAlias = Sequence[_Floats | NDArray[np.uint8]]
+_Results: TypeAlias = list[tuple[Any, ...]]
 
 version: str
 preset_names: list[str]
@@ -133,6 +135,38 @@ def certify(
     settings: CertifySettings,
     options: RunOptions,
 ) -> tuple[int | None, float, float, int]: ...
+
+class CalibrationSettings:
+    false_accepts: float
+    false_alarms: float
+    size: tuple[int, int] | None
+    embeddings: bool
+    noise_test: bool | None
+
+class Calibration:
+    @staticmethod
+    def load(file: _Path) -> Calibration: ...
+    @staticmethod
+    def from_json(text: str) -> Calibration: ...
+    def to_json(self) -> str: ...
+    def save(self, file: _Path) -> None: ...
+
+class Guard:
+    """A result is a tuple of the fields of its class in _guard_results.py."""
+
+    @property
+    def calibration(self) -> Calibration: ...
+    def calibrated(
+        self, photos: _Pictures, genuine: _Pictures | None, settings: CalibrationSettings, options: RunOptions
+    ) -> Guard: ...
+    def enrol(self, photos: _Pictures) -> _Floats: ...
+    def match(self, presented: _Pictures, templates: _Floats, search: bool, options: RunOptions) -> _Results: ...
+    def classify(self, images: _Pictures, options: RunOptions) -> _Results: ...
+    def screen(self, images: _Pictures, purified: _Pictures | None, options: RunOptions) -> _Results: ...
+
+def make_guard(
+    model: Callable[[_Floats], _Floats], size: tuple[int, int] | None, method: Method, calibration: Calibration | None
+) -> Guard: ...
 
 class Degradation:
     @staticmethod

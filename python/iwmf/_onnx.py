@@ -208,3 +208,31 @@ class Agent:
     def __call__(self, face: Array) -> Array:
         chances = self._session(face.transpose(2, 0, 1)[None])[0].ravel()
         return np.where(np.abs(chances - 0.5) < 0.5001, chances.clip(0, 1), chances)  # the runtime's sigmoid overshoots
+
+
+class Guarded:
+    """A matcher or a classifier. It takes a batch of normalised images, and its first output is the answer."""
+
+    def __init__(self, file: Path, providers: list[Any] | None) -> None:
+        self._session = session = _Session(file, providers)
+        shape = _fixed(session.inputs[0]) if len(session.inputs) == 1 else []
+        if len(shape) != 4 or 3 not in shape[1::2] or np.dtype(_DTYPES.get(session.inputs[0].type, int)).kind != "f":
+            raise session.wrong_inputs("a guard's model takes one batch of colour images, as floats")
+        self._batch, self._channels_first = shape[0], shape[1] == 3
+        height, width = shape[2:] if self._channels_first else shape[1:3]
+        self.size = (height, width) if height and width else None
+
+    def __call__(self, images: Array) -> Array:
+        """Takes N x 3 x H x W. A model of fixed batch gets parts, the last one padded."""
+        if self.size not in (None, images.shape[2:]):
+            raise self._session.error(
+                f"the model takes images of {self.size}, but got {images.shape[2:]}: calibrate with that size"
+            )
+        x = images if self._channels_first else images.transpose(0, 2, 3, 1)
+        count, batch = len(x), self._batch or len(x)
+        if count % batch:
+            x = np.concatenate([x, np.zeros((-count % batch, *x.shape[1:]), x.dtype)])
+        parts = [self._session(x[i : i + batch])[0] for i in range(0, count, batch)]
+        if parts[0].shape[:1] != (batch,):
+            raise self._session.error(f"the model returned {parts[0].shape} for {batch} images")
+        return np.concatenate(parts)[:count].reshape(count, -1)

@@ -7,8 +7,8 @@ import numpy as np
 
 from . import _native
 from ._arguments import Ids, image_ids, method_request, run_options
-from ._errors import InputError, SettingError
-from ._images import Images, one_image
+from ._errors import SettingError
+from ._images import Images, listed_images
 from ._models import OPTIONS, Model, ModelSource
 
 T = TypeVar("T")
@@ -109,13 +109,9 @@ class Purifier:
             return given.like_given(self._run(given.batch, seed, image_ids(ids, len(given.batch)), threads))
 
         # Images of one shape go together, since small ones share the threads better in a batch.
-        results: list[Any] = []
+        results: list[Any] = listed_images(images, layout, order)
         groups: dict[Any, list[int]] = {}
-        for index, image in enumerate(images):
-            try:
-                results.append(one := one_image(image, layout, order))
-            except InputError as error:
-                raise InputError(f"image {index} of the list: {error}") from None
+        for index, one in enumerate(results):
             groups.setdefault((one.batch.shape, one.batch.dtype), []).append(index)
         numbers = image_ids(ids, len(results))
         for group in groups.values():

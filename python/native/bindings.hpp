@@ -25,8 +25,25 @@ namespace native {
 using namespace nb::literals;
 using Network = iwmf::AnyNetwork<float>;
 
+using Sides = std::pair<std::size_t, std::size_t>;
+
+/// A property that Python reads and writes as a height and a width.
+template <class Owner, class Member>
+void bind_size(nb::class_<Owner>& type, Member member) {
+  type.def_prop_rw(
+      "size",
+      [member](Owner& owner) {
+        const std::optional<iwmf::Size>& size = member(owner);
+        return size ? std::optional(Sides{size->height, size->width}) : std::nullopt;
+      },
+      [member](Owner& owner, Sides sides) {
+        member(owner) = iwmf::Size{sides.first, sides.second};
+      });
+}
+
 void bind_networks(nb::module_& module);
 void bind_methods(nb::module_& module);
 void bind_restoration(nb::module_& module);
+void bind_guard(nb::module_& module);
 
 }  // namespace native

@@ -73,4 +73,5 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): na
   native::bind_networks(module);
   native::bind_methods(module);
   native::bind_restoration(module);
+  native::bind_guard(module);
 }

@@ -11,22 +11,6 @@
 namespace native {
 namespace {
 
-using Sides = std::pair<std::size_t, std::size_t>;
-
-/// A property that Python reads and writes as a height and a width.
-template <class Owner, class Member>
-void bind_size(nb::class_<Owner>& type, Member member) {
-  type.def_prop_rw(
-      "size",
-      [member](Owner& owner) {
-        const std::optional<iwmf::Size>& size = member(owner);
-        return size ? std::optional(Sides{size->height, size->width}) : std::nullopt;
-      },
-      [member](Owner& owner, Sides sides) {
-        member(owner) = iwmf::Size{sides.first, sides.second};
-      });
-}
-
 void bind_choices(nb::module_& module) {
   nb::class_<iwmf::Schedule>(module, "Schedule")
       .def(nb::init<std::vector<double>>(), "betas"_a)

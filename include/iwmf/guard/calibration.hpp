@@ -1,0 +1,81 @@
+#pragma once
+// What a guard learns from clean photos. iwmf/io/calibration.hpp stores it.
+
+#include <iwmf/guard/model.hpp>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace iwmf {
+
+struct CalibrationSettings {
+  double false_accepts = 1e-3;  ///< The share of ordinary impostors who may get in. It needs pairs of photos.
+  double false_alarms = 0.01;   ///< The share of clean images that may be suspected.
+  std::optional<Size> size{};   ///< What the model takes; by default its own size(), or else the photos'.
+  bool embeddings = false;      ///< Without pairs: the model returns embeddings, not class scores.
+  /// Also suspect colour noise, at half the false alarms. By default only with pairs: on other photos it gains little.
+  std::optional<bool> noise_test{};
+};
+
+/// A share, and its 95% interval.
+struct Rate {
+  double value = 0, low = 0, high = 1;
+};
+
+struct Calibration {
+  /// What pairs of photos add.
+  struct Verification {
+    double score_threshold = 1;      ///< The purified photo's cosine with the template must be above it.
+    double raw_score_threshold = 1;  ///< So must the raw photo's.
+    Rate false_accepts{};
+    Rate genuine_rejected{};
+  };
+
+  OutputKind outputs = OutputKind::embeddings;
+  std::size_t width = 0;                    ///< Of the model's output for one image.
+  Size size{};                              ///< Every image is resized to it, before it is purified.
+  std::size_t photos = 0;                   ///< That it was made from.
+  double agreement_threshold = 1;           ///< An image whose agreement is lower is suspected.
+  std::optional<double> noise_threshold{};  ///< So is one whose noise is higher.
+  Rate false_alarms{};
+  std::optional<Verification> verification{};
+
+  /// Empty for a purifier that was not made by name.
+  std::string method{};
+  std::map<std::string, std::string> settings{};
+  /// Samples of what the purifier and the model make of fixed pictures. They stand for the weights.
+  std::vector<float> purifier_probe{}, model_probe{};
+};
+
+namespace detail::guard {
+
+constexpr std::size_t max_side = 4096;
+
+template <class... Parts>
+[[noreturn]] void refuse_calibration(const Parts&... parts) {
+  fail(ErrorKind::bad_model, "the calibration was made ", parts..., ": use the same, or calibrate again");
+}
+
+inline void check_size(Size size) {
+  if (std::min(size.height, size.width) < 1 || std::max(size.height, size.width) > max_side) {
+    fail(ErrorKind::bad_setting, "the model's size must have sides from 1 to ", max_side, ", but is ", size.height,
+         " x ", size.width);
+  }
+}
+
+/// A NaN would pass or fail every test, as the compiler chose.
+inline void check_calibration(const Calibration& calibration) {
+  blaming_the_model([&] {
+    check_size(calibration.size);
+    if (calibration.width < 2) fail("the calibration's width must be at least 2, but is ", calibration.width);
+    check_range("agreement_threshold", calibration.agreement_threshold, -1, 1);
+    check_range("noise_threshold", calibration.noise_threshold.value_or(0), 0, 2);
+    if (!calibration.verification) return;
+    if (calibration.outputs != OutputKind::embeddings) fail("a calibration for verification must be of embeddings");
+    check_range("score_threshold", calibration.verification->score_threshold, -1, 1);
+    check_range("raw_score_threshold", calibration.verification->raw_score_threshold, -1, 1);
+  });
+}
+
+}  // namespace detail::guard
+}  // namespace iwmf

@@ -1,0 +1,84 @@
+#pragma once
+// Tells whether a purifier and a model are those of a calibration, by what they make of fixed pictures. Unlike a hash
+// of their files, that survives another processor or an export to ONNX, and notices other preprocessing.
+// Stored calibrations depend on the pictures, the seed and the samples' places, so none of those may change.
+
+#include <iwmf/guard/measures.hpp>
+#include <iwmf/purifiers/any_purifier.hpp>
+
+namespace iwmf::detail::guard {
+
+constexpr std::size_t probe_samples = 128;
+constexpr double purifier_tolerance = 2e-3;  ///< Of a pixel. Instruction sets agree to half of it.
+constexpr double model_tolerance = 0.01;     ///< Of the outputs' length.
+
+/// Waves, coarse and fine, that differ between the channels and have no symmetry.
+inline Batch<float> probe_pictures(std::size_t count, Size size) {
+  auto pictures = empty_batch<float>(count, {size.height, size.width, 3});
+  for (std::size_t i = 0; i < pictures.size(); ++i) {
+    const auto at = [i](std::size_t stride, std::size_t length) { return static_cast<double>(i / stride % length); };
+    const double c = at(1, 3), x = at(3, size.width), y = at(3 * size.width, size.height);
+    const double n = at(3 * size.width * size.height, count);
+    const double u = x / static_cast<double>(size.width), v = y / static_cast<double>(size.height);
+    pictures.data()[i] = static_cast<float>(0.6 - 0.1 * c + 0.2 * std::sin((5 + 4 * n) * u + 3 * v + c * (n + 1)) +
+                                            0.12 * std::sin(23 * u * v + (11 - 7 * n) * v + 2 * c) +
+                                            0.05 * std::sin(0.9 * x + c) * std::sin(1.3 * y + n));
+  }
+  return pictures;
+}
+
+inline std::vector<float> probe_purifier(const AnyPurifier<float>& purifier, Size size, std::size_t threads = 0) {
+  const Batch<float> purified = purifier.batch(probe_pictures(1, size), {.seed = 1, .threads = threads});
+  std::vector<float> samples(probe_samples);
+  for (std::size_t i = 0; i < samples.size(); ++i) samples[i] = purified.data()[i * 1'000'003 % purified.size()];
+  return samples;
+}
+
+/// It samples what the rule compares, so an embedding's length and a constant added to all logits do not count.
+inline std::vector<float> probe_model(const GuardedModel& model, const Calibration& calibration) {
+  const ModelOutputs outputs = model(probe_pictures(2, calibration.size), calibration.width);
+  const std::size_t count = std::min(probe_samples, calibration.width);
+  std::vector<float> samples;
+  for (std::size_t picture = 0; picture < 2; ++picture) {
+    const std::vector<float> values = features(row_of(outputs, picture), calibration.outputs);
+    // Log-probabilities share a large offset, beside which any change would look small.
+    const double sum = std::reduce(values.begin(), values.end(), 0.0);
+    const double offset = calibration.outputs == OutputKind::embeddings ? 0 : sum / static_cast<double>(values.size());
+    for (std::size_t i = 0; i < count; ++i)
+      samples.push_back(static_cast<float>(values[i * values.size() / count] - offset));
+  }
+  return samples;
+}
+
+/// A setting that only one side has is left to the probe: a later release may have added it.
+inline void check_settings(const Calibration& calibration, const std::string& method,
+                           const std::map<std::string, std::string>& settings) {
+  if (calibration.method.empty() || method.empty()) return;
+  if (calibration.method != method) refuse_calibration("for the method ", calibration.method, ", not ", method);
+  for (const auto& [name, value] : calibration.settings) {
+    const auto found = settings.find(name);
+    if (found == settings.end() || found->second == value) continue;
+    refuse_calibration("with ", name, " = ", value, ", not ", found->second);
+  }
+}
+
+inline void check_purifier(const Calibration& calibration, const AnyPurifier<float>& purifier) {
+  const std::vector<float> now = probe_purifier(purifier, calibration.size);
+  const auto near = [](float a, float b) { return within(double{a} - b, -purifier_tolerance, purifier_tolerance); };
+  const std::vector<float>& then = calibration.purifier_probe;
+  if (!std::equal(now.begin(), now.end(), then.begin(), then.end(), near)) {
+    refuse_calibration("for a purifier with other weights or settings");
+  }
+}
+
+inline void check_model(const Calibration& calibration, const GuardedModel& model) {
+  std::vector<float> gap = probe_model(model, calibration);
+  const std::vector<float>& then = calibration.model_probe;
+  const double allowed = model_tolerance * length(gap);
+  if (gap.size() == then.size()) std::transform(gap.begin(), gap.end(), then.begin(), gap.begin(), std::minus());
+  if (gap.size() != then.size() || !within(length(gap), 0, allowed)) {
+    refuse_calibration("for a model with other weights, normalisation or channel order");
+  }
+}
+
+}  // namespace iwmf::detail::guard

@@ -1,0 +1,46 @@
+#pragma once
+// What a guard answers. Each starts as a refusal.
+
+#include <string>
+#include <vector>
+
+namespace iwmf {
+
+struct Screening {
+  bool suspected = true;  ///< The agreement or the noise has not passed.
+  double agreement = -1;  ///< Between the model's outputs for the raw and the purified image; 1 at most.
+  double noise = 0;       ///< How far the raw image's colour jumps from pixel to pixel, in [0, 1] units.
+  bool agreement_passed = false;
+  bool noise_passed = false;  ///< True too if the calibration has no such test.
+};
+
+struct Classification : Screening {
+  std::size_t label = 0;        ///< Of the purified image.
+  std::size_t raw_label = 0;    ///< What the model alone would say.
+  std::vector<float> scores{};  ///< The model's, for the purified image.
+};
+
+/// Only `accepted` may reach the person at the door: the rest would guide an attacker.
+struct Verdict : Screening {
+  bool accepted = false;  ///< Both scores passed, and no attack is suspected.
+  double score = -1;      ///< The cosine of the purified photo's embedding with the template.
+  double raw_score = -1;  ///< That of the raw photo's.
+  bool score_passed = false;
+  bool raw_score_passed = false;
+  std::size_t match = 0;  ///< The template's row.
+
+  /// The tests that failed, for the operator's log; empty if it was accepted.
+  [[nodiscard]] std::string reason() const {
+    std::string text;
+    const auto add = [&](bool failed, const char* test) {
+      if (failed) text.append(text.empty() ? "" : "; ").append(test);
+    };
+    add(!agreement_passed, "the raw and purified photos disagree");
+    add(!noise_passed, "the photo has more colour noise than clean ones");
+    add(!score_passed, "the purified photo does not match");
+    add(!raw_score_passed, "the raw photo does not match");
+    return text;
+  }
+};
+
+}  // namespace iwmf
