@@ -15,7 +15,8 @@ from iwmf.evaluate._blind_attacks import attack_blindly
 from iwmf.evaluate._defences import make_defence
 from iwmf.evaluate._filters import to_bytes
 from iwmf.evaluate._folders import read_images
-from iwmf.evaluate._models import Model, open_model
+from iwmf.evaluate._model_files import open_model
+from iwmf.evaluate._models import Model
 from iwmf.evaluate._tasks import Verification
 from matplotlib.figure import Figure
 from PIL import Image

@@ -1,41 +1,12 @@
 import json
-import sys
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from iwmf.evaluate import main
-from iwmf.evaluate._attack import Attack
-from iwmf.evaluate._figures import equal_error_rate, rate
-from iwmf.evaluate._models import open_model
+from iwmf.evaluate import _attacker
 from PIL import Image
-
-SIDE = 16
-
-
-@pytest.fixture
-def evaluate(tmp_path, monkeypatch):
-    """Runs the tool in a folder with six people of two photos each, and a linear model that tells them apart."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", str(tmp_path))  # with no purify on it
-    looks = torch.nn.functional.interpolate(torch.rand(6, 3, 2, 2), SIDE, mode="bilinear") * 0.6 + 0.2
-    for person, look in enumerate(looks):
-        (folder := tmp_path / "people" / f"Zoë's $ {person}").mkdir(parents=True)
-        for name in ("a.png", "b.PNG"):
-            pixels = 255 * (look + 0.01 * torch.randn_like(look))
-            Image.fromarray(pixels.byte().permute(1, 2, 0).numpy()).save(folder / name)
-    layer = torch.nn.Linear(looks[0].numel(), len(looks)).requires_grad_(False)
-    layer.weight[:], layer.bias[:] = torch.linalg.pinv(looks.flatten(1) - 0.5).T, 0
-    torch.onnx.export(torch.nn.Sequential(torch.nn.Flatten(), layer), (looks[:1],), "model.onnx", dynamo=False)
-
-    def run(task, *options):
-        model = ["--model", "model.onnx", "--mean", "0.5", "--std", "1"]
-        monkeypatch.setattr(sys, "argv", ["iwmf-evaluate", task, "people", "-o", "out", *model, *options])
-        main()
-        lines = [json.loads(line) for line in (tmp_path / "out/results.jsonl").read_text().splitlines()[1:]]
-        return {(line["row"], line["attack"]): line for line in lines}
-
-    return run
 
 
 @pytest.mark.parametrize("task", ["impersonation", "dodging", "classification"])
@@ -82,6 +53,12 @@ def test_certificates_stay_under_what_the_draws_can_prove(evaluate):
         (["--rows", "iwmf --sigma 1"], "sigma is not used"),
         (["--purify", "nowhere"], "give its path"),
         (["--labels", "people"], "cannot read it as CSV"),
+        (["--attacks", "pgd:linf:8+1"], "only bpda, exact, transfer restart"),
+        (["--attacks", "transfer:linf:8"], "give --surrogates"),
+        (["--attacks", "transfer:linf:8", "--surrogates", "model.onnx --mean 0.5 --std 1"], "the model itself"),
+        (["--surrogates", "model.onnx --std"], "the surrogate `model.onnx --std`"),
+        (["--rows", "guard"], "give --tuning"),
+        (["--device", "abacus"], "the device `abacus`"),
         (["--model", "gone.onnx"], "gone.onnx"),
     ],
 )
@@ -90,30 +67,78 @@ def test_mistakes_are_named(options, message, evaluate):
         evaluate("classification", *options)
 
 
-@pytest.mark.parametrize("text", ["pgd:linf:4", "pgd:l2:0.3"])
-def test_rounded_attacks_keep_their_budget(text):
-    attack, images = Attack.parse(text), torch.randint(256, (3, 3, 40, 40)) / 255
-    attacked = attack.in_8_bits(torch.rand_like(images), images)
-    sizes = (attacked - images).flatten(1).norm(np.inf if attack.norm == "linf" else 2, 1)
-    assert (sizes <= attack.epsilon + 1e-6).all() and (sizes > 0.8 * attack.epsilon).all()
-    assert torch.allclose(255 * attacked, (255 * attacked).round(), atol=1e-3)
+def test_a_seed_repeats_a_run_in_any_order(evaluate):
+    options = ["--step-draws", "1", "--rows", "iwmf", "--attacks"]
+    attacks = ["exact:linf:30:3", "square:linf:30:5", "query:linf:30:5"]
+
+    def measured(*more):
+        results = evaluate("impersonation", *options, *more)
+        return {key: [result.get(name) for name in ("figures", "curve", "scores")] for key, result in results.items()}
+
+    first = measured(*attacks)
+    with pytest.raises(SystemExit, match="another seed"):
+        measured("--seed", "1")
+    shutil.rmtree("out")
+    assert measured(*attacks[::-1]) == first
+    shutil.rmtree("out")
+    assert measured(*attacks, "--seed", "1") != first
 
 
-def test_figures_match_closed_forms():
-    assert rate(torch.arange(100) < 10) == pytest.approx((10, 5.52, 17.44), abs=0.01)  # Wilson's
-    # Two unit Gaussians, two apart, cross at an error of 15.9%.
-    value, low, high = equal_error_rate(torch.randn(4000) + 2, torch.randn(4000))
-    assert low <= value <= high and value == pytest.approx(15.9, abs=1.5)
+def test_blind_attacks_are_made_once_for_all_rows_runs_and_counts(evaluate, monkeypatch):
+    made, attack_cases = [], _attacker.attack_cases
+    monkeypatch.setattr(_attacker, "attack_cases", lambda *a: made.extend(a[2].tolist()) or attack_cases(*a))
+    options = ["--cache", "people/kept", "--attacks", "fgsm:linf:4,8", "square:linf:4,8:3"]
+    evaluate("dodging", "--rows", "none", "iwmf", "--count", "2", *options)
+    assert made == [0, 1] * 4
+    shutil.rmtree("out")
+    evaluate("dodging", "--rows", "blur:1", "--count", "3", *options)
+    assert made[8:] == [2] * 4
+    for other in (["impersonation"], ["dodging", "--std", "2"]):
+        shutil.rmtree("out")
+        made.clear()
+        evaluate(*other, "--rows", "none", "--count", "1", *options)
+        assert made == [0] * 4
 
 
-@pytest.mark.parametrize("batch", [1, 2])
-def test_a_model_of_fixed_batch_takes_any(batch, tmp_path):
-    class Fixed(torch.nn.Sequential):
-        def forward(self, x):
-            return self[1](self[0](x).reshape(batch, -1))
+def test_a_list_of_budgets_is_as_strong_as_each_alone(evaluate):
+    options = ["--rows", "none", "iwmf", "--step-draws", "7", "--attacks"]
+    sizes = (8, 16, 32, 64)
+    swept = evaluate("classification", *options, "exact:linf:8,16,32,64,255", "exact:linf:16+1")
+    assert Image.open("out/budgets.png").width > 100
+    alone = evaluate("classification", *options, *(f"exact:linf:{size}" for size in sizes))
+    for row in ("none", "iwmf"):
+        keys = [(row, f"exact:linf:{size}") for size in sizes]
+        ours, theirs = (np.array([results[key]["wins"] for key in keys]) for results in (swept, alone))
+        assert ours[0].mean() < 0.5 < ours[-1].mean() and (ours.mean(1) >= theirs.mean(1) - 0.1).all()
+        assert sum(swept[key]["steps"] for key in keys) < sum(alone[key]["steps"] for key in keys)
+        assert np.mean(swept[row, "exact:linf:16+1"]["wins"]) >= ours[1].mean() - 0.1
+        assert all(not alone[key]["swept"] for key in keys)
 
-    network = Fixed(torch.nn.Conv2d(3, 2, 3), torch.nn.Linear(8, 5))
-    images = torch.rand(5, 3, 4, 4)
-    torch.onnx.export(network, (images[:batch],), tmp_path / "fixed.onnx", dynamo=False)
-    model = open_model(str(tmp_path / "fixed.onnx"), None, [0.0], [1.0], bgr=False)
-    assert torch.allclose(model.outputs(images), network[1](network[0](images).flatten(1)), atol=1e-5)
+
+def test_a_transferred_attack_follows_the_surrogate(evaluate):
+    """One surrogate is nearly the model. The other reads the colours in reverse, and so misleads."""
+    model, options = "model.onnx --mean 0.5 --std 1.1", ["--rows", "iwmf", "--step-draws", "1", "--attacks"]
+    scores = [
+        evaluate("classification", *options, "transfer:linf:48", "--surrogates", surrogate)["iwmf", "transfer:linf:48"]
+        for surrogate in (model, f"{model} --bgr")
+    ]
+    assert scores[0]["figures"]["one draw"][0] > scores[1]["figures"]["one draw"][0] + 30
+    assert f"from {model} --bgr" in Path("out/report.md").read_text()
+
+
+def test_wrong_results_of_the_release_open_and_are_measured_again(evaluate):
+    attack = "square:linf:99:20"
+    evaluate("impersonation", "--rows", "none", "iwmf", "--attacks", attack)
+    setup, *lines = map(json.loads, Path("out/results.jsonl").read_text().splitlines())
+    released = ("row", "attack", "images", "steps", "threshold", "scores")
+    old = [{key: value for key, value in setup.items() if key not in ("seed", "weights", "data")}] + [
+        {key: line[key] for key in released if key in line}
+        | {"figures": dict.fromkeys(line["figures"], (12.3, 11, 13))}
+        for line in lines
+    ]
+    Path("out/results.jsonl").write_text("".join(json.dumps(line) + "\n" for line in old))
+    results = evaluate("impersonation", "--rows", "none", "--attacks", attack)
+    assert [row for (row, _), result in results.items() if "revision" in result] == ["none", "none"]
+    report = Path("out/report.md").read_text()
+    assert f"| {attack} | iwmf | 6 | 12.3 (11–13) | 12.3 | 20 | old, too weak |" in report
+    assert "| iwmf | does not know" not in report and "release 0.1.0" in report

@@ -1,64 +1,63 @@
-"""Attackers who do not know the defence, from the Adversarial Robustness Toolbox."""
+"""Attackers who do not know the defence."""
 
-from functools import lru_cache
-
-import numpy as np
 import torch
-from art.attacks import evasion
-from art.estimators.classification import BlackBoxClassifierNeuralNetwork, PyTorchClassifier
 
 from ._attack import Attack
+from ._knowing_attacks import unit
+from ._square import search_squares
 from ._tasks import Task
 
 
-class OneCase(torch.nn.Module):
-    """The toolbox reorders its batches, which would part a face from its enrolled one."""
+def square_in_l2(attack: Attack, task: Task, cases: torch.Tensor) -> torch.Tensor:
+    """Its authors' code, told that it has never succeeded, so that it spends every query and keeps the order."""
+    from pyautoattack.square import SquareAttack
 
-    def __init__(self, task: Task, case: int, threshold: float) -> None:
-        super().__init__()
-        self.task, self.case, self.threshold = task, case, threshold
-
-    def forward(self, images: torch.Tensor) -> torch.Tensor:
-        return self.task.logits(self.task.model(images), torch.full((len(images),), self.case), self.threshold)
+    images, attacker = task.images[cases].contiguous(), SquareAttack(None, "L2", attack.steps, attack.epsilon)
+    attacker.margin_and_loss = lambda x, _: (torch.ones(len(x)), -task.margins(task.model.outputs(x), cases, 0))
+    attacker.init_hyperparam(images)
+    return attacker.attack_single_run(images, task.labels[cases])[1]
 
 
-def square(case: OneCase, shape: tuple[int, ...], classes: int, **budget: float) -> evasion.SquareAttack:
-    @lru_cache(4)  # the toolbox asks about its best image again at every step
-    @torch.no_grad()
-    def scores(pixels: bytes) -> np.ndarray:
-        return case(torch.frombuffer(bytearray(pixels), dtype=torch.float32).view(-1, *shape)).numpy()
+def projected_gradients(attack: Attack, task: Task, cases: torch.Tensor) -> torch.Tensor:
+    """PGD from the clean image. FGSM is its one step of the whole budget."""
+    attacked = images = task.images[cases]
+    steps, step = (1, 1.0) if attack.kind == "fgsm" else (attack.steps, max(2.5 / attack.steps, 0.01))
+    for _ in range(steps):
+        x = attacked.detach().requires_grad_()
+        (gradient,) = torch.autograd.grad(task.loss(x, cases).sum(), x)
+        direction = gradient.sign() if attack.norm == "linf" else unit(gradient)
+        attacked = attack.projected(attacked + step * attack.epsilon * direction, images)
+    return attacked
 
-    box = BlackBoxClassifierNeuralNetwork(
-        lambda x: scores(x.astype(np.float32).tobytes()), shape, classes, channels_first=True, clip_values=(0, 1)
-    )
-    # It spends all its queries: one that stopped at the first success would be undone by any change at all.
-    return evasion.SquareAttack(box, adv_criterion=lambda _, y: np.zeros(len(y), bool), verbose=False, **budget)
+
+def auto_projected_gradients(attack: Attack, task: Task, cases: torch.Tensor) -> torch.Tensor:
+    """AutoAttack's APGD on cross-entropy, at its highest loss. In this mode it keeps the batch in order."""
+    from pyautoattack.autopgd_base import APGDAttack
+
+    norm = attack.norm.capitalize()
+    attacker = APGDAttack(lambda x: task.logits(task.model(x), cases, 0), attack.steps, norm, eps=attack.epsilon)
+    with torch.no_grad():
+        return attacker.perturb(task.images[cases].contiguous(), task.labels[cases], best_loss=True)
+
+
+def attack_cases(attack: Attack, task: Task, cases: torch.Tensor, earlier: torch.Tensor | None = None) -> torch.Tensor:
+    """One batch. Square goes on from the `earlier` images."""
+    images = task.images[cases]
+    match attack.kind, attack.norm:
+        case "square", "linf":
+            attacked = search_squares(attack, images, lambda x: task.margins(task.model.outputs(x), cases, 0), earlier)
+        case "square", _:
+            attacked = square_in_l2(attack, task, cases)
+        case "apgd", _:
+            attacked = auto_projected_gradients(attack, task, cases)
+        case _:
+            attacked = projected_gradients(attack, task, cases)
+    return attack.in_8_bits(attacked, images)
 
 
 def attack_blindly(attack: Attack, task: Task, count: int, threshold: float) -> torch.Tensor:
-    np.random.seed(0)
-    images, results = task.images[:count], []
-    shape, classes = tuple(images.shape[1:]), OneCase(task, 0, threshold)(images[:1]).shape[1]
-    budget = {"norm": np.inf if attack.norm == "linf" else 2, "eps": attack.epsilon}
-    for index, image in enumerate(images.split(1)):
-        case = OneCase(task, index, threshold)
-        model = PyTorchClassifier(
-            case, torch.nn.CrossEntropyLoss(), shape, classes, clip_values=(0, 1), device_type="cpu"
-        )
-        steps = {"max_iter": attack.steps, "verbose": False}
-        match attack.kind:
-            case "fgsm":
-                attacker = evasion.FastGradientMethod(model, **budget)
-            case "pgd":
-                step = max(2.5 / attack.steps, 0.01) * attack.epsilon
-                attacker = evasion.ProjectedGradientDescent(model, eps_step=step, **budget, **steps)
-            case "apgd":
-                step = 2 * attack.epsilon
-                attacker = evasion.AutoProjectedGradientDescent(
-                    model, eps_step=step, nb_random_init=1, **budget, **steps
-                )
-            case _:
-                attacker = square(case, shape, classes, max_iter=attack.steps, **budget)
-        label = np.eye(classes, dtype=np.float32)[[int(task.labels[index])]]
-        results.append(torch.from_numpy(attacker.generate(image.contiguous().numpy(), label)))
-    return attack.in_8_bits(torch.cat(results), images)
+    """No attack stops at the `threshold`, so none needs it. Release 0.1.0 has it in this signature."""
+    batches = torch.arange(len(task.images[:count])).split(task.model.batch)
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        return torch.cat([attack_cases(attack, task, cases) for cases in batches])

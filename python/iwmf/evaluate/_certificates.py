@@ -5,6 +5,7 @@ from functools import partial
 import torch
 
 from .._certify import certify
+from ..torch._purifier import next_seed
 from ._tasks import Task
 
 
@@ -21,6 +22,8 @@ def certified_radii(
 
     radii, selection = [], min(max(draws // 10, 1), 100)
     for case, image in enumerate(task.images[:count]):
-        certificate = certify(image, partial(decide, case), sigma=sigma, draws=draws, selection_draws=selection)
+        certificate = certify(
+            image, partial(decide, case), sigma=sigma, draws=draws, selection_draws=selection, seed=next_seed()
+        )
         radii.append(certificate.radius if certificate.answer == int(task.labels[case]) else 0)
     return radii

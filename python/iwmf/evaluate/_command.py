@@ -2,16 +2,17 @@
 
   iwmf-evaluate impersonation faces/ --model matcher.onnx --mean 0.5 --std 0.5 -o results
   iwmf-evaluate classification photos/ --model timm/resnet50.a1_in1k --labels photos.csv -o results \\
-      --rows none blur balanced 'diffpure --steps 8' --attacks pgd:linf:4 exact:linf:4 --count 30
+      --rows none blur balanced 'diffpure --steps 8' --attacks pgd:linf:4 exact:linf:1,2,4 --count 30
 
 Run it again to go on after a stop, or to add rows and attacks to the same report.
 """
 
 import argparse
+import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from .._errors import Error, needing_extra
 from ._errors import EvaluationError
@@ -34,73 +35,119 @@ def positive(kind: type, below: float = float("inf")) -> Callable[[str], float]:
     return number
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    add = parser.add_argument
-    add("task", choices=["impersonation", "dodging", "classification"])
-    add("folder", type=Path, help="images; for faces a folder for each person, or enrolled/, genuine/ and impostor/")
-    add("-o", "--output", type=Path, required=True, help="the folder for results, tables and plots")
-    add("--model", required=True, help="an ONNX file or a timm name")
+def python_slice(text: str) -> slice:
+    start, stop = (int(edge) if edge else None for edge in text.split(":"))
+    return slice(start, stop)
+
+
+class SurrogateParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise EvaluationError(f"the surrogate `{self.prog}`: {message}")
+
+
+def add_model_options(add: Callable[..., object]) -> None:
     add("--mean", type=float, nargs="+", help="subtracted from RGB in [0, 1]: one value or three")
     add("--std", type=positive(float), nargs="+", help="then divided by")
     add("--bgr", action="store_true", help="the model takes blue first")
     add("--size", type=positive(int), nargs=2, metavar=("HEIGHT", "WIDTH"), help="if the model does not say")
-    add("--labels", type=Path, help="a CSV of names and class numbers; by default the model's own answers")
-    add("--far", type=positive(float, 1), default=0.001, help="the false-accept rate of each threshold (0.001)")
-    add("--purify", metavar="PROGRAM", help="run the purifiers in this purify program, not in this process")
-    add("--rows", nargs="+", default=ROWS, help="none, blur:2, a preset, or a quoted method with purify's options")
-    add("--tuning", type=Path, help="images on which filters get their best setting; by default the same ones")
-    add("--tuning-labels", type=Path, help="their labels")
-    add("--attacks", nargs="*", default=["pgd:linf:8"], help="KIND:NORM:SIZE[:STEPS], or all (pgd:linf:8)")
-    add("--count", type=positive(int), help="attack only the first images")
-    add("--step-draws", type=positive(int), default=10, help="draws in each step of bpda and exact (10)")
-    add("--scored-draws", type=positive(int), help="draws to score (10 for bpda and exact, else 1)")
-    add("--certify", type=positive(float), nargs="+", default=[], metavar="SIGMA", help="certify at these levels")
-    add("--certify-draws", type=positive(int), default=1000)
-    args = parser.parse_args()
+
+
+def checked(parser: argparse.ArgumentParser, words: list[str] | None = None) -> argparse.Namespace:
+    args = parser.parse_args(words)
     if any(values and len(values) not in (1, 3) for values in (args.mean, args.std)):
         parser.error("--mean and --std take one value or three")
     return args
 
 
-def open_task(args: argparse.Namespace, model: "Model", folder: Path, labels: Path | None) -> "Task":
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    add = parser.add_argument
+    add("task", choices=["impersonation", "dodging", "classification"])
+    add("folder", type=Path, help="images, or a .npy array; for faces, a folder for each person or each role")
+    add("-o", "--output", type=Path, required=True, help="the folder for results, tables and plots")
+    add("--model", required=True, help="a file in ONNX, TorchScript or torch.export, or a timm or transformers name")
+    add_model_options(add)
+    add("--device", help="for the model and the gradients, such as cpu or cuda:1; by default the GPU if there is one")
+    add("--seed", type=int, default=0, help="of every attack and draw (0)")
+    add("--labels", type=Path, help="a table, a .npy array or the word `folders`; by default the model's own answers")
+    add("--slice", type=python_slice, metavar="START:STOP", help="use only these images or people")
+    add("--far", type=positive(float, 1), default=0.001, help="the false-accept rate of each threshold (0.001)")
+    add("--false-alarms", type=positive(float, 1), default=0.01, help="of each guard on clean images (0.01)")
+    add("--purify", metavar="PROGRAM", help="run the purifiers in this purify program, not in this process")
+    add("--rows", nargs="+", default=ROWS, help="none, blur:2, a preset, a quoted method with options, or guard:ROW")
+    add("--tuning", type=Path, help="other images, which calibrate guards and give filters their best setting")
+    add("--tuning-labels", type=Path, help="their labels")
+    add("--tuning-slice", type=python_slice, metavar="START:STOP", help="use only these of them")
+    add("--attacks", nargs="*", default=["pgd:linf:8"], help="KIND:NORM:SIZES[:STEPS][+RESTARTS], or all (pgd:linf:8)")
+    add("--surrogates", nargs="+", default=[], metavar="MODEL", help="for transfer: dlib, or quoted with --mean etc.")
+    add("--cache", type=Path, help="a folder for the images of blind attacks, which runs may share (OUTPUT/attacked)")
+    add("--count", type=positive(int), help="attack only the first images")
+    add("--step-draws", type=positive(int), default=10, help="draws in each step of bpda, exact and transfer (10)")
+    add("--scored-draws", type=positive(int), help="draws to score (1 for blind attacks, else 10)")
+    add("--certify", type=positive(float), nargs="+", default=[], metavar="SIGMA", help="certify at these levels")
+    add("--certify-draws", type=positive(int), default=1000)
+    return parser
+
+
+def parse_arguments() -> argparse.Namespace:
+    return checked(make_parser())
+
+
+def open_task(
+    args: argparse.Namespace, model: "Model", folder: Path, labels: Path | None, part: slice | None = None
+) -> "Task":
     from ._tasks import Classification, Verification
 
+    ours = tuple(path for name in ("output", "cache") if (path := getattr(args, name, None)))
     if args.task == "classification":
-        return Classification(model, folder, labels)
-    return Verification(model, folder, args.far, args.task == "dodging")
+        return Classification(model, folder, labels, part or slice(None), ours)
+    return Verification(model, folder, args.far, args.task == "dodging", part or slice(None), ours)
+
+
+def open_surrogate(text: str, device: str | None, size: tuple[int, int]) -> "Model":
+    from ._model_files import open_model
+
+    (parser := SurrogateParser(text, add_help=False)).add_argument("model")
+    add_model_options(parser.add_argument)
+    try:
+        args = checked(parser, shlex.split(text))
+    except ValueError as error:
+        parser.error(str(error))
+    return open_model(args.model, args.size, args.mean, args.std, args.bgr, device, size)
 
 
 def evaluate(args: argparse.Namespace) -> None:
     # Imported late, so that --help and usage errors come at once.
-    from ._attack import Attack
-    from ._defences import make_defence
-    from ._evaluation import Evaluation, at_best_settings
-    from ._filters import FILTERS
-    from ._models import open_model
+    from ._attack import parse_attacks
+    from ._attacker import Circumstances
+    from ._folders import size_of_array
+    from ._model_files import open_model
+    from ._plan import Plan, carry_out, origin
     from ._report import write_report
-    from ._results import Results
 
-    attacks = [Attack.parse(text) for given in args.attacks for text in (GRID if given == "all" else [given])]
-    model = open_model(args.model, args.size, args.mean, args.std, args.bgr)
-    task = open_task(args, model, args.folder, args.labels)
-    for row in set(args.rows) - FILTERS.keys():  # a mistake should not show only after hours
-        make_defence(row, args.purify)(task.images[:1])
+    # A caller may have built `args` without the options that came after its release.
+    args = argparse.Namespace(**vars(checked(make_parser(), ["dodging", "", "-o", "", "--model", ""])) | vars(args))
+    texts = [text for given in args.attacks for text in (GRID if given == "all" else [given])]
+    attacks = [attack for text in texts for attack in parse_attacks(text)]
+    model = open_model(args.model, args.size, args.mean, args.std, args.bgr, args.device, size_of_array(args.folder))
+    task = open_task(args, model, args.folder, args.labels, args.slice)
+    given = Circumstances(
+        args.seed,
+        args.cache,
+        {text: open_surrogate(text, args.device, model.size) for text in args.surrogates},
+        open_task(args, model, args.tuning, args.tuning_labels, args.tuning_slice) if args.tuning else None,
+        args.false_alarms,
+        origin(shlex.join(["iwmf-evaluate", *sys.argv[1:]]), model.mean.device),
+    )
     setup = {key: getattr(args, key) for key in ("task", "model", "mean", "std", "bgr", "size", "far", "step_draws")}
-    paths = {key: getattr(args, key) and str(getattr(args, key).resolve()) for key in ("folder", "labels")}
-    results = Results(args.output, setup | paths)
-
-    rows = args.rows
-    if FILTERS.keys() & rows:
-        rows = at_best_settings(rows, open_task(args, model, args.tuning, args.tuning_labels) if args.tuning else task)
-    evaluation = Evaluation(task, results, args.purify, args.count)
-    for row in rows:
-        evaluation.calibration(row)
-    for attack in attacks:
-        evaluation.run(attack, rows, args.step_draws, args.scored_draws)
-    for sigma in args.certify:
-        evaluation.certify(sigma, args.certify_draws)
-    print(write_report(results), end="")
+    setup |= {key: getattr(args, key) and str(getattr(args, key).resolve()) for key in ("folder", "labels")}
+    setup |= {"labels": "folders"} if str(args.labels) == "folders" and not args.labels.is_file() else {}
+    setup |= {"slice": f"{args.slice.start or ''}:{args.slice.stop or ''}"} if args.slice else {}
+    setup |= {"seed": args.seed, "weights": model.digest, "data": task.digest()}
+    draws = args.step_draws, args.scored_draws
+    plan = Plan(args.rows, attacks, args.count, *draws, args.purify, args.certify, args.certify_draws)
+    evaluation = carry_out(plan, task, args.output, setup, given)
+    print(write_report(evaluation.results), end="")
     if broken := evaluation.broken_attacks():
         raise EvaluationError(f"{', '.join(broken)} failed without a bound, so do not trust that attack's figures")
 
@@ -109,5 +156,5 @@ def main() -> None:
     try:
         with needing_extra("evaluate", "it"):
             evaluate(parse_arguments())
-    except (Error, EvaluationError, OSError) as error:
+    except (Error, OSError) as error:
         sys.exit(f"iwmf-evaluate: {error}")

@@ -1,7 +1,6 @@
 """The rows of the table: a filter, or one of the library's purifiers, in this process or in the purify program."""
 
 import json
-import secrets
 import shlex
 import shutil
 import subprocess
@@ -15,10 +14,12 @@ import torch
 
 from .. import Error, Purifier, _native
 from ..torch import _twins
+from ..torch._purifier import next_seed
 from ..torch._randomness import derive
 from ..torch._stages import Stage
 from ._errors import EvaluationError
 from ._filters import FILTERS, Defence, Differentiable, from_bytes, to_bytes
+from ._models import checked_device
 
 PROGRAM_ONLY = ("--device", "--precision", "--batch", "--provider", "--max-")
 NUMBERS = {"seed", "threads", "model_size", "model_groups", "model_head_width", "model_heads", "model_up_heads"}
@@ -35,7 +36,7 @@ def twin_of(methods: list[str], record: dict[str, Any]) -> tuple[Stage, int]:
 
 
 class Library(Defence):
-    """One of the library's purifiers, on fresh seeds."""
+    """One of the library's purifiers, on fresh seeds from PyTorch's generator."""
 
     is_random = True
     INPUT = "in.npy"
@@ -54,14 +55,14 @@ class Library(Defence):
 
     def differentiable(self, sample: torch.Tensor) -> tuple[Differentiable, int]:
         expected, record = self.run(sample)
-        device = "cuda" if torch.cuda.is_available() else "cpu"
+        device = checked_device(self.device)
         module, draws = twin_of(record["method"].split(","), record["settings"])
         module.to(device)
         # An attack on a twin that differs would be weak, and flatter the defence.
         difference = (module(sample.to(device), record["seed"], self.image_ids(len(sample))).cpu() - expected).abs()
         if difference.mean() > 0.4 / 255:  # rounding to 8 bits makes a quarter of a level
             raise NotImplementedError("the twin's output is not the purifier's; install both from one version")
-        return (lambda images: module(images.to(device)).cpu()), draws
+        return (lambda images: module(images.to(device), next_seed()).cpu()), draws
 
 
 class Program(Library):
@@ -74,7 +75,8 @@ class Program(Library):
         with tempfile.TemporaryDirectory() as folder:
             source, result = Path(folder, self.INPUT), Path(folder, "out.npy")
             np.save(source, to_bytes(images))
-            command = [*self.command, "--layout", "nhwc", "--json", "-o", str(result), "--", str(source)]
+            seed = [] if any(word.startswith("--seed") for word in self.command) else ["--seed", str(next_seed())]
+            command = [*self.command, *seed, "--layout", "nhwc", "--json", "-o", str(result), "--", str(source)]
             try:
                 done = subprocess.run(command, capture_output=True, text=True, check=False)
             except OSError as error:
@@ -114,7 +116,7 @@ class Native(Library):
         self.purifier = Purifier(**keywords)
 
     def run(self, images: torch.Tensor) -> tuple[torch.Tensor, dict[str, Any]]:
-        seed, ids = secrets.randbits(64) if self.seed is None else self.seed, self.image_ids(len(images))
+        seed, ids = next_seed() if self.seed is None else self.seed, self.image_ids(len(images))
         result = self.purifier(to_bytes(images), seed=seed, ids=ids, threads=self.threads, layout="nhwc")
         return from_bytes(result), {"method": self.purifier.method, "settings": self.purifier.settings, "seed": seed}
 

@@ -24,6 +24,7 @@ class Defence:
     """By itself, no defence."""
 
     is_random = False
+    device: torch.device | None = None  # for its gradient; by default the GPU, if there is one
 
     def __call__(self, images: torch.Tensor) -> torch.Tensor:
         return from_bytes(to_bytes(self.differentiable(images)[0](images)))

@@ -1,7 +1,8 @@
 """The user's images, at the size that the model sees."""
 
-import csv
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,11 +13,23 @@ from ._errors import EvaluationError
 ROLES = ("enrolled", "genuine", "impostor")
 
 
-def image_files(folder: Path) -> list[Path]:
+def files_under(folder: Path, entered: tuple[Path, ...]) -> Iterator[Path]:
+    """As purify walks: into hidden and linked folders too, but never round a loop."""
+    for path in folder.iterdir():
+        if not path.is_dir():
+            yield path
+        elif (real := path.resolve()) not in entered:
+            yield from files_under(path, (*entered, real))
+
+
+def image_files(folder: Path, skipped: tuple[Path, ...] = ()) -> list[Path]:
+    """Without those in the `skipped` folders, which hold our own output."""
     if not folder.is_dir():
         raise EvaluationError(f"{folder}: there is no such folder")
     suffixes = {suffix for suffix, kind in Image.registered_extensions().items() if kind in Image.OPEN}
-    return sorted(p for p in folder.rglob("*") if p.suffix.lower() in suffixes and not p.name.startswith("."))
+    files = files_under(folder, tuple(path.resolve() for path in (folder, *skipped)))
+    # macOS keeps the attributes of x.jpg in ._x.jpg.
+    return sorted(path for path in files if path.suffix.lower() in suffixes and not path.name.startswith("._"))
 
 
 def read_image(path: Path, size: tuple[int, int]) -> np.ndarray:
@@ -34,33 +47,47 @@ def read_images(paths: list[Path], size: tuple[int, int]) -> torch.Tensor:
     return torch.from_numpy(np.stack([read_image(path, size) for path in paths])).permute(0, 3, 1, 2) / 255
 
 
-def face_files(folder: Path) -> list[list[Path]]:
+def read_array(path: Path) -> np.ndarray:
+    try:
+        array = np.load(path, mmap_mode="r")
+    except (OSError, ValueError, EOFError) as error:
+        raise EvaluationError(f"{path}: cannot read it as a .npy array of numbers: {error}") from error
+    if not isinstance(array, np.ndarray) or array.ndim == 0 or array.dtype.kind not in "iuf":
+        raise EvaluationError(f"{path}: it must hold one array of numbers")
+    return array
+
+
+def size_of_array(path: Path) -> tuple[int, int] | None:
+    """Of its images. None for a folder."""
+    return tuple(as_images(read_array(path)[:1], path).shape[2:]) if path.suffix.lower() == ".npy" else None
+
+
+def as_images(images: Any, name: object) -> torch.Tensor:
+    """A batch of bytes or of values in [0, 1], with the channels first or last, as 8 bits in N x 3 x H x W."""
+    batch = images.detach().cpu() if isinstance(images, torch.Tensor) else torch.from_numpy(np.array(images))
+    if batch.ndim != 4 or batch.numel() == 0 or 3 not in (batch.shape[1], batch.shape[3]):
+        raise EvaluationError(f"{name}: expected N x 3 x H x W or N x H x W x 3, but got {tuple(batch.shape)}")
+    levels = 255 * batch.float() if batch.is_floating_point() else batch.float()
+    if not (levels.min() > -0.5 and levels.max() < 255.5):
+        found = f"{batch.float().min():g} to {batch.float().max():g}"
+        advice = "give the normalisation as mean and std"
+        raise EvaluationError(f"{name}: pixels must be bytes, or floating from 0 to 1, but are {found}; {advice}")
+    return (levels if batch.shape[1] == 3 else levels.permute(0, 3, 1, 2)).round() / 255
+
+
+def face_files(folder: Path, part: slice = slice(None), skipped: tuple[Path, ...] = ()) -> list[list[Path]]:
     """The enrolled, genuine and impostor photos, from folders of those names or from a folder for each person."""
     if (folder / ROLES[0]).is_dir():
-        roles = [image_files(folder / role) for role in ROLES]
+        roles = [image_files(folder / role, skipped)[part] for role in ROLES]
         if len({tuple(path.stem for path in paths) for paths in roles}) != 1:
             raise EvaluationError(f"{folder}: {', '.join(ROLES)} must hold files of the same names")
     else:
         people: dict[Path, list[Path]] = {}
-        for path in image_files(folder):
+        for path in image_files(folder, skipped):
             people.setdefault(path.parent, []).append(path)
-        pairs = [photos for photos in people.values() if len(photos) > 1]
+        pairs = [photos for photos in people.values() if len(photos) > 1][part]
         genuine = [photos[1] for photos in pairs]
         roles = [[photos[0] for photos in pairs], genuine, genuine[1:] + genuine[:1]]
     if len(roles[0]) < 2:
         raise EvaluationError(f"{folder}: needs a folder of two photos for each of two or more people")
     return roles
-
-
-def read_labels(table: Path, folder: Path, paths: list[Path]) -> torch.Tensor:
-    """Rows of a file's name and its class's number. A header and further columns are ignored."""
-    try:
-        with table.open(encoding="utf-8-sig", newline="") as file:
-            labels = {row[0].strip(): row[1].strip() for row in csv.reader(file) if len(row) > 1}
-    except (OSError, UnicodeError, csv.Error) as error:
-        raise EvaluationError(f"{table}: cannot read it as CSV in UTF-8: {error}") from error
-    names = [path.relative_to(folder).as_posix() for path in paths]
-    for name in names:
-        if not labels.get(name, "").isdecimal():
-            raise EvaluationError(f"{table}: no row of the form `{name},NUMBER`")
-    return torch.tensor([int(labels[name]) for name in names])

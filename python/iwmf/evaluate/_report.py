@@ -1,17 +1,29 @@
-"""Tables in Markdown, and plots."""
+"""The report, as Markdown, LaTeX and CSV, and its pictures."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+import csv
+import io
+import re
+from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure as Plot
 
-from ._figures import Figure
-from ._results import CLEAN, Result, Results
+from ._plots import plot_agreements, plot_budgets, plot_costs, plot_curves
+from ._results import Result, Results
+from ._tables import certified_table, lacks_interval, note, tables_of
+from ._warnings import warnings_of
+from ._worst_case import curves_of, half_budget
 
-
-def cell(figure: Figure | None) -> str:
-    return "" if figure is None else "{:.1f} ({:.0f}–{:.0f})".format(*figure)
+COLUMNS = ("defence", "attack", "images", "figure", "value", "low", "high", "note")
+IN_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "–": "--",
+    "∞": r"$\infty$",
+    "`": "",
+}
+IN_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "-": "-{}", "[": "{[}", "*": "{*}"}
+IN_LATEX |= {mark: "\\" + mark for mark in "&%$#_{}"}
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:
@@ -20,83 +32,94 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 
 
 def radius_table(certificates: list[Result]) -> str:
-    radii = np.linspace(0, max(max(result["radii"]) for result in certificates), 6)[:-1].round(2)
-    rows = [
-        [result["row"], str(result["images"]), str(result["draws"])]
-        + [f"{100 * np.mean(np.array(result['radii']) > radius):.0f}" for radius in radii]
-        for result in certificates
-    ]
-    return table(["Denoiser", "Images", "Draws", *(f"L2 {radius:g}" for radius in radii)], rows)
+    certified = certified_table(certificates)
+    return table(certified.header, certified.rows)
+
+
+def origin_of(results: Results) -> list[tuple[str, str]]:
+    """What was measured, and by which commands."""
+    setup, latest = results.setup, results.latest().values()
+
+    def hashed(name: str, digest: str) -> str:
+        return str(setup.get(name)) + (f" (hash {setup[digest]})" if digest in setup else "")
+
+    facts = [("Model", hashed("model", "weights")), ("Data", hashed("folder", "data")), ("Slice", setup.get("slice"))]
+    if setup["task"] == "classification":
+        facts.append(("Labels", setup.get("labels") or "the model's own answers on the clean images"))
+    else:
+        facts.append(("False-accept rate", setup.get("far")))
+    facts.append(("Seed", setup.get("seed")))
+    facts += [(key.capitalize(), result.get(key)) for key in ("versions", "command") for result in latest]
+    return list(dict.fromkeys((name, str(value)) for name, value in facts if value is not None))
 
 
 def markdown(results: Results) -> str:
-    latest = list(results.latest().values())
-    clean = [result for result in latest if result["attack"] == CLEAN]
-    attacked = [result for result in latest if result["attack"] != CLEAN and "figures" in result]
-    parts = [f"# {results.setup['task'].capitalize()}", "Errors in percent, with 95% intervals."]
-    for title, section in (("Clean images", clean), ("Successful attacks", attacked)):
-        names = list(dict.fromkeys(name for result in section for name in result["figures"]))
-        extras = [key for key in ("threshold", "steps") if any(result.get(key) for result in section)]
-        rows = [
-            [result["attack"], result["row"], str(result["images"])]
-            + [cell(result["figures"].get(name)) for name in names]
-            + [f"{result[key]:.4g}" for key in extras]
-            for result in sorted(section, key=lambda result: result["attack"])
-        ]
-        header = ["Attack", "Defence", "Images", *(name[0].upper() + name[1:] for name in names + extras)]
-        parts += [f"## {title}", table(header, rows)] if rows else []
-    if certificates := [result for result in latest if "radii" in result]:
-        parts += ["## Certified accuracy", radius_table(certificates)]
+    def code(text: str) -> str:
+        fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+        return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+    parts = [f"# {results.setup['task'].capitalize()}", *(f"**Warning.** {text}" for text in warnings_of(results))]
+    parts.append("Errors in percent, with 95% intervals.")
+    for each in tables_of(list(results.latest().values())):
+        parts += [f"## {each.title}", table(each.header, each.rows)]
+    parts += ["## Set-up", "\n".join(f"- {name}: {code(value)}" for name, value in origin_of(results))]
     return "\n\n".join(parts) + "\n"
 
 
-def plain(text: str) -> str:
-    return text.replace("$", r"\$")  # or it would be read as mathematics
+def latex(results: Results) -> str:
+    """Tables for `\\input`, which need no package. The warnings are text, and the set-up is a comment."""
+
+    def escaped(text: str) -> str:
+        return "".join(IN_LATEX.get(letter, letter) for letter in text)
+
+    lines = [f"% {name}: {' '.join(value.splitlines())}" for name, value in origin_of(results)]
+    lines += [rf"\par\textbf{{Warning.}} {escaped(text)}" for text in warnings_of(results)]
+    for each in tables_of(list(results.latest().values())):
+        header, *rows = (" & ".join(map(escaped, cells)) + r" \\" for cells in (each.header, *each.rows))
+        lines += ["", r"\begin{table}\centering\small", rf"\caption{{{escaped(each.title)}. In percent.}}"]
+        lines += [rf"\begin{{tabular}}{{ll{'r' * (len(each.header) - 2)}}}\hline", header, r"\hline", *rows]
+        lines += [r"\hline\end{tabular}", r"\end{table}"]
+    return "\n".join(lines) + "\n"
 
 
-def plot_costs(latest: dict[tuple[str, str], Result], file: Path) -> None:
-    """A panel for each attack: how often it succeeds, against what the defence costs on clean images."""
-    attacks = sorted({attack for (_, attack), result in latest.items() if "one draw" in result.get("figures", {})})
-    rows = [row for row, attack in latest if attack == CLEAN]
-    if not attacks:
-        return
-    columns = min(3, len(attacks))
-    lines = -(-len(attacks) // columns)
-    plot = Plot((4 * columns + 2, 3.5 * lines), layout="constrained")
-    marks = {}
-    for place, attack in enumerate(attacks, 1):
-        axes = plot.add_subplot(lines, columns, place, title=attack, ylim=(-3, 103))
-        axes.set(xlabel="Clean error, %", ylabel="Successful attacks, %")
-        for index, row in enumerate(rows):
-            if (row, attack) in latest:
-                x, (y, low, high) = (
-                    latest[row, CLEAN]["figures"]["clean error"][0],
-                    latest[row, attack]["figures"]["one draw"],
-                )
-                style = {"color": f"C{index % 10}", "marker": "osD^"[index // 10 % 4], "elinewidth": 0.6}
-                marks[plain(row)] = axes.errorbar(x, y, [[y - low], [high - y]], **style)
-    plot.legend(marks.values(), marks.keys(), loc="outside right upper")
-    plot.savefig(file, dpi=90)
+def records(results: Results) -> list[dict[str, Any]]:
+    """Every figure, with the keys of `COLUMNS`."""
+    latest, rows = results.latest().values(), []
+    for result in latest:
+        head = result["row"], result["attack"], result["images"]
+        for name, (value, *edges) in result.get("figures", {}).items():
+            rows.append((*head, name, value, *([None] * 2 if lacks_interval(result, name) else edges), note(result)))
+    for curve in curves_of(latest):
+        for point in curve.points:
+            head = curve.row, f"worst:{curve.norm}:{point.size:g}", point.images
+            rows.append((*head, curve.attacker, *point.success, f"strongest: {point.strongest}"))
+        images = min(point.images for point in curve.points)
+        rows.append((curve.row, f"half:{curve.norm}", images, curve.attacker, *half_budget(curve.points), ""))
+    return [dict(zip(COLUMNS, row, strict=True)) for row in rows]
 
 
-def plot_curves(
-    curves: Mapping[str, tuple[Sequence[float], Sequence[float]]], labels: tuple[str, str], file: Path
-) -> None:
-    if not curves:
-        return
-    plot = Plot((8, 4.5), layout="constrained")
-    axes = plot.add_subplot(xlabel=labels[0], ylabel=labels[1])
-    for name, (x, y) in curves.items():
-        axes.plot(x, y, label=plain(name))
-    plot.legend(loc="outside right upper")
-    plot.savefig(file, dpi=90)
+def comma_separated(results: Results) -> str:
+    """Each line names its model, data and seed, so that several files can be joined."""
+    shared = {"task": "task", "model": "model", "data": "folder", "seed": "seed"}
+    writer = csv.DictWriter(text := io.StringIO(), [*COLUMNS, *shared, "versions", "command"], lineterminator="\n")
+    writer.writeheader()
+    latest = results.latest()
+    for record in records(results):
+        result = latest.get((record["defence"], record["attack"]), {})
+        origin = {name: results.setup.get(key) for name, key in shared.items()}
+        writer.writerow(record | origin | {key: result.get(key) for key in ("versions", "command")})
+    return text.getvalue()
 
 
 def write_report(results: Results) -> str:
     folder, latest, text = results.file.parent, results.latest(), markdown(results)
-    (folder / "report.md").write_text(text, encoding="utf-8")
+    for name, content in (("md", text), ("tex", latex(results)), ("csv", comma_separated(results))):
+        (folder / f"report.{name}").write_text(content, encoding="utf-8", errors="backslashreplace")
+    plot_budgets(latest, results.setup["task"], "linf", folder / "budgets.png")
+    plot_budgets(latest, results.setup["task"], "l2", folder / "budgets-l2.png")
+    plot_agreements(latest, folder / "agreement.png")
     plot_costs(latest, folder / "costs.png")
-    curves = {", ".join(key): (list(range(r["steps"])), r["curve"]) for key, r in latest.items() if "curve" in r}
+    curves = {", ".join(key): (list(range(r["steps"])), r["curve"]) for key, r in latest.items() if r.get("curve")}
     plot_curves(curves, ("Step", "The attacker's loss"), folder / "curves.png")
     certified = {}
     for (row, _), result in latest.items():

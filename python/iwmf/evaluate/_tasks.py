@@ -1,5 +1,7 @@
 """What the model decides, and what an attacker wants. Every task is put as a classification to get wrong."""
 
+import copy
+import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,9 +10,12 @@ import torch.nn.functional as F
 
 from ._errors import EvaluationError
 from ._figures import Figure, equal_error_rate, rate
-from ._filters import Defence
-from ._folders import face_files, image_files, read_images, read_labels
+from ._filters import Defence, to_bytes
+from ._folders import face_files, read_images
+from ._labels import labelled_images
 from ._models import Model
+
+EVERY = slice(None)
 
 
 @dataclass
@@ -20,6 +25,17 @@ class Calibration:
     figures: dict[str, Figure]
     threshold: float = 0
     genuine_scores: torch.Tensor = field(default_factory=lambda: torch.empty(0))
+
+
+def margins_of(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    """By how much the best wrong answer leads the right one."""
+    return logits.scatter(1, labels[:, None], -torch.inf).amax(1) - logits.gather(1, labels[:, None])[:, 0]
+
+
+def success_figures(wins: torch.Tensor, majority: torch.Tensor) -> dict[str, Figure]:
+    """From draws x images, and whether each image's vote goes to the attacker."""
+    several = {f"worst of {len(wins)}": rate(wins.any(0)), f"majority of {len(wins)}": rate(majority)}
+    return {"one draw": rate(wins)} | (several if len(wins) > 1 else {})
 
 
 class Task:
@@ -36,35 +52,79 @@ class Task:
     def calibrate(self, defence: Defence) -> Calibration:
         raise NotImplementedError
 
+    def with_model(self, model: Model) -> "Task":
+        """The same cases, for an attacker who has only this model."""
+        other = copy.copy(self)
+        other.model = model
+        return other
+
+    def case_bytes(self, case: int) -> bytes:
+        """All that an attack on this case depends on, but for the model."""
+        return f"{self.labels[case]} {self.images.shape[1:]}".encode() + to_bytes(self.images[case, None]).tobytes()
+
+    def digest(self) -> str:
+        cases = (hashlib.sha256(self.case_bytes(case)).digest() for case in range(len(self.images)))
+        return hashlib.sha256(b"".join(cases)).hexdigest()[:16]
+
+    def margins(self, outputs: torch.Tensor, cases: torch.Tensor, threshold: float) -> torch.Tensor:
+        return margins_of(self.logits(outputs, cases, threshold), self.labels[cases])
+
+    def losses(self, outputs: torch.Tensor, cases: torch.Tensor) -> torch.Tensor:
+        return F.cross_entropy(self.logits(outputs, cases, 0), self.labels[cases], reduction="none")
+
     def loss(self, images: torch.Tensor, cases: torch.Tensor) -> torch.Tensor:
         """What a gradient attack raises."""
-        return F.cross_entropy(self.logits(self.model(images), cases, 0), self.labels[cases], reduction="none")
+        return self.losses(self.model(images), cases)
 
     def score(self, attacked: torch.Tensor, defence: Defence, clean: Calibration, draws: int) -> dict[str, Figure]:
+        return self.outcomes(attacked, defence, clean, draws)[1]
+
+    def outcomes(
+        self, attacked: torch.Tensor, defence: Defence, clean: Calibration, draws: int
+    ) -> tuple[torch.Tensor, dict[str, Figure]]:
+        """Whether the attacker wins, as draws x images, and the figures of that."""
         draws = draws if defence.is_random else 1
         cases = torch.arange(len(attacked))
         outputs = self.model.outputs(defence(attacked.repeat(draws, 1, 1, 1)))
         logits = self.logits(outputs, cases.repeat(draws), clean.threshold).view(draws, len(cases), -1)
-        votes = F.one_hot(logits.argmax(2), logits.shape[2]).sum(0)
-        right = votes[cases, self.labels[cases]]
-        rival = votes.scatter(1, self.labels[cases, None], 0).amax(1)
-        figures = {"one draw": rate(logits.argmax(2) != self.labels[cases])}
-        if draws > 1:  # a tie counts for the attacker
-            figures |= {f"worst of {draws}": rate(right < draws), f"majority of {draws}": rate(rival >= right)}
-        return figures | self.own_figures(logits, clean)
+        votes = F.one_hot(logits.argmax(2), logits.shape[2]).sum(0).float()
+        wins, majority = logits.argmax(2) != self.labels[cases], margins_of(votes, self.labels[cases]) >= 0  # or a tie
+        return wins, success_figures(wins, majority) | self.own_figures(logits, clean)
 
     def own_figures(self, logits: torch.Tensor, clean: Calibration) -> dict[str, Figure]:
         return {}
 
 
 class Verification(Task):
-    """Answer 0 rejects and 1 accepts. Only the presented photo is purified, so no one enrols again."""
+    """Answer 0 rejects and 1 accepts. Only the presented photo is purified, so no one enrols again.
 
-    def __init__(self, model: Model, folder: Path, false_accept_rate: float, dodging: bool) -> None:
-        enrolled, self.genuine, impostor = (read_images(paths, model.size) for paths in face_files(folder))
+    In place of the folder, it takes the enrolled, genuine and impostor photos themselves.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        folder: Path | list[torch.Tensor],
+        false_accept_rate: float,
+        dodging: bool,
+        part: slice = EVERY,
+        skipped: tuple[Path, ...] = (),
+    ) -> None:
+        if not isinstance(folder, list):
+            folder = [read_images(paths, model.size) for paths in face_files(folder, part, skipped)]
+        self.photos, self.genuine, impostor = folder
         self.model, self.false_accept_rate, self.dodging = model, false_accept_rate, dodging
-        self.enrolled = F.normalize(model.outputs(enrolled))
-        self.images, self.labels = self.genuine if dodging else impostor, torch.full((len(enrolled),), int(dodging))
+        self.enrolled = F.normalize(model.outputs(self.photos))
+        self.images = self.genuine if dodging else impostor
+        self.labels = torch.full((len(self.photos),), int(dodging))
+
+    def with_model(self, model: Model) -> "Verification":
+        """Some models' embeddings all lie to one side, so they are measured from their mean."""
+        roles = [self.photos, self.genuine, self.images]
+        return Verification(model.centred_on(self.photos), roles, self.false_accept_rate, self.dodging)
+
+    def case_bytes(self, case: int) -> bytes:
+        return super().case_bytes(case) + to_bytes(self.photos[case, None]).tobytes()
 
     def logits(self, outputs: torch.Tensor, cases: torch.Tensor, threshold: float) -> torch.Tensor:
         cosines = (F.normalize(outputs) * self.enrolled[cases]).sum(1)
@@ -73,7 +133,7 @@ class Verification(Task):
     def calibrate(self, defence: Defence) -> Calibration:
         scores = F.normalize(self.model.outputs(defence(self.genuine))) @ self.enrolled.T
         genuine, others = scores.diag(), scores[~torch.eye(len(scores), dtype=torch.bool)]
-        threshold = float(others.sort().values[int((1 - self.false_accept_rate) * (len(others) - 1))])
+        threshold = float(others.sort().values[-1 - int(self.false_accept_rate * len(others))])
         clean_eer = equal_error_rate(genuine, others.view(len(scores), -1).T)
         return Calibration({"clean error": rate(genuine <= threshold), "EER": clean_eer}, threshold, genuine)
 
@@ -82,17 +142,24 @@ class Verification(Task):
 
 
 class Classification(Task):
-    """Without a table of labels, the model's answers on the clean images count as right."""
+    """Without labels, the model's answers on the clean images count as right. Tensors may stand for both paths."""
 
-    def __init__(self, model: Model, folder: Path, table: Path | None) -> None:
-        paths = image_files(folder)
-        if not paths:
-            raise EvaluationError(f"{folder}: no images found")
-        self.model, self.images = model, read_images(paths, model.size)
-        self.labels = read_labels(table, folder, paths) if table else model.outputs(self.images).argmax(1)
-        classes = model.outputs(self.images[:1]).shape[1]
-        if self.labels.max() >= classes:
-            raise EvaluationError(f"{table}: class {self.labels.max()} is past the model's {classes}, counted from 0")
+    def __init__(
+        self,
+        model: Model,
+        folder: Path | torch.Tensor,
+        table: Path | torch.Tensor | None,
+        part: slice = EVERY,
+        skipped: tuple[Path, ...] = (),
+    ) -> None:
+        self.model, (self.images, labels) = model, labelled_images(model, folder, table, part, skipped)
+        self.labels = model.outputs(self.images).argmax(1) if labels is None else labels
+
+    def with_model(self, model: Model) -> Task:
+        theirs, ours = (each.outputs(self.images[:1]).shape[1] for each in (model, self.model))
+        if theirs != ours:
+            raise EvaluationError(f"a surrogate must have the model's {ours} classes, but one has {theirs}")
+        return super().with_model(model)
 
     def logits(self, outputs: torch.Tensor, cases: torch.Tensor, threshold: float) -> torch.Tensor:
         return outputs

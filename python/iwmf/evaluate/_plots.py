@@ -1,0 +1,125 @@
+"""The report's pictures."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Plot
+from matplotlib.lines import Line2D
+
+from ._attack import BLIND, KNOWING
+from ._results import CLEAN, Result, is_too_weak
+from ._tables import UNITS
+from ._worst_case import ANY, ATTACKERS, attacks_in, curves_of
+
+SUCCESS = {"impersonation": "Impostors accepted", "dodging": "Not recognised", "classification": "Wrong answers"}
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # Okabe and Ito's, for the colour-blind
+LINES = dict(zip(ATTACKERS, ("-", "--", ":"), strict=True))
+
+
+def plain(text: str) -> str:
+    return text.replace("$", r"\$")  # or it would be read as mathematics
+
+
+def plot_costs(latest: dict[tuple[str, str], Result], file: Path) -> None:
+    """A panel for each attack: how often it succeeds, against what the defence costs on clean images."""
+    latest = {key: result for key, result in latest.items() if not is_too_weak(result)}
+    attacks = sorted({attack for (_, attack), result in latest.items() if "one draw" in result.get("figures", {})})
+    rows = [row for row, attack in latest if attack == CLEAN]
+    if not attacks:
+        return
+    columns = min(3, len(attacks))
+    lines = -(-len(attacks) // columns)
+    plot = Plot((4 * columns + 2, 3.5 * lines), layout="constrained")
+    marks = {}
+    for place, attack in enumerate(attacks, 1):
+        axes = plot.add_subplot(lines, columns, place, title=attack, ylim=(-3, 103))
+        axes.set(xlabel="Clean error, %", ylabel="Successful attacks, %")
+        for index, row in enumerate(rows):
+            if (row, attack) in latest:
+                x, (y, low, high) = (
+                    latest[row, CLEAN]["figures"]["clean error"][0],
+                    latest[row, attack]["figures"]["one draw"],
+                )
+                style = {"color": f"C{index % 10}", "marker": "osD^"[index // 10 % 4], "elinewidth": 0.6}
+                marks[plain(row)] = axes.errorbar(x, y, [[y - low], [high - y]], **style)
+    plot.legend(marks.values(), marks.keys(), loc="outside right upper")
+    plot.savefig(file, dpi=90)
+
+
+def plot_curves(
+    curves: Mapping[str, tuple[Sequence[float], Sequence[float]]], labels: tuple[str, str], file: Path
+) -> None:
+    if not curves:
+        return
+    plot = Plot((8, 4.5), layout="constrained")
+    axes = plot.add_subplot(xlabel=labels[0], ylabel=labels[1])
+    for name, (x, y) in curves.items():
+        axes.plot(x, y, label=plain(name))
+    plot.legend(loc="outside right upper")
+    plot.savefig(file, dpi=90)
+
+
+def tidy(axes: Axes) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="y", color="0.92")
+    axes.set_axisbelow(True)
+
+
+def plot_budgets(latest: dict[tuple[str, str], Result], task: str, norm: str, file: Path) -> None:
+    """The worst case against the budget: a colour for each row, and a kind of line for each attacker."""
+    curves = [curve for curve in curves_of(latest.values()) if curve.norm == norm]
+    if not any(len(curve.points) > 1 for curve in curves):
+        return
+    rows = list(dict.fromkeys(curve.row for curve in curves if curve.row != "none"))
+    colours = {"none": "0.35"} | {row: COLOURS[index % len(COLOURS)] for index, row in enumerate(rows)}
+    plot = Plot((8.4, 4), layout="constrained")
+    axes = plot.add_subplot(xlabel=f"The attack's budget ({UNITS[norm]})", ylabel=f"{SUCCESS[task]}, %", ylim=(-2, 102))
+    for curve in curves:
+        clean = latest[curve.row, CLEAN]["figures"]
+        start = (0, 0, 0) if task == "impersonation" else clean.get("unsuspected error", clean["clean error"])
+        sizes = [0, *(point.size for point in curve.points)]
+        values, lows, highs = zip(start, *(point.success for point in curve.points), strict=True)
+        style = {"color": colours[curve.row], "linewidth": 2 if curve.attacker == ANY else 1.5, "markersize": 4}
+        axes.plot(sizes, values, "o" + LINES[curve.attacker], markevery=slice(1, None), **style)
+        if curve.attacker == ANY:
+            axes.fill_between(sizes, lows, highs, color=colours[curve.row], alpha=0.1, linewidth=0)
+    axes.set(xlim=(0, None), xticks=sorted({0, *(point.size for curve in curves for point in curve.points)}))
+    axes.set_yticks(range(0, 101, 25))
+    tidy(axes)
+    names = {row: plain("no defence" if row == "none" else row) for row in (curve.row for curve in curves)}
+    attackers = [name for name in ATTACKERS if any(curve.attacker == name for curve in curves)]
+    style = {"frameon": False, "alignment": "left"}
+    handles = [Line2D([], [], color=colours[row], linewidth=2, label=name) for row, name in names.items()]
+    plot.legend(handles=handles, title="Defence", loc="outside right upper", **style)
+    handles = [Line2D([], [], color="0.2", linestyle=LINES[name], label=textwrap.fill(name, 18)) for name in attackers]
+    plot.legend(handles=handles, title="The attacker", loc="outside right lower", **style)
+    plot.savefig(file, dpi=110)
+
+
+def plot_agreements(latest: dict[tuple[str, str], Result], file: Path) -> None:
+    """A panel for each guard: clean images, and each kind of attack at the budget nearest to 8/255."""
+    guards = [result for result in latest.values() if "calibration" in result]
+    if not guards:
+        return
+    plot = Plot((8.4, 3.2 * len(guards)), layout="constrained")
+    for axes, clean in zip(plot.subplots(len(guards), squeeze=False)[:, 0], guards, strict=True):
+        made = [pair for pair in attacks_in(latest.values()) if pair[1]["row"] == clean["row"]]
+        made.sort(key=lambda pair: (pair[0].norm == "linf", -abs(pair[0].size - 8)))
+        nearest = {attack.kind: result for attack, result in made}
+        shown = [clean, *(nearest[kind] for kind in BLIND | KNOWING if kind in nearest)]
+        for place, result in enumerate(shown):
+            agreements = np.array(result["agreements"])
+            spread = np.random.default_rng(0).uniform(-0.3, 0.3, len(agreements))
+            axes.scatter(agreements, place + spread, 12, COLOURS[place > 0], alpha=0.6, linewidths=0)
+        least = clean["least agreement"]
+        axes.axvline(least, color="0.2", linestyle="--", linewidth=1)
+        axes.set(xlabel="Agreement between the model's outputs before and after purification")
+        axes.set_title(plain(clean["row"]) * (len(guards) > 1), loc="left")
+        axes.set_yticks(range(len(shown)), [result["attack"] for result in shown])
+        axes.set_ylim(len(shown) - 0.5, -0.9)
+        axes.annotate("suspected", (least, -0.7), (-5, 0), textcoords="offset points", ha="right", va="center")
+        tidy(axes)
+    plot.savefig(file, dpi=110)

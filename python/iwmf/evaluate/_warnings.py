@@ -1,0 +1,86 @@
+"""What a reader must know before the tables."""
+
+import math
+
+import numpy as np
+
+from ._attack import Attack
+from ._results import CLEAN, Result, Results, is_old, is_too_weak
+from ._worst_case import attacks_in
+
+MUCH = 10  # points of clean error
+FEWEST_FALSE_ACCEPTS = 3  # with none seen, the rate is under 3 in the number of pairs, at 95%
+
+
+def costly_defences(clean: dict[str, Result]) -> list[str]:
+    errors = {row: result["figures"]["clean error"][0] for row, result in clean.items()}
+    bare = f", against {errors['none']:.0f}% with no defence" if "none" in errors else ""
+    return [
+        f"`{row}` gets {error:.0f}% of clean images wrong{bare}. Weigh that against any attack that it stops."
+        for row, error in errors.items()
+        if error > errors.get("none", 0) + MUCH
+    ]
+
+
+def people_needed(false_accept_rate: float) -> int:
+    """Two people make two pairs, which are far from independent, and so count once."""
+    return math.ceil((1 + math.sqrt(1 + 8 * FEWEST_FALSE_ACCEPTS / false_accept_rate)) / 2 - 1e-9)
+
+
+def unsupported_rate(setup: Result, clean: dict[str, Result]) -> list[str]:
+    people = min((result["images"] for result in clean.values() if "calibration" not in result), default=math.inf)
+    if setup["task"] == "classification" or not setup.get("far") or people >= people_needed(setup["far"]):
+        return []
+    return [
+        f"{people} people cannot support a false-accept rate of {setup['far']:g}, which needs "
+        f"{people_needed(setup['far'])}. Do not deploy these thresholds: they may let in far more."
+    ]
+
+
+def masked_gradients(results: list[Result]) -> list[str]:
+    """An attacker who has less must not do better than exact gradients, by more than one image and two points."""
+    made, found = attacks_in(results), []
+    for exact, own in ((attack, result) for attack, result in made if attack.kind == "exact"):
+        rivals = []
+        for other, result in made:
+            is_weaker = other.kind != "exact" and not other.kind.startswith("auto") and other.size <= exact.size
+            if is_weaker and (other.norm, result["row"]) == (exact.norm, own["row"]):
+                images = min(result["images"], own["images"])
+                theirs, ours = (100 * np.mean(each["wins"][:images]) for each in (result, own))
+                rivals += [(theirs - ours, theirs, ours, other)] if theirs - ours > max(2, 100.1 / images) else []
+        if rivals:
+            _, theirs, ours, other = max(rivals, key=lambda rival: rival[0])
+            found.append(
+                f"Against `{own['row']}`, `{other}` succeeds more often than `{exact}`: {theirs:.0f}% to {ours:.0f}% "
+                "on the same images. The gradients may be masked, so do not trust the exact figures."
+            )
+    return found
+
+
+def broken_attacks(results: list[Result]) -> list[str]:
+    """An unbounded attack that knows the defence and the model must succeed on every image."""
+    return [
+        f"{result['attack']} against {result['row']}"
+        for result in results
+        if result["attack"].startswith(("bpda:", "exact:"))
+        and Attack.parse(result["attack"]).is_unbounded
+        and all(value < 100 for name, (value, _, _) in result["figures"].items() if name.startswith(("one", "worst")))
+    ]
+
+
+def old_results(results: list[Result]) -> list[str]:
+    if not any(is_old(result) and "figures" in result for result in results):
+        return []
+    weak = ' Those marked "too weak" had a fault, and are measured again when asked for.'
+    return [
+        'Results marked "old" are from release 0.1.0, whose intervals were too narrow. Their EER is shown without one, '
+        "and the worst case leaves them out." + weak * any(map(is_too_weak, results))
+    ]
+
+
+def warnings_of(results: Results) -> list[str]:
+    latest = list(results.latest().values())
+    clean = {result["row"]: result for result in latest if result["attack"] == CLEAN}
+    broken = [f"{attack} failed without a bound, so do not trust that attack." for attack in broken_attacks(latest)]
+    doubts = unsupported_rate(results.setup, clean) + broken + masked_gradients(latest) + old_results(latest)
+    return costly_defences(clean) + doubts
