@@ -54,11 +54,12 @@ for _name in __all__:
 
 if _typing.TYPE_CHECKING:
     from . import art as art
+    from . import data as data
     from . import torch as torch
 else:
 
     def __getattr__(name: str) -> _types.ModuleType:
         """The subpackages import large libraries, so each waits until it is used."""
-        if name in ("art", "evaluate", "torch", "train"):
+        if name in ("art", "data", "evaluate", "torch", "train"):
             return _importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

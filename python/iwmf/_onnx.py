@@ -39,6 +39,7 @@ class _Session:
     """A model as a function from arrays to arrays of float32."""
 
     _all: "weakref.WeakSet[_Session]" = weakref.WeakSet()
+    _threads = 0  # or one for each CPU
 
     def __init__(self, file: Path, providers: list[Any] | None) -> None:
         self._file, self._providers = file, providers or ["CPUExecutionProvider"]
@@ -60,9 +61,18 @@ class _Session:
             ctypes.pythonapi.Py_IncRef(ctypes.py_object(session._opened))
             session._opened = None
 
+    @classmethod
+    def run_on_callers(cls) -> None:
+        """Leaves no session with threads of its own, in a worker that has only a share of the machine."""
+        if cls._threads != 1:
+            cls._threads = 1
+            for session in cls._all:
+                session._opened = session._open()
+
     def _open(self) -> Any:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = _native.available_cpus()  # its own count ignores a container's limit
+        # Its own count ignores a container's limit.
+        options.intra_op_num_threads = self._threads or _native.available_cpus()
         options.log_severity_level = 4  # its errors are raised too
         options.add_session_config_entry(
             "session.force_spinning_stop", "1"

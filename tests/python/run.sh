@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: tests/python/run.sh [PYTEST_ARGUMENT...]
 # Builds the native module in build/, or IWMF_BUILD_DIR, on the library that is compiled there, and runs tests/python.
+# Unless the first argument picks some of those, the quick tests of tests/data_sets follow.
 # Python, with PyTorch for the CPU, goes in that folder's name plus -python. IWMF_PYTHON may name one to use instead.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -13,7 +14,8 @@ bash "$root/cmake/install-packages.sh" catch2
 [[ -n ${IWMF_PYTHON:-} ]] || bash "$root/cmake/install-pytorch.sh" "$build-python"
 install 'nanobind>=3.1,<4'
 # The module is one unit, which leaves a CPU for this.
-install adversarial-robustness-toolbox huggingface_hub mypy onnxruntime packaging pillow pytest safetensors &
+install adversarial-robustness-toolbox huggingface_hub mypy onnxruntime packaging pillow pytest safetensors \
+  'ray[data]' datasets imagecodecs pillow-heif psutil webdataset &
 installing=$!
 cmake -S "$root" -B "$build" --log-level=WARNING -DIWMF_BUILD_TESTS=ON -DIWMF_BUILD_PYTHON=ON \
   -DPython_EXECUTABLE="$(command -v "$python")"
@@ -23,3 +25,5 @@ wait "$installing"
 export PYTHONPATH=$build/python IWMF_REFERENCE=$build/tests/python/python_reference
 cd "$root/tests/python"
 "$python" -m pytest --quiet -rs -p no:cacheprovider "$@"
+# These start threads and set variables, which the tests of forking must not inherit.
+[[ ${1:-.} != . ]] || "$python" -m pytest --quiet -rs -p no:cacheprovider ../data_sets/test_*.py

@@ -13,7 +13,7 @@ import pytest
 # Reading these libraries' own annotations would take a minute.
 CONFIG = """
 [mypy]
-[mypy-iwmf.torch.*,iwmf.art,onnxruntime.*,huggingface_hub.*]
+[mypy-iwmf.torch.*,iwmf.art,iwmf.data.*,onnxruntime.*,huggingface_hub.*]
 follow_imports = skip
 ignore_missing_imports = True
 """

@@ -1,0 +1,73 @@
+"""From pixels to the bytes of an image file, with settings that cost little beside the purifier."""
+
+import io
+
+import imagecodecs
+import numpy as np
+from PIL import Image
+
+from .._errors import InputError
+from . import _png
+from ._decoding import Picture
+
+FORMATS = {"png": "PNG", "jpg": "JPEG", "webp": "WebP"}
+
+
+def output_type(given: str | None, format: str | None) -> str:
+    """Without a format: the given type if it can hold the result exactly, and otherwise PNG."""
+    if format:
+        return FORMATS[format]
+    return given if given in ("WebP", "BMP", "PPM", "TIFF") else "PNG"
+
+
+def _holds(kind: str, picture: Picture) -> bool:
+    height, width, channels = picture.pixels.shape
+    deep = picture.pixels.dtype == np.uint16
+    return {
+        "WebP": not deep and channels >= 3 and max(height, width) < 16384,
+        "BMP": not deep and channels in (1, 3),
+        "PPM": channels in (1, 3),
+    }.get(kind, True)
+
+
+def encode(picture: Picture, named: str | None, format: str | None, quality: int | None) -> bytes:
+    """`named` is the type that the file's name promises, if it has one."""
+    kind = output_type(named or picture.kind, format)
+    kind = kind if format or _holds(kind, picture) else "PNG"
+    pixels = np.ascontiguousarray(picture.pixels)
+    height, width, channels = pixels.shape
+    grey = channels <= 2 and kind != "WebP"
+    icc = picture.icc if picture.icc[16:20] == (b"GRAY" if grey else b"RGB ") else b""  # not one for CMYK
+    pixels = pixels[..., 0] if channels == 1 else pixels
+
+    if kind == "PNG":
+        # A purified photo has few long repeats, so zlib's search for them is mostly wasted time.
+        data = imagecodecs.png_encode(
+            pixels, strategy=imagecodecs.PNG.STRATEGY.RLE, filter=imagecodecs.PNG.FILTER.PAETH
+        )
+        return _png.with_colours(bytes(data), picture.png_colours, icc)
+    if kind == "PPM":
+        header = f"P{5 if grey else 6}\n{width} {height}\n{np.iinfo(pixels.dtype).max}\n"
+        return header.encode() + pixels.astype(pixels.dtype.newbyteorder(">")).tobytes()
+    if kind == "TIFF":
+        layout = {"photometric": "minisblack" if grey else "rgb", "planarconfig": "contig" if channels > 1 else None}
+        alpha = {"extrasample": "unassalpha"} if channels in (2, 4) else {}
+        packing = {"compression": "deflate", "level": 1, "predictor": True}
+        return bytes(imagecodecs.tiff_encode(pixels, iccprofile=icc or None, **layout, **alpha, **packing))
+
+    image = Image.fromarray(np.rint(pixels / 257).astype(np.uint8) if pixels.dtype == np.uint16 else pixels)
+    file = io.BytesIO()
+    if kind == "JPEG":
+        if channels in (2, 4):
+            raise InputError("JPEG cannot hold its alpha: choose the format png or webp")
+        if max(height, width) > 65_500:
+            raise InputError("JPEG cannot hold a side of over 65,500 pixels: choose the format png")
+        quality = quality or 95
+        image.save(file, kind, quality=quality, subsampling=0 if quality >= 90 else 2, icc_profile=icc)
+    elif kind == "WebP":
+        # Lossless at the usual effort takes twenty times as long, for a file that is a seventh smaller.
+        effort = {"quality": quality} if quality else {"lossless": True, "method": 0, "quality": 0}
+        image.save(file, kind, exact=True, icc_profile=icc, **effort)
+    else:
+        image.save(file, kind)
+    return file.getvalue()

@@ -1,0 +1,101 @@
+"""Cuts SOURCE into parts, each of which one worker does at a time: a shard, or some loose files."""
+
+import collections
+import dataclasses
+import hashlib
+import json
+import posixpath
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+
+from .._errors import FileError, SettingError
+from ._kinds import shard_suffix
+from ._names import matches, renamed_together
+from ._step import Options
+from ._stores import File, Store, open_store
+from ._tally import Tally
+
+_PART_BYTES = 16 << 20
+_PART_FILES = 1000
+
+# These hold copies of the old files, or their checksums and offsets, and would be wrong beside the new ones.
+_STALE = re.compile(r"(?:^|/)(\.git|\.cache|_metadata)$|(?:^|/)\.[^/]+\.(crc)$|\.tar\.(idx|index)$")
+
+
+@dataclasses.dataclass(frozen=True)
+class Part:
+    """It passes through JSON as its `vars`."""
+
+    id: str  # changes when one of its files does
+    size: int
+    files: list[tuple[str, str, int]]  # the name in SOURCE, the name in TARGET, and the size
+
+
+def open_places(source_text: str, target_text: str) -> tuple[Store, Store]:
+    source, target = open_store(source_text), open_store(target_text)
+    if (source.address() + "/").startswith(target.address().rstrip("/") + "/") and source.is_folder():
+        raise SettingError(f"TARGET, {target.address()}, may neither be SOURCE nor hold it")
+    if source.is_folder():
+        pass
+    elif source.stat():
+        source.narrow_to_file()
+        if suffix := shard_suffix(target.root):
+            if suffix != shard_suffix(source.only):
+                raise SettingError(f"TARGET must be a folder, or a file of the same type as {source.only}")
+            target.narrow_to_file()
+        if source.address(source.only) == target.address(target.only or source.only):
+            raise SettingError(f"the output would replace SOURCE, {source.address(source.only)}")
+    else:
+        advice = "; name the folder, not a pattern" if re.search(r"[*{]", source.root) else ""
+        raise FileError(f"{source.address()}: there is no such file or folder{advice}")
+    if not target.only and target.stat():
+        raise SettingError(f"TARGET must be a folder, but {target.address()} is a file")
+    return source, target
+
+
+def plan(source: Store, target: Store, options: Options, tally: Tally) -> list[Part]:
+    def skip(name: str) -> bool:
+        if stale := _STALE.search(name):
+            tally.note("left_out", stale[stale.lastindex or 0], name)
+        return bool(stale) or ".iwmf-" in posixpath.basename(name) or source.address(name) == target.address()
+
+    files = list(source.files(skip))
+    if not files:
+        raise FileError(f"{source.address()}: the folder has no files")
+    outputs = {source.only: target.only} if target.only else _renamed(files, options) if options.rename else {}
+    parts = []
+    for group in _groups(files):
+        listed = [(file.name, outputs.get(file.name, file.name), file.size) for file in group]
+        digest = hashlib.sha256(json.dumps([listed, [file.changed for file in group]]).encode()).hexdigest()
+        parts.append(Part(digest[:24], sum(file.size for file in group), listed))
+    return sorted(parts, key=lambda part: -part.size)  # small ones fill the gaps at the end
+
+
+def _renamed(files: list[File], options: Options) -> dict[str, str]:
+    folders: dict[str, list[str]] = collections.defaultdict(list)
+    for file in files:
+        folders[posixpath.dirname(file.name)].append(file.name)
+    taken = {folder.lower() for folder in folders}
+    outputs: dict[str, str] = {}
+    for names in folders.values():
+        outputs |= renamed_together(names, options.format, [n for n in names if matches(n, options.copy)], taken)
+    return outputs
+
+
+def _groups(files: Iterable[File]) -> Iterator[list[File]]:
+    group: list[File] = []
+    size = 0
+    for file in files:
+        if shard_suffix(file.name) or file.size >= _PART_BYTES:
+            yield [file]
+            continue
+        group.append(file)
+        size += file.size
+        # Some names always end a part, so that a file which is added later does not shift all the parts after it.
+        ends = zlib.crc32(file.name.encode(errors="surrogateescape")) % _PART_FILES == 0
+        if ends or size >= _PART_BYTES or len(group) >= _PART_FILES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

@@ -1,0 +1,152 @@
+"""Purifies encoded images on a worker's threads."""
+
+import collections
+import contextlib
+import dataclasses
+import gzip
+import io
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .._arguments import choice, whole
+from .._errors import InputError, SettingError
+from .._guard import Guard
+from .._images import Array
+from .._purifier import Purifier
+from ._decoding import decode
+from ._encoding import FORMATS, encode
+from ._kinds import is_gzipped_image, type_of_name
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+MAX_PIXELS = 120_000_000
+MAX_IMAGE_BYTES = 1 << 30
+_LARGE_PIXELS = 4_000_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    purifier: Purifier
+    guard: Guard | None = None
+    seed: int | None = None
+    format: str | None = None
+    quality: int | None = None
+    max_pixels: int = MAX_PIXELS
+    key: str | None = None
+    copy: tuple[str, ...] = ()
+    rename: bool = False
+
+    def __post_init__(self) -> None:
+        whole("max_pixels", self.max_pixels, 1, 2**63 - 1)
+        if self.seed is not None:
+            whole("seed", self.seed, high=2**64 - 1)
+        if self.format is not None:
+            choice("format", self.format, FORMATS)
+        if self.quality is not None:
+            whole("quality", self.quality, 1, 100)
+            if self.format not in ("jpg", "webp"):
+                raise SettingError("quality needs the format jpg or webp, since the output is otherwise lossless")
+
+
+@dataclasses.dataclass
+class Result:
+    data: Any = None  # None if it failed
+    error: str = ""
+    like_mask: bool = False
+    agreement: float | None = None
+    suspected: bool | None = None
+
+
+def verdict_of(results: Iterable[Result]) -> dict[str, Any]:
+    """Of a record, which is as doubtful as the worst of its images."""
+    screened = [result for result in results if result.agreement is not None]
+    return {
+        "agreement": min((result.agreement or 0.0 for result in screened), default=None),
+        "suspected": any(result.suspected for result in screened) if screened else None,
+    }
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_IMAGE_BYTES:
+        raise InputError("an image file may have at most 1 GiB")
+
+
+class Step:
+    def __init__(self, options: Options, threads: int) -> None:
+        self.options, self._threads = options, threads
+        self._pool = ThreadPoolExecutor(threads)
+        self._cpus, self._queue = threading.Semaphore(threads), threading.Lock()
+
+    def map(self, function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+        """In order, and only a few items ahead. Decoders, encoders and the purifier all release the GIL."""
+        if self._threads == 1:
+            yield from map(function, items)
+            return
+        pending: collections.deque[Future[U]] = collections.deque()
+        for item in items:
+            pending.append(self._pool.submit(function, item))
+            if len(pending) > 4 * self._threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+    def image(self, read: Callable[[], bytes], key: str, name: str = "") -> Result:
+        """`key` picks the random numbers, and `name` the type of file. Only an OSError from `read` is raised."""
+        try:
+            data = read()
+            check_bytes(len(data))
+            if not is_gzipped_image(name):
+                return self._image(data, key, name)
+            result = self._image(_gunzip(data), key, name[:-3])
+            return dataclasses.replace(result, data=gzip.compress(result.data, 1, mtime=0))
+        except (ValueError, MemoryError) as error:
+            return Result(error=str(error) or "there is not enough memory")
+
+    def array(self, pixels: Array, key: str, threads: int = 1) -> Result:
+        options = self.options
+        run: dict[str, Any] = {"seed": options.seed, "ids": key, "threads": threads}
+        result = Result(options.purifier(pixels, **run))
+        if options.guard is not None:
+            verdict = options.guard.screen(pixels, purified=result.data, **run)
+            result.agreement, result.suspected = float(verdict.agreement), bool(verdict.suspected)
+        return result
+
+    def _image(self, data: bytes, key: str, name: str) -> Result:
+        options, threads = self.options, 1
+        with contextlib.ExitStack() as held:
+
+            def check_size(width: int, height: int) -> None:
+                nonlocal threads
+                if width * height > options.max_pixels:
+                    limit = f"over the limit of {options.max_pixels:,} pixels, which --max-pixels raises"
+                    raise InputError(f"the image is {width} x {height}, {limit}")
+                # A large image runs alone on all the threads, so that memory does not grow with their number.
+                threads = self._threads if width * height > _LARGE_PIXELS else 1
+                with self._queue:
+                    for _ in range(threads):
+                        held.enter_context(self._cpus)
+
+            picture = decode(data, check_size)
+            deep = picture.pixels.dtype == np.uint16
+            result = self.array(picture.pixels / np.float32(65535) if deep else picture.pixels, key, threads)
+            picture.pixels = np.floor(result.data * np.float64(65535) + 0.5).astype(np.uint16) if deep else result.data
+            result.data = encode(picture, type_of_name(name), options.format, options.quality)
+            result.like_mask = picture.like_mask
+            return result
+
+
+def _gunzip(data: bytes) -> bytes:
+    try:
+        with gzip.open(io.BytesIO(data)) as file:
+            size = 0
+            while size <= MAX_IMAGE_BYTES and (block := file.read(1 << 20)):
+                size += len(block)
+    except Exception as error:
+        raise InputError(f"the gzip file is damaged: {error}") from None
+    check_bytes(size)
+    return gzip.decompress(data)

@@ -1,0 +1,215 @@
+"""Rewrites a tar as a stream, one sample at a time. Ray's own reader and writer keep neither order nor headers."""
+
+import bz2
+import contextlib
+import dataclasses
+import gzip
+import io
+import itertools
+import json
+import lzma
+import posixpath
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from ._kinds import HEAD_BYTES, is_image, may_hold_images
+from ._names import field_of, matches, renamed_together
+from ._step import Result, Step, check_bytes, verdict_of
+from ._tally import Tally
+
+_MOST_IN_SAMPLE = 64  # with more, as in frame.0001.jpg and so on, the start of the name is no key
+_MOST_IN_MEMORY = 4 << 20
+
+# By signature: how to read, and how to write. Images do not shrink further, so the effort is the least.
+_PACKINGS: dict[bytes, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
+    b"\x1f\x8b\x08": (gzip.open, lambda file: gzip.GzipFile("", "wb", 1, file, mtime=0)),
+    b"BZh": (bz2.open, lambda file: bz2.BZ2File(file, "wb", compresslevel=1)),
+    b"\xfd7zXZ\0": (lzma.open, lambda file: lzma.LZMAFile(file, "wb", preset=0)),  # noqa: SIM115
+    b"\x28\xb5\x2f\xfd": (lambda file: pa.CompressedInputStream(file, "zstd"), lambda file: _packer(file, "zstd")),
+    b"\x04\x22\x4d\x18": (lambda file: pa.CompressedInputStream(file, "lz4"), lambda file: _packer(file, "lz4")),
+}
+
+
+class _Unclosed(io.RawIOBase):
+    """PyArrow's streams close the file under them."""
+
+    def __init__(self, file: Any) -> None:
+        self._file = file
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        return int(self._file.write(data))
+
+
+def _packer(file: Any, codec: str) -> Any:
+    return pa.CompressedOutputStream(_Unclosed(file), codec)
+
+
+def _packing(head: bytes) -> tuple[Callable[[Any], Any], Callable[[Any], Any]]:
+    found = [pair for signature, pair in _PACKINGS.items() if head.startswith(signature) and head[257:262] != b"ustar"]
+    return found[0] if found else (contextlib.nullcontext, contextlib.nullcontext)
+
+
+def is_tar(head: bytes) -> bool:
+    try:
+        with _packing(head)[0](io.BytesIO(head)) as unpacked:
+            return bool(unpacked.read(512)[257:263] in (b"ustar\0", b"ustar "))
+    except Exception:
+        return False
+
+
+class _StrictInfo(tarfile.TarInfo):
+    """tarfile takes a damaged header for the end of the archive, and the members after it would be lost."""
+
+    @classmethod
+    def fromtarfile(cls, archive: Any) -> Any:
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            if type(error).__name__ in ("EOFHeaderError", "EmptyHeaderError"):
+                raise
+            raise tarfile.ReadError(str(error)) from None
+
+
+@dataclasses.dataclass
+class _Member:
+    info: tarfile.TarInfo
+    content: Any = None  # a file
+    head: bytes = b""
+    result: Result | None = None
+
+    def read(self) -> bytes:
+        check_bytes(self.info.size)
+        return bytes(self.content.read())
+
+
+def _members(archive: Any) -> Iterator[_Member]:
+    while info := archive.next():
+        archive.members.clear()  # it would keep every header
+        if not info.isreg():
+            yield _Member(info)
+            continue
+        content = io.BytesIO() if info.size <= _MOST_IN_MEMORY else tempfile.TemporaryFile()  # noqa: SIM115
+        shutil.copyfileobj(archive.extractfile(info), content)
+        content.seek(0)
+        head = content.read(HEAD_BYTES)
+        content.seek(0)
+        yield _Member(info, content, head)
+
+
+def _key(name: str) -> str:
+    """As in WebDataset: up to the first dot after the last slash."""
+    folder, base = posixpath.split(name)
+    return posixpath.join(folder, base.removeprefix("._").partition(".")[0])
+
+
+def _samples(members: Iterable[_Member]) -> Iterator[tuple[str, list[_Member]]]:
+    for key, group in itertools.groupby(members, lambda member: _key(member.info.name)):
+        first = list(itertools.islice(group, _MOST_IN_SAMPLE + 1))
+        if len(first) <= _MOST_IN_SAMPLE:
+            yield key, first
+        else:
+            yield from ((member.info.name, [member]) for member in itertools.chain(first, group))  # noqa: B031
+
+
+class TarShard:
+    def __init__(self, step: Step, name: str, tally: Tally) -> None:
+        self._step, self._options, self._name, self._tally = step, step.options, name, tally
+        self._lost: set[str] = set()
+        self._new_names: dict[str, str] = {}
+        self._taken: set[str] = set()
+        self._given_out: set[str] = set()
+
+    def rewrite(self, source: Any, target: Any, advance: Callable[[int], None]) -> None:
+        buffered = io.BufferedReader(source, 4 << 20)
+        unpack, pack = _packing(buffered.peek(512))
+        with (
+            unpack(buffered) as unpacked,
+            pack(target) as packed,
+            # Past zeros, there may be the members of another tar that was joined on.
+            tarfile.open(fileobj=unpacked, mode="r|", tarinfo=_StrictInfo, ignore_zeros=True, encoding="utf-8") as read,
+            tarfile.open(fileobj=packed, mode="w|", format=tarfile.PAX_FORMAT, encoding="utf-8") as written,
+        ):
+            for key, sample in self._step.map(self._purify, _samples(_members(read))):
+                if self._count(sample):
+                    self._write(written, key, sample)
+                advance(buffered.tell())
+
+    def _purify(self, keyed: tuple[str, list[_Member]]) -> tuple[str, list[_Member]]:
+        for member in keyed[1]:
+            name = member.info.name
+            if member.content and is_image(name, member.head) and not matches(name, self._options.copy):
+                member.result = self._step.image(member.read, posixpath.normpath(name), name)
+        return keyed
+
+    def _count(self, sample: list[_Member]) -> bool:
+        """Returns whether to keep the sample. Without one of its images, it would stop those who read the shard."""
+        errors = {member.info.name: member.result.error for member in sample if member.result and member.result.error}
+        for info in (member.info for member in sample):
+            if info.islnk() and (info.linkname in self._lost or info.linkname in errors):
+                errors[info.name] = f"it is a link to {info.linkname}, which is left out"
+        if errors:
+            self._lost.update(names := [member.info.name for member in sample])
+            for name, error in errors.items():
+                self._tally.fail(self._name, error, member=name, left_out=names)
+            return False
+        self._tally.count("records", any(member.content for member in sample))
+        for member in sample:
+            field, example = field_of(member.info.name), f"{self._name}: {member.info.name}"
+            if member.result:
+                self._tally.image(member.result, field, example)
+            elif member.content and matches(member.info.name, self._options.copy):
+                self._tally.note("copied_by_request", field, example)
+            elif member.content and may_hold_images(member.head, member.info.size):
+                self._tally.note("may_hold_images", field, example)
+        return True
+
+    def _write(self, archive: Any, key: str, sample: list[_Member]) -> None:
+        if self._options.rename:
+            self._rename(sample)
+        purified = [member for member in sample if member.result]
+        if self._options.guard is not None and purified:
+            name = f"{key}.guard.json"
+            if any(member.info.name == name for member in sample):
+                raise ValueError(f"it has {name} already, where the guard's verdict would go")
+            verdict = json.dumps(verdict_of(member.result for member in sample if member.result)).encode()
+            info = tarfile.TarInfo(name)
+            info.mtime = int(purified[0].info.mtime)
+            sample = [*sample, _Member(info, result=Result(verdict))]
+        for member in sample:
+            info, content = member.info, member.content
+            if member.result:
+                content, info.size = io.BytesIO(member.result.data), len(member.result.data)
+            # tarfile writes these again where they are needed, and the old ones would win.
+            stale = ("size", "path", "linkpath", "GNU.sparse.")
+            info.pax_headers = {name: value for name, value in info.pax_headers.items() if not name.startswith(stale)}
+            info.type = tarfile.REGTYPE if info.issparse() else info.type
+            archive.addfile(info, content)
+        archive.members.clear()
+
+    def _rename(self, sample: list[_Member]) -> None:
+        def target_of(info: tarfile.TarInfo) -> str:
+            return posixpath.normpath(posixpath.join(posixpath.dirname(info.name) * info.issym(), info.linkname))
+
+        infos = [member.info for member in sample]
+        follows = [(info.islnk() or info.issym()) and target_of(info) in self._new_names for info in infos]
+        fixed = [one.info.name for one, link in zip(sample, follows, strict=True) if not one.result and not link]
+        if clash := [name for info in infos if (name := info.name).lower() in self._given_out]:
+            raise ValueError(f"--rename has given the name of {clash[0]} to an earlier member: leave that flag out")
+        names = renamed_together([info.name for info in infos], self._options.format, fixed, self._taken)
+        self._taken.update(name.lower() for name in names.values())
+        for info, link in zip(infos, follows, strict=True):
+            if link:
+                base = posixpath.basename(self._new_names[target_of(info)])
+                info.linkname = posixpath.join(posixpath.dirname(info.linkname), base)
+            if names[info.name] != info.name:
+                self._new_names[posixpath.normpath(info.name)] = names[info.name]
+                self._given_out.add(names[info.name].lower())
+            info.name = names[info.name]

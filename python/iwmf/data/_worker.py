@@ -1,0 +1,131 @@
+"""Does one part of a job: reads its files, and writes them to TARGET. It knows nothing of Ray."""
+
+import functools
+import posixpath
+import shutil
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from .._errors import FileError, InputError
+from ._kinds import HEAD_BYTES, is_image, is_named_as_tar, may_hold_images, refuse_pointer, shard_suffix
+from ._manifest import Receipt, save_receipt
+from ._names import field_of, matches
+from ._parquet import ParquetShard
+from ._plan import Part
+from ._step import Options, Step, check_bytes, verdict_of
+from ._stores import Store
+from ._tally import Tally
+from ._tars import TarShard, is_tar
+
+Report = Callable[[int, int], None]  # takes the images and the bytes of a part that are done
+
+
+def _read_rest(source: Any, head: bytes, size: int) -> bytes:
+    check_bytes(size)
+    return head + bytes(source.read()) if len(head) == HEAD_BYTES else head
+
+
+class Worker:
+    def __init__(self, source: Store, target: Store, options: Options, threads: int) -> None:
+        self._source, self._target, self._options = source, target, options
+        self._step = Step(options, threads)
+
+    def do(self, part: Part, report: Report) -> Receipt:
+        if not self._target.stat(self._target.own("manifest.json")):
+            raise FileError(f"a worker does not see {self._target.address()}, which every node must share")
+        tally, done, again = Tally(), 0, False
+
+        def advance(shard: Tally, position: int) -> None:
+            report(tally.counts.get("images", 0) + shard.counts.get("images", 0), done + position)
+
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("ignore")
+            warnings.filterwarnings("default", category=UserWarning, module=r"iwmf\.")
+            for file, (outcome, head) in zip(part.files, self._step.map(self._start, part.files), strict=True):
+                if head is not None:
+                    outcome = self._shard(*file, head, advance)
+                if isinstance(outcome, Tally):
+                    tally.add(outcome)
+                else:  # the disk or the network may be at fault
+                    tally.fail(file[0], outcome)
+                    again = True
+                done += file[2]
+                advance(Tally(), 0)
+        tally.warnings = sorted({str(warning.message) for warning in caught})
+        receipt = Receipt(vars(tally), self._options.max_pixels, again)
+        save_receipt(self._target, part.id, receipt)
+        return receipt
+
+    def _start(self, file: tuple[str, str, int]) -> tuple[Tally | Exception, bytes | None]:
+        """Does a loose file. Of a shard, which needs all the threads, it only returns the first bytes."""
+        name, output, size = file
+        tally, field = Tally(), field_of(name)
+        try:
+            with self._source.open(name) as source:
+                head = source.read(HEAD_BYTES)
+                if matches(name, self._options.copy):
+                    tally.note("copied_by_request", field, name)
+                elif shard_suffix(name):
+                    return tally, head
+                elif is_image(name, head):
+                    self._image(name, output, functools.partial(_read_rest, source, head, size), tally)
+                    return tally, None
+                elif (head.startswith(b"PAR1\x15") and not name.endswith("_common_metadata")) or is_tar(head):
+                    return tally, head
+                elif may_hold_images(head, size):
+                    tally.note("may_hold_images", field, name)
+                self._copy(source, output, tally)
+            return tally, None
+        except (OSError, ValueError) as error:
+            return error, None
+
+    def _image(self, name: str, output: str, read: Callable[[], bytes], tally: Tally) -> None:
+        result = self._step.image(read, name, name)
+        if result.error:
+            return tally.fail(name, result.error)
+        self._target.write(output, result.data)
+        tally.count("records")
+        tally.image(result, field_of(name), name)
+        if self._options.guard is not None:
+            tally.verdicts[output] = verdict_of([result])
+
+    def _copy(self, source: Any, output: str, tally: Tally) -> None:
+        source.seek(0)
+        with self._target.create(output) as target:
+            shutil.copyfileobj(source, target, 4 << 20)
+        tally.count("other_files")
+
+    def _shard(
+        self, name: str, output: str, size: int, head: bytes, advance: Callable[[Tally, int], None]
+    ) -> Tally | Exception:
+        tally = Tally()
+        try:
+            refuse_pointer(head)
+            with self._source.open(name) as source:
+                if is_named_as_tar(name) or is_tar(head):
+                    with self._target.create(output) as target:
+                        TarShard(self._step, name, tally).rewrite(source, target, functools.partial(advance, tally))
+                else:
+                    table = ParquetShard(self._step, name, tally, source, functools.partial(self._read_beside, name))
+                    if not table.can_hold_images():
+                        self._copy(source, output, tally)
+                        return tally
+                    with self._target.create(output) as target:
+                        table.rewrite(target, lambda share: advance(tally, int(share * size)))
+        except Exception as error:  # each decompressor has errors of its own
+            return FileError(f"the shard was not written: {error}")
+        tally.count("shards")
+        return tally
+
+    def _read_beside(self, table: str, path: str) -> bytes:
+        """The image that a row names. A stranger's table must not copy files from elsewhere into the output."""
+        root = self._source.address().rstrip("/") + "/"
+        folders = [""] if path.startswith(root) else [posixpath.dirname(table), ""]
+        for folder in folders:
+            name = posixpath.normpath(posixpath.join(folder, path.removeprefix(root)))
+            inside = not name.startswith(("/", "../")) and "://" not in path.removeprefix(root)
+            if inside and (file := self._source.stat(name)):
+                check_bytes(file.size)
+                return self._source.read(name)
+        raise InputError(f"it has no bytes, and its path {path} is no file in SOURCE: embed the images in the table")
