@@ -38,8 +38,9 @@ if(TARGET iwmf::onnx)
     file(GLOB people RELATIVE ${faces}/tuning/enrolled ${faces}/tuning/enrolled/*.png)
     list(GET people 0 person)
     add_test(NAME example_guard
-             COMMAND guard ${faces}/mobilefacenet.onnx ${faces}/tuning/enrolled/${person} ${faces}/tuning/attacked/${person})
-    set_tests_properties(example_guard PROPERTIES PASS_REGULAR_EXPRESSION "defence: +accepted.*vote: +rejected.*L2")
+             COMMAND guard ${faces}/mobilefacenet.onnx ${faces}/tuning ${faces}/tuning/enrolled/${person}
+                     ${faces}/tuning/enrolled/${person} ${faces}/tuning/attacked/${person})
+    set_tests_properties(example_guard PROPERTIES PASS_REGULAR_EXPRESSION "enrolled/.*: accepted.*attacked/.*: rejected.*colour noise")
   endif()
 endif()
 

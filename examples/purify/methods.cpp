@@ -4,6 +4,7 @@
 #include <iwmf/io/method_json.hpp>
 
 #include "model_flags.hpp"
+#include "screening.hpp"
 
 namespace purify {
 namespace {
@@ -110,6 +111,7 @@ void add_method_options(CLI::App& app, MethodOptions& options) {
   }
   add_model_flags(app, options.model);
   add_device_flags(app, options.model);
+  add_guard_flags(app, options.guard);
 }
 
 Method::Method(const MethodOptions& options) : Method(options, iwmf::check_request(options.request)) {}
@@ -117,7 +119,8 @@ Method::Method(const MethodOptions& options) : Method(options, iwmf::check_reque
 Method::Method(const MethodOptions& options, iwmf::ModelNeed need)
     : method_(make_method(options, need)),
       images_together_(need == iwmf::ModelNeed::network ? options.model.images_together() : 1),
-      settings_(iwmf::settings_json(method_)) {
+      settings_(iwmf::settings_json(method_)),
+      guard_(open_guard(options.guard, method_, options.model.load.threads)) {
   if (need != iwmf::ModelNeed::none) settings_["model"] = options.model.name.value_or("builtin");
   if (options.model.device != "cpu") settings_["device"] = options.model.device;
   if (options.model.precision) settings_["precision"] = *options.model.precision;

@@ -2,6 +2,7 @@
 // From the command line's method options to a purifier.
 
 #include <CLI/App.hpp>
+#include <iwmf/guard/guard.hpp>
 #include <iwmf/methods/method.hpp>
 #include <nlohmann/json.hpp>
 
@@ -12,6 +13,7 @@ namespace purify {
 struct MethodOptions {
   iwmf::MethodRequest request;
   ModelOptions model;
+  GuardOptions guard;
 };
 
 void add_method_options(CLI::App& app, MethodOptions& options);
@@ -29,6 +31,7 @@ class Method {
   [[nodiscard]] std::size_t images_together() const { return images_together_; }
   [[nodiscard]] const std::string& name() const { return method_.name; }
   [[nodiscard]] const nlohmann::ordered_json& settings() const { return settings_; }
+  [[nodiscard]] const std::optional<iwmf::Guard>& guard() const { return guard_; }
 
   /// The size that its score network is fixed at, if any.
   [[nodiscard]] std::optional<iwmf::Size> fixed_size() const {
@@ -41,6 +44,7 @@ class Method {
   iwmf::Method<float> method_;
   std::size_t images_together_;
   nlohmann::ordered_json settings_;
+  std::optional<iwmf::Guard> guard_;
 };
 
 }  // namespace purify

@@ -37,6 +37,14 @@ struct ModelOptions {
   [[nodiscard]] std::size_t images_together() const { return batch.value_or(on_gpu() ? 16 : device == "cpu" ? 1 : 4); }
 };
 
+/// The user's own model, which screens the images.
+struct GuardOptions {
+  std::optional<std::string> model;
+  std::string calibration;
+  std::array<float, 3> mean{0, 0, 0}, std{1, 1, 1};
+  bool bgr = false;
+};
+
 iwmf::Models<float> open_models(iwmf::ModelNeed need, const ModelOptions& options);
 
 }  // namespace purify

@@ -1,4 +1,4 @@
-iwmf_add_test(c purifying.cpp refusals.cpp servers.cpp)
+iwmf_add_test(c guarding.cpp purifying.cpp refusals.cpp servers.cpp)
 target_link_libraries(test_c PRIVATE iwmf::c $<TARGET_NAME_IF_EXISTS:iwmf::onnx>)
 target_compile_definitions(test_c PRIVATE IWMF_PROJECT_VERSION="${PROJECT_VERSION}"
                                           WITH_ONNX=$<TARGET_EXISTS:iwmf::onnx>)

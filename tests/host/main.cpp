@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdlib>
 #include <iostream>
+#include <iwmf/guard/guard.hpp>
 #include <iwmf/io/npy.hpp>
 #include <iwmf/iwmf.hpp>
 
@@ -56,6 +57,28 @@ void require_refusal(const std::string& what, const Call& call) {
   require(false, "NaN went unnoticed in " + what);
 }
 
+/// The model's embedding is an image's first values, times `factor`.
+void check_that_a_guard_fails_closed(float bad) {
+  float factor = 1;
+  const auto model = [&](const iwmf::Batch<float>& images) {
+    auto outputs = iwmf::ModelOutputs::from_shape({images.shape(0), 2});
+    for (std::size_t i = 0; i < outputs.size(); ++i) outputs.data()[i] = factor * images(i / 2, 0, 0, i % 2);
+    return outputs;
+  };
+  const iwmf::Iwmf purifier({.lambda = 0});
+  const iwmf::Image<float> photo = pattern();
+  const std::vector photos(4, photo);
+  iwmf::Calibration lax = iwmf::Guard(model, purifier).calibrated(photos, photos, {0.5, 0.5}).calibration();
+  lax.agreement_threshold = lax.verification->score_threshold = lax.verification->raw_score_threshold = -1;
+  const iwmf::Guard guard(model, purifier, lax);
+  const std::vector<float> enrolled = guard.enrol(photo);
+  require(guard.verify(photo, enrolled).accepted, "a guard's verdict");
+
+  require_refusal("a template", [&] { return guard.verify(photo, std::vector{bad, bad}); });
+  factor = bad;
+  require_refusal("an embedding", [&] { return guard.verify(photo, enrolled); });
+}
+
 void check_that_nan_is_noticed(const std::string& spare_file) {
   const volatile std::uint32_t bits = 0x7FC00000;
   const auto nan = std::bit_cast<float>(std::uint32_t{bits});
@@ -70,6 +93,7 @@ void check_that_nan_is_noticed(const std::string& spare_file) {
   require_refusal("a setting", [&] { iwmf::Iwmf({.lambda = nan}); });
   require_refusal("a strength", [&] { iwmf::purifying_timesteps({}, nan); });
   require_refusal("a schedule", [&] { iwmf::Schedule({0.1, nan}); });
+  for (const float bad : {nan, std::bit_cast<float>(bits & 0x7F800000U), 0.0F}) check_that_a_guard_fails_closed(bad);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-"""People who are 4 x 4 blocks of colour, and a matcher that a checkerboard fools. tests/guard/toy_faces.hpp is its twin."""
+"""People of 4 x 4 blocks of colour, and a matcher that a checkerboard fools, as in tests/guard/toy_faces.hpp."""
 
 from pathlib import Path
 

@@ -9,6 +9,7 @@
 #include "../job/task.hpp"
 #include "../methods.hpp"
 #include "progress_bar.hpp"
+#include "suspicion.hpp"
 
 namespace purify {
 
@@ -79,6 +80,11 @@ class Report {
                         task.action == Action::skip ? ": skipped: " : ": copied unpurified: ", task.unpurified));
         unpurified_.add(task.input);
       }
+      if (const std::string suspicion = suspicion_of(outcome.screenings); !suspicion.empty()) {
+        bar_.erase();
+        print_line(join(io::path_text(task.input), ": ", suspicion));
+        suspected_ += suspected_images(outcome.screenings).size();
+      }
     }
     if (options_.json && (failed || task.action == Action::purify || task.action == Action::keep_existing)) {
       const bool picture_on_stdout = is_standard_stream(options_.output);
@@ -98,7 +104,7 @@ class Report {
   void close(bool with_summary) {
     bar_.erase();
     const bool labels_broken = options_.copy_other && renamed_ > 0;
-    if (with_summary && (!options_.quiet || failed() > 0 || unpurified_.count() > 0 || labels_broken))
+    if (with_summary && (!options_.quiet || failed() > 0 || unpurified_.count() > 0 || labels_broken || suspected_ > 0))
       print_line(summary());
   }
 
@@ -123,6 +129,7 @@ class Report {
     line["network_calls"] = outcome.network_calls;
     line["seconds"] = outcome.seconds;
     line["psnr"] = -10 * std::log10(outcome.mean_squared_error);  // null when nothing changed
+    if (!outcome.screenings.empty()) add_screenings(line, outcome.screenings);
     return line;
   }
 
@@ -133,6 +140,7 @@ class Report {
     const auto add = [&](std::size_t number, const char* label) {
       if (number > 0) text += join(", ", number, label);
     };
+    if (method_.guard()) text += join(", ", suspected_, " suspected");
     add(count(Action::keep_existing) + count(Action::keep_copy), " already there");
     add(count(Action::copy), " copied (not images)");
     add(count(Action::skip), " skipped (not images)");
@@ -151,7 +159,7 @@ class Report {
   ProgressBar bar_;
   std::array<std::size_t, action_count> counts_{};
   NamedFiles failed_, unpurified_;
-  std::size_t renamed_ = 0;
+  std::size_t renamed_ = 0, suspected_ = 0;
   bool warned_of_size_ = false;
   bool stdout_is_terminal_ = isatty(STDOUT_FILENO) != 0;
 };

@@ -90,6 +90,7 @@ class FileWork {
       prepare_output(task_.output);
     });
     errors_.resize(images);
+    if (shop_.method.guard()) outcome_.screenings.resize(images);
     outcome_.network_calls = images * shop_.method.network_calls(size);
     if (outcome_.network_calls > 0) shop_.report.warn_if_shrunk(task_, size);
   }
@@ -156,27 +157,31 @@ class FileWork {
   /// Threads may purify different images of the file at once.
   iwmf::Image<float> purify_image(iwmf::Image<float> image, std::size_t index, std::size_t threads,
                                   iwmf::Scratch& scratch) {
+    iwmf::RunOptions run{.seed = options_.seed,
+                         .image_ids = {iwmf::image_id(task_.name, index)},
+                         .threads = threads,
+                         .stop = interrupted,
+                         .scratch = &scratch};
     const iwmf::Size size = fit_within(size_of(image), options_.max_size);
+    // The guard can use this purification only at its own size. At any other, it goes first and needs no copy.
+    const std::optional<iwmf::Guard>& guard = shop_.method.guard();
+    const bool shared = guard && size == size_of(image) && size == guard->calibration().size;
+    if (guard && !shared) outcome_.screenings[index] = reading([&] { return guard->screen(image, run); });
     if (size != size_of(image)) image = iwmf::resize(image, size);
     const Comparison::Place place{task_.order, index};
     const bool compared = !options_.compare.empty() && shop_.comparison.wants(place);
     iwmf::Image<float> panel = compared ? Comparison::panel(image) : iwmf::Image<float>();
-    const iwmf::Image<float> original = options_.json ? image : iwmf::Image<float>();
+    const iwmf::Image<float> original = options_.json || shared ? image : iwmf::Image<float>();
 
     double shown = 0;
     const auto show = [&](double share) {
       shop_.report.advance(outcome_, (share - shown) / static_cast<double>(errors_.size()));
       shown = share;
     };
-    const iwmf::RunOptions run{
-        .seed = options_.seed,
-        .image_ids = {iwmf::image_id(task_.name, index)},
-        .threads = threads,
-        .on_step =
-            [&](const iwmf::Progress& at) { show(static_cast<double>(at.done) / static_cast<double>(at.total)); },
-        .stop = interrupted,
-        .scratch = &scratch};
+    run.on_step = [&](const iwmf::Progress& at) { show(static_cast<double>(at.done) / static_cast<double>(at.total)); };
     image = reading([&] { return shop_.method(image, run); });
+    run.on_step = nullptr;
+    if (shared) outcome_.screenings[index] = reading([&] { return guard->screen(original, image, run); });
     show(1);
 
     if (options_.json) errors_[index] = mean_squared_error(original, image);

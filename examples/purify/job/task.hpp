@@ -1,5 +1,7 @@
 #pragma once
 
+#include <iwmf/guard/verdict.hpp>
+
 #include "../options.hpp"
 
 namespace purify {
@@ -27,7 +29,8 @@ struct Outcome {
   std::size_t network_calls = 0;
   double seconds = 0;
   double mean_squared_error = 0;
-  double share_done = 0;  ///< How much of the file the progress bar has shown.
+  std::vector<iwmf::Screening> screenings;  ///< For each image, under --guard.
+  double share_done = 0;                    ///< How much of the file the progress bar has shown.
 };
 
 }  // namespace purify

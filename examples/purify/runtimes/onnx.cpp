@@ -1,3 +1,4 @@
+#include <iwmf/io/guarded_onnx.hpp>
 #include <iwmf/io/onnx_models.hpp>
 
 #include "../runtimes.hpp"
@@ -27,6 +28,10 @@ void add_onnx(iwmf::Models<float>& models, iwmf::ModelNeed need, const ModelOpti
     load.layout = options.layout == "nchw" ? iwmf::OnnxLayout::channels_first : iwmf::OnnxLayout::channels_last;
   }
   iwmf::add_onnx(models, need, options.path(), load);
+}
+
+iwmf::GuardedModel open_guarded_model(const GuardOptions& options, std::size_t threads) {
+  return iwmf::OnnxModel(options.model.value(), {options.mean, options.std, options.bgr, {.threads = threads}});
 }
 
 }  // namespace purify

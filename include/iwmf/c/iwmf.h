@@ -104,6 +104,74 @@ IWMF_API iwmf_status iwmf_options_set_threads(iwmf_options* options, size_t thre
 /** A call polls `stop(data)` on its own thread, and returns IWMF_STOPPED if that is not 0. NULL removes it. */
 IWMF_API iwmf_status iwmf_options_set_stop(iwmf_options* options, int (*stop)(void* data), void* data);
 
+/* The guard: see docs/guard.md. Its handles are immutable. A call that fails sets a handle to NULL, `accepted` to 0
+ * and `suspected` to 1. Each destroy function takes NULL too, and never fails. */
+
+typedef struct iwmf_image iwmf_image;
+typedef struct iwmf_guard iwmf_guard;
+
+/** What a guard's call measured, for the operator's log. Pass NULL for `details` to do without. */
+typedef struct iwmf_details iwmf_details;
+
+/**
+ * Your model. `images` is count x height x width x 3, RGB in [0, 1]. It fills `outputs` with a row for each image, and
+ * returns 0; anything else fails the call. It runs on the thread that called the guard.
+ */
+typedef int (*iwmf_model)(void* data, const float* images, size_t count, size_t height, size_t width, float* outputs);
+
+/** Each copies a buffer, as iwmf_purify_bytes() and iwmf_purify_floats() take it. */
+IWMF_API iwmf_status iwmf_image_from_bytes(const uint8_t* in, size_t height, size_t width, iwmf_order order,
+                                           size_t row_stride, iwmf_image** image);
+IWMF_API iwmf_status iwmf_image_from_floats(const float* in, size_t height, size_t width, iwmf_order order,
+                                            size_t row_stride, iwmf_image** image);
+IWMF_API iwmf_status iwmf_image_destroy(iwmf_image* image);
+
+/**
+ * `data` must outlive the guard, and those calibrated from it. The purifier need not.
+ *   row_length   The model's values for one image, and so a template's.
+ *   calibration  The path of one that was made for this model and purifier, or NULL.
+ */
+IWMF_API iwmf_status iwmf_guard_create(iwmf_model model, void* data, size_t row_length, const iwmf_purifier* purifier,
+                                       const char* calibration, iwmf_guard** guard);
+IWMF_API iwmf_status iwmf_guard_destroy(iwmf_guard* guard);
+
+/**
+ * Makes a new guard, with thresholds from `count` clean photos in each array.
+ *   genuine   A second photo of each person, for verification; NULL for classification or screening.
+ *   settings  NULL, or any of "false_accepts=0.001 false_alarms=0.01 size=112x112 embeddings=true noise_test=false".
+ */
+IWMF_API iwmf_status iwmf_guard_calibrated(const iwmf_guard* guard, iwmf_image* const* enrolled,
+                                           iwmf_image* const* genuine, size_t count, const char* settings,
+                                           const iwmf_options* options, iwmf_guard** calibrated);
+
+/** The thresholds and their rates, as the JSON that is saved. The text lasts as long as the guard. */
+IWMF_API iwmf_status iwmf_guard_calibration(const iwmf_guard* guard, const char** json);
+IWMF_API iwmf_status iwmf_guard_save_calibration(const iwmf_guard* guard, const char* path);
+
+/** Writes a template: the model's plain embedding, of row_length floats. */
+IWMF_API iwmf_status iwmf_guard_enrol(const iwmf_guard* guard, const iwmf_image* photo, float* enrolled);
+
+IWMF_API iwmf_status iwmf_guard_verify(const iwmf_guard* guard, const iwmf_image* presented, const float* enrolled,
+                                       const iwmf_options* options, int* accepted, iwmf_details** details);
+
+/** `gallery` holds `count` templates, one after another. `match` is the best, whether it is accepted or not. */
+IWMF_API iwmf_status iwmf_guard_identify(const iwmf_guard* guard, const iwmf_image* presented, const float* gallery,
+                                         size_t count, const iwmf_options* options, int* accepted, size_t* match,
+                                         iwmf_details** details);
+
+IWMF_API iwmf_status iwmf_guard_classify(const iwmf_guard* guard, const iwmf_image* image, const iwmf_options* options,
+                                         size_t* label, int* suspected, iwmf_details** details);
+
+IWMF_API iwmf_status iwmf_guard_screen(const iwmf_guard* guard, const iwmf_image* image, const iwmf_options* options,
+                                       int* suspected, iwmf_details** details);
+
+/** A field by its name in docs/guard.md, such as "agreement" or "score_passed". True is 1. */
+IWMF_API iwmf_status iwmf_details_number(const iwmf_details* details, const char* name, double* value);
+
+/** The tests that failed, or "". The text lasts as long as the details. */
+IWMF_API iwmf_status iwmf_details_reason(const iwmf_details* details, const char** reason);
+IWMF_API iwmf_status iwmf_details_destroy(iwmf_details* details);
+
 #ifdef __cplusplus
 }
 #endif

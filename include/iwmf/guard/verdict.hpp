@@ -1,6 +1,7 @@
 #pragma once
 // What a guard answers. Each starts as a refusal.
 
+#include <iwmf/core/compiler.hpp>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,17 @@ struct Screening {
   double noise = 0;       ///< How far the raw image's colour jumps from pixel to pixel, in [0, 1] units.
   bool agreement_passed = false;
   bool noise_passed = false;  ///< True too if the calibration has no such test.
+
+  /// The tests that failed, for the operator's log; empty if none did.
+  [[nodiscard]] std::string reason() const {
+    std::string text;
+    if (!agreement_passed) add(text, "the raw and purified images disagree");
+    if (!noise_passed) add(text, "the image has more colour noise than clean ones");
+    return text;
+  }
+
+ protected:
+  static void add(std::string& text, const char* test) { text.append(text.empty() ? "" : "; ").append(test); }
 };
 
 struct Classification : Screening {
@@ -29,16 +41,10 @@ struct Verdict : Screening {
   bool raw_score_passed = false;
   std::size_t match = 0;  ///< The template's row.
 
-  /// The tests that failed, for the operator's log; empty if it was accepted.
   [[nodiscard]] std::string reason() const {
-    std::string text;
-    const auto add = [&](bool failed, const char* test) {
-      if (failed) text.append(text.empty() ? "" : "; ").append(test);
-    };
-    add(!agreement_passed, "the raw and purified photos disagree");
-    add(!noise_passed, "the photo has more colour noise than clean ones");
-    add(!score_passed, "the purified photo does not match");
-    add(!raw_score_passed, "the raw photo does not match");
+    std::string text = Screening::reason();
+    if (!score_passed) add(text, "the purified image does not match");
+    if (!raw_score_passed) add(text, "the raw image does not match");
     return text;
   }
 };

@@ -1,0 +1,144 @@
+#include <guard/toy_faces.hpp>
+#include <nlohmann/json.hpp>
+
+#include "handles.hpp"
+
+namespace guarding {
+namespace {
+
+using Guard = std::shared_ptr<iwmf_guard>;
+using Image = std::shared_ptr<iwmf_image>;
+
+enum class Fault { none, status, silence };
+
+int toy_model(void* data, const float* images, size_t count, size_t /*height*/, size_t /*width*/, float* outputs) {
+  const Fault fault = data == nullptr ? Fault::none : *static_cast<const Fault*>(data);
+  toy::embed(images, fault == Fault::silence ? count - 1 : count, outputs);
+  return fault == Fault::status ? 7 : 0;
+}
+
+Guard open_guard(const char* calibration, Fault* fault = nullptr) {
+  iwmf_guard* guard = nullptr;
+  const handles::Purifier purifier = handles::create("iwmf", nullptr, nullptr, 0, "paper");
+  REQUIRE(iwmf_guard_create(toy_model, fault, toy::width, purifier.get(), calibration, &guard) == IWMF_OK);
+  return {guard, iwmf_guard_destroy};
+}
+
+Image image_of(const toy::Bytes& bytes) {
+  iwmf_image* image = nullptr;
+  REQUIRE(iwmf_image_from_bytes(bytes.data(), toy::side, toy::side, IWMF_RGB, 0, &image) == IWMF_OK);
+  return {image, iwmf_image_destroy};
+}
+
+std::vector<float> gallery_of(const Guard& guard, std::size_t people) {
+  std::vector<float> gallery(people * toy::width);
+  for (std::size_t i = 0; i < people; ++i) {
+    REQUIRE(iwmf_guard_enrol(guard.get(), image_of(toy::photo(i, 0)).get(), &gallery[i * toy::width]) == IWMF_OK);
+  }
+  return gallery;
+}
+
+}  // namespace
+
+TEST_CASE("C verifies and identifies with a calibration from Python") {
+  const Guard guard = open_guard(toy::faces_file.c_str());
+  const std::vector<float> gallery = gallery_of(guard, 3);
+  const handles::Options options = handles::seeded(1);
+
+  const toy::Bytes rgb = toy::photo(2, 1);
+  std::vector<float> bgr(rgb.size());
+  for (std::size_t i = 0; i < rgb.size(); ++i) bgr[i] = static_cast<float>(rgb[i + 2 - 2 * (i % 3)]) / 255;
+  iwmf_image* made = nullptr;
+  REQUIRE(iwmf_image_from_floats(bgr.data(), toy::side, toy::side, IWMF_BGR, 0, &made) == IWMF_OK);
+  const Image genuine(made, iwmf_image_destroy);
+  int accepted = 0;
+  size_t match = 0;
+  CHECK(iwmf_guard_identify(guard.get(), made, gallery.data(), 3, options.get(), &accepted, &match, nullptr) ==
+        IWMF_OK);
+  CHECK((accepted == 1 && match == 2));
+
+  iwmf_details* details = nullptr;
+  REQUIRE(iwmf_guard_verify(guard.get(), image_of(toy::attacked(1, 0)).get(), gallery.data(), options.get(), &accepted,
+                            &details) == IWMF_OK);
+  const auto number = [&](const char* name) {
+    double value = -9;
+    return iwmf_details_number(details, name, &value), value;
+  };
+  CHECK((accepted == 0 && number("suspected") == 1 && number("raw_score") > 0.99 && number("score_passed") == 0));
+  CHECK(number("raw_label") == -9);
+  const char* reason = nullptr;
+  REQUIRE(iwmf_details_reason(details, &reason) == IWMF_OK);
+  CHECK_THAT(reason, mentions("disagree") && mentions("does not match"));
+  iwmf_details_destroy(details);
+}
+
+TEST_CASE("C calibrates, saves, classifies and screens") {
+  const Guard plain = open_guard(nullptr);
+  std::vector<Image> owned;
+  std::vector<iwmf_image*> photos;
+  for (std::size_t i = 0; i < 40; ++i) photos.push_back(owned.emplace_back(image_of(toy::photo(i % 20, i / 20))).get());
+  const handles::Options options = handles::seeded(1);
+  iwmf_guard* made = nullptr;
+  const auto calibrate = [&](iwmf_image* const* genuine, const char* settings) {
+    return iwmf_guard_calibrated(plain.get(), photos.data(), genuine, 20, settings, options.get(), &made);
+  };
+  CHECK(calibrate(nullptr, nullptr) == IWMF_BAD_INPUT);
+  CHECK_THAT(iwmf_last_error(), mentions("needs 99 photos"));
+  for (const char* wrong :
+       {"false_accepts=0.1", "false_alarms=5%", "size=32", "size=32,32", "embeddings=yes", "sigma=1"}) {
+    CHECK((calibrate(nullptr, wrong) == IWMF_BAD_SETTING && made == nullptr));
+  }
+
+  REQUIRE(calibrate(&photos[20], "false_accepts=0.05 false_alarms=0.05 noise_test=false size=32x32") == IWMF_OK);
+  const char* text = nullptr;
+  REQUIRE(iwmf_guard_calibration(made, &text) == IWMF_OK);
+  const auto json = nlohmann::json::parse(text);
+  CHECK((json["photos"] == 40 && json["noise_threshold"].is_null() && json["verification"].is_object()));
+  iwmf_guard_destroy(made);
+  CHECK(iwmf_guard_calibration(plain.get(), &text) == IWMF_BAD_SETTING);
+
+  REQUIRE(calibrate(nullptr, "false_alarms=0.05") == IWMF_OK);
+  CHECK(iwmf_guard_save_calibration(made, "classes.json") == IWMF_OK);
+  iwmf_guard_destroy(made);
+  const Guard guard = open_guard("classes.json");
+  size_t label = 0, attacked_label = 0;
+  int suspected = 1;
+  CHECK(iwmf_guard_classify(guard.get(), photos[0], options.get(), &label, &suspected, nullptr) == IWMF_OK);
+  CHECK(suspected == 0);
+  const std::vector<float> scores = gallery_of(guard, 1);
+  CHECK(scores.at(label) > *std::max_element(scores.begin(), scores.end()) - 0.15F);
+  const Image attack = image_of(toy::attacked(0, 1));
+  CHECK(iwmf_guard_classify(guard.get(), attack.get(), options.get(), &attacked_label, &suspected, nullptr) == IWMF_OK);
+  CHECK(suspected == 1);
+  CHECK((iwmf_guard_screen(guard.get(), photos[0], options.get(), &suspected, nullptr) == IWMF_OK && suspected == 0));
+}
+
+TEST_CASE("a C guard that fails says no") {
+  Fault fault = Fault::none;
+  const Guard guard = open_guard(toy::faces_file.c_str(), &fault);
+  const std::vector<float> owner = gallery_of(guard, 1);
+  const Image genuine = image_of(toy::photo(0, 1));
+  const auto refusal = [&](const iwmf_guard* asked, const iwmf_image* image) {
+    int accepted = 1, suspected = 0;
+    const iwmf_status status = iwmf_guard_verify(asked, image, owner.data(), nullptr, &accepted, nullptr);
+    CHECK(iwmf_guard_screen(asked, image, nullptr, &suspected, nullptr) == status);
+    CHECK((accepted == 0 && suspected == 1));
+    return status;
+  };
+  CHECK(refusal(nullptr, genuine.get()) == IWMF_BAD_INPUT);
+  CHECK(refusal(guard.get(), nullptr) == IWMF_BAD_INPUT);
+  CHECK(refusal(open_guard(nullptr).get(), genuine.get()) == IWMF_BAD_SETTING);
+  fault = Fault::silence;
+  CHECK(refusal(guard.get(), genuine.get()) == IWMF_BAD_MODEL);
+  fault = Fault::status;
+  CHECK(refusal(guard.get(), genuine.get()) == IWMF_BAD_MODEL);
+  CHECK_THAT(iwmf_last_error(), mentions("returned 7"));
+
+  iwmf_guard* other = nullptr;
+  const handles::Purifier weaker = handles::create("iwmf", "lambda=0.1", nullptr, 0, "paper");
+  CHECK(iwmf_guard_create(toy_model, nullptr, toy::width, weaker.get(), toy::faces_file.c_str(), &other) ==
+        IWMF_BAD_MODEL);
+  CHECK_THAT(iwmf_last_error(), mentions("lambda = 0.4, not 0.1"));
+}
+
+}  // namespace guarding

@@ -1,0 +1,1 @@
+iwmf_add_test(guard calibrating.cpp deciding.cpp storing.cpp)
