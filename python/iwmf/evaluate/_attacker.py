@@ -11,6 +11,7 @@ import torch
 from ._attack import BLIND, Attack
 from ._autoattack import auto_attack
 from ._blind_attacks import attack_cases
+from ._colour_noise import QuietColours
 from ._figures import rate
 from ._guard_rows import GuardRow
 from ._knowing_attacks import Climb, Objective, Winners
@@ -71,11 +72,9 @@ class Attacker:
             attacked, verdicts = auto_attack(attack, self.task, self.count, target.defence)
             values = {"figures": {"by AutoAttack's count": rate(verdicts)}}
         elif attack.kind == "query":
-            earlier = self.stored(row, attack.after)[0]
-            margins = partial(target.margins, cases=self.cases)
-            attacked = search_squares(
-                attack, self.task.images[: self.count], margins, earlier, target.defence.is_random
-            )
+            images, earlier = self.task.images[: self.count], self.stored(row, attack.after)[0]
+            margins, grey = partial(target.margins, cases=self.cases), target.noise_limit is not None
+            attacked = search_squares(attack, images, margins, earlier, target.defence.is_random, grey)
         else:
             judge = transferring(others) if attack.kind == "transfer" else target.judge
             objective = Objective(attack.kind, self.task, target.defence, judge, step_draws)
@@ -115,7 +114,9 @@ class Attacker:
         if (attack.swept or harder) and attack.kind != "transfer":  # that attacker cannot ask the model
             winners = Winners(target.margins, target.defence.is_random, self.count)
             winners.sure = sure
-        climb = Climb(attack, images, objective, winners)
+        allowed = None if target.noise_limit is None else QuietColours(attack, images, target.noise_limit)
+        climb = Climb(attack, images, objective, winners, allowed)
+        climb.halvings += isinstance(target, GuardRow)  # its tests pull against each other, which needs finer steps
         if harder:
             attacked, curve = climb.harder(climb.run(images)[0] if earlier is None else earlier)
         elif earlier is not None and before:

@@ -12,7 +12,7 @@ from ._tasks import Task
 
 WINDOW, FLAT, HALVINGS = 2, 0.03, 2
 STEADY_LOSSES, WIDEST_WINDOW = 40, 6  # a mean of fewer losses is too noisy to call flat, so the window grows
-SLACK = 2  # a pixel's push is counted this far past the bound, so that one noisy gradient does not undo it
+SLACK = 4  # a pixel's push is counted this far past the bound, so that one noisy gradient does not undo it
 SURE_DRAWS = 5
 
 # From the presented images, what the defence makes of them, and their cases: the loss to raise, and the margin.
@@ -27,8 +27,8 @@ def is_flat(curve: list[float], since: int, window: int = WINDOW) -> bool:
     return max(curve[-window:]) - max(curve[:-window]) < FLAT * (max(curve) - curve[0])
 
 
-def unit(batch: torch.Tensor) -> torch.Tensor:
-    return batch / torch.linalg.vector_norm(batch, dim=(1, 2, 3), keepdim=True).clamp_min(1e-30)
+def unit(batch: torch.Tensor, order: int = 2) -> torch.Tensor:
+    return batch / torch.linalg.vector_norm(batch, order, dim=(1, 2, 3), keepdim=True).clamp_min(1e-30)
 
 
 class Objective:
@@ -85,6 +85,12 @@ class Climb:
     images: torch.Tensor
     objective: Objective
     winners: Winners | None = None
+    allowed: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] | None = None  # the image for a change to some cases
+    halvings: int = HALVINGS
+
+    def changed(self, change: torch.Tensor, cases: torch.Tensor) -> torch.Tensor:
+        images = self.images[cases]
+        return self.allowed(change, cases) if self.allowed else self.attack.in_8_bits(images + change, images)
 
     def open_cases(self) -> torch.Tensor:
         return torch.arange(len(self.images)) if self.winners is None else (~self.winners.sure).nonzero()[:, 0]
@@ -93,10 +99,11 @@ class Climb:
         """Returns the images, and the mean loss at each step. A warm start needs only the smaller steps."""
         attack, images, is_linf = self.attack, self.images, self.attack.norm == "linf"
         attacked, change, momentum = start.clone(), start - images, torch.zeros_like(images)
-        change[change.abs() > attack.epsilon - 0.5 / 255] *= 1.5 if is_linf and is_warm else 1
+        change[change.abs() > attack.epsilon - 0.5 / 255] *= 2 if is_linf and is_warm else 1
         step = min(attack.epsilon, 8 / 255) if is_linf else attack.epsilon / 2
         losses, history, halvings, since = torch.zeros(len(images)), [], int(is_warm), 0
-        first = self.open_cases()
+        if len(first := self.open_cases()):
+            attacked[first] = self.changed(change[first], first)
         while len(history) < attack.steps and len(cases := self.open_cases()):
             gradient, losses[cases], margins = self.objective(attacked[cases], cases)
             history.append(losses.clone())
@@ -108,16 +115,16 @@ class Climb:
             window = math.ceil(STEADY_LOSSES / (len(cases) * self.objective.repeats))
             curve = torch.stack(history)[:, cases].mean(1).tolist()
             if is_flat(curve, since, patience * min(max(WINDOW, window), WIDEST_WINDOW)):
-                if halvings == HALVINGS:
+                if halvings == self.halvings:
                     break
                 halvings, since = halvings + 1, len(history)
             momentum[cases] = momentum[cases] / 2 + unit(gradient)
-            direction = momentum[cases].sign() if is_linf else unit(momentum[cases])
+            direction = unit(momentum[cases], 1) * images[0].numel() if is_linf else unit(momentum[cases])
             slack = SLACK if is_linf and not attack.is_unbounded else 1
             change[cases] = attack.bounded(change[cases] + step / 2**halvings * direction, slack)
             if slack == 1:
                 change = (images + change).clamp(0, 1) - images
-            attacked[cases] = attack.in_8_bits(images[cases] + change[cases], images[cases])
+            attacked[cases] = self.changed(change[cases], cases)
         return attacked, [float(losses[first].mean()) for losses in history]
 
     def harder(self, plain: torch.Tensor) -> tuple[torch.Tensor, list[float]]:

@@ -79,7 +79,7 @@ def open_transformers(name: str) -> tuple[torch.nn.Module, dict[str, Any]]:
     config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
     classifies = any("ForImageClassification" in kind for kind in config.architectures or ())
     kind = transformers.AutoModelForImageClassification if classifies else transformers.AutoModel
-    network = kind.from_pretrained(name, trust_remote_code=False).float()
+    network = kind.from_pretrained(name, trust_remote_code=False, use_kernels=False).float()  # both fetch code
     processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
     sides = dict(processor.crop_size if getattr(processor, "do_center_crop", False) else processor.size)
     size = [sides.get(side) or sides.get("shortest_edge") for side in ("height", "width")]
@@ -104,13 +104,13 @@ def open_file(path: Path, size: Size | None, fallback: Size | None, *normalisati
         if not (size := size or own_size or fallback):
             raise EvaluationError(f"{path}: its input has no fixed size, so give --size")
         model = Model(network, (size[0], size[1]), *normalisation, channels_last=False)
-        model.file_digest = hashlib.sha256(path.read_bytes()).hexdigest()
-        return model
-    from ._onnx import open_onnx, runtime_of
+    else:
+        from ._onnx import open_onnx, runtime_of
 
-    network, size = open_onnx(path, size, fallback)
-    model = Model(network, (size[0], size[1]), *normalisation)
-    model.without_gradient = runtime_of(path, network, model.size)
+        network, size = open_onnx(path, size, fallback)
+        model = Model(network, (size[0], size[1]), *normalisation)
+        model.without_gradient = runtime_of(path, network, model.size)
+    model.file_digest = hashlib.sha256(path.read_bytes()).hexdigest()
     return model
 
 

@@ -64,8 +64,9 @@ class Model(torch.nn.Module):
 
     @cached_property
     def digest(self) -> str:
-        """Of the weights and the normalisation."""
-        digest = hashlib.sha256(repr((self.file_digest, tuple(self.size), self.bgr)).encode())
+        """Of the layers, the weights and the normalisation."""
+        layers = self.file_digest or [type(layer).__name__ for layer in self.modules()]
+        digest = hashlib.sha256(repr((layers, tuple(self.size), self.bgr)).encode())
         for weights in self.state_dict().values():
             if isinstance(weights, torch.Tensor):
                 digest.update(weights.detach().cpu().float().contiguous().numpy().tobytes())

@@ -41,7 +41,7 @@ def gelu_nodes(node: onnx.NodeProto, graph: onnx.GraphProto) -> list[onnx.NodePr
     nodes: list[onnx.NodeProto] = []
 
     def apply(operator: str, *inputs: str | float) -> str:
-        name = f"{node.output[0]}_{len(nodes)}"
+        name = f"{node.output[0]}/part/{len(nodes)}"
         for number in (value for value in inputs if isinstance(value, float)):
             graph.initializer.append(numpy_helper.from_array(np.array(number, "f4"), f"{name}_by"))
         names = [value if isinstance(value, str) else f"{name}_by" for value in inputs]
@@ -72,6 +72,8 @@ def lower(model: onnx.ModelProto) -> None:
             axes = numpy_helper.to_array(weights[node.input.pop()])
             node.attribute.append(helper.make_attribute("axes", axes.tolist()))
         nodes += gelu_nodes(node, graph) if node.op_type == "Gelu" else [node]
+    for number, node in enumerate(nodes):  # onnx2torch confuses some names, such as an eighth Mul with Mul_8
+        node.name = f"{node.op_type}{number}"
     graph.ClearField("node")
     graph.node.extend(nodes)
     for opset in (opset for opset in model.opset_import if not opset.domain):
@@ -86,6 +88,9 @@ def open_onnx(
         network = onnx2torch.convert(model)
     except (OSError, DecodeError, onnx.checker.ValidationError, RuntimeError, LookupError, ValueError) as error:
         raise EvaluationError(f"{path}: cannot turn it into a PyTorch model: {error}") from error
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.LayerNorm):  # onnx2torch takes this from a shape that may be unknown
+            layer.normalized_shape = tuple(layer.weight.shape)
     shape = [axis.dim_value for axis in model.graph.input[0].type.tensor_type.shape.dim] if model.graph.input else []
     if len(shape) != 4 or shape[1] != 3:
         raise EvaluationError(f"{path}: its input must be N x 3 x H x W, but is {shape}")

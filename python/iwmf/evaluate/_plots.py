@@ -91,11 +91,13 @@ def plot_budgets(latest: dict[tuple[str, str], Result], task: str, norm: str, fi
     tidy(axes)
     names = {row: plain("no defence" if row == "none" else row) for row in (curve.row for curve in curves)}
     attackers = [name for name in ATTACKERS if any(curve.attacker == name for curve in curves)]
-    style = {"frameon": False, "alignment": "left"}
-    handles = [Line2D([], [], color=colours[row], linewidth=2, label=name) for row, name in names.items()]
-    plot.legend(handles=handles, title="Defence", loc="outside right upper", **style)
-    handles = [Line2D([], [], color="0.2", linestyle=LINES[name], label=textwrap.fill(name, 18)) for name in attackers]
-    plot.legend(handles=handles, title="The attacker", loc="outside right lower", **style)
+    handles = [
+        Line2D([], [], linestyle="", label=r"$\bf{Defence}$"),
+        *(Line2D([], [], color=colours[row], linewidth=2.5, label=name) for row, name in names.items()),
+        Line2D([], [], linestyle="", label="\n" + r"$\bf{The\ attacker}$"),
+        *(Line2D([], [], color="0.2", linestyle=LINES[name], label=textwrap.fill(name, 20)) for name in attackers),
+    ]
+    plot.legend(handles=handles, loc="outside right upper", frameon=False)
     plot.savefig(file, dpi=110)
 
 
@@ -104,22 +106,30 @@ def plot_agreements(latest: dict[tuple[str, str], Result], file: Path) -> None:
     guards = [result for result in latest.values() if "calibration" in result]
     if not guards:
         return
-    plot = Plot((8.4, 3.2 * len(guards)), layout="constrained")
+    plot = Plot((8.4, 3.6 * len(guards)), layout="constrained")
     for axes, clean in zip(plot.subplots(len(guards), squeeze=False)[:, 0], guards, strict=True):
         made = [pair for pair in attacks_in(latest.values()) if pair[1]["row"] == clean["row"]]
         made.sort(key=lambda pair: (pair[0].norm == "linf", -abs(pair[0].size - 8)))
         nearest = {attack.kind: result for attack, result in made}
         shown = [clean, *(nearest[kind] for kind in BLIND | KNOWING if kind in nearest)]
-        for place, result in enumerate(shown):
-            agreements = np.array(result["agreements"])
-            spread = np.random.default_rng(0).uniform(-0.3, 0.3, len(agreements))
-            axes.scatter(agreements, place + spread, 12, COLOURS[place > 0], alpha=0.6, linewidths=0)
+        agreements, noisy = (np.concatenate([result[key] for result in shown]) for key in ("agreements", "noisy"))
+        places = np.repeat(np.arange(len(shown)), [len(result["noisy"]) for result in shown])
+        places = places + np.random.default_rng(0).uniform(-0.3, 0.3, len(places))
         least = clean["least agreement"]
+        kinds = {
+            "not suspected": (agreements >= least) & ~noisy,
+            "suspected: low agreement": agreements < least,
+            "suspected: colour noise": (agreements >= least) & noisy,
+        }
+        for (name, chosen), colour, marker in zip(kinds.items(), (0, 1, 4), "ooD", strict=True):
+            if chosen.any():
+                style = {"color": COLOURS[colour], "marker": marker, "alpha": 0.65, "linewidths": 0}
+                axes.scatter(agreements[chosen], places[chosen], 14, label=name, **style)
         axes.axvline(least, color="0.2", linestyle="--", linewidth=1)
+        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, markerscale=1.6)
         axes.set(xlabel="Agreement between the model's outputs before and after purification")
-        axes.set_title(plain(clean["row"]) * (len(guards) > 1), loc="left")
+        axes.set_ylabel(plain(clean["row"]) * (len(guards) > 1))
         axes.set_yticks(range(len(shown)), [result["attack"] for result in shown])
-        axes.set_ylim(len(shown) - 0.5, -0.9)
-        axes.annotate("suspected", (least, -0.7), (-5, 0), textcoords="offset points", ha="right", va="center")
+        axes.set_ylim(len(shown) - 0.5, -0.5)
         tidy(axes)
     plot.savefig(file, dpi=110)

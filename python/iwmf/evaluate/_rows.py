@@ -9,10 +9,12 @@ from ._models import Model
 from ._results import Result
 from ._tasks import Calibration, Task
 
-JITTER = 0.04  # of an image's half-width, in each entry of an affine map
+JITTER = 0.06  # of an image's half-width, in each entry of an affine map
 
 
 class Row:
+    noise_limit: float | None = None  # of the colour noise that a guard lets through
+
     def __init__(self, task: Task, defence: Defence, clean: Calibration) -> None:
         self.task, self.defence, self.clean = task, defence, clean
 

@@ -21,13 +21,14 @@ def search_squares(
     margins: Callable[[torch.Tensor], torch.Tensor],
     earlier: torch.Tensor | None = None,
     is_random: bool = False,
+    grey: bool = False,
 ) -> torch.Tensor:
     """Raises `margins` with every query: a search that stopped at the first success would be undone by any change.
 
     It goes on from the `earlier` images, of a smaller budget. The noise of random margins would drown what one square
-    adds, so their draw is held for a while, which a real attacker cannot do.
+    adds, so their draw is held for a while, which a real attacker cannot do. `grey` squares add no colour noise.
     """
-    count, channels, height, width = images.shape
+    (count, _, height, width), channels = images.shape, 1 if grey else 3
     random = np.random.default_rng(next_seed())
 
     def coins(*shape: int) -> torch.Tensor:
@@ -41,6 +42,7 @@ def search_squares(
     if earlier is not None:
         levels = (255 * (earlier - images)).round()
         signs = torch.where(levels == 0, torch.where(images < 0.5, -1, 1), levels.sign()).to(signs)  # 0: clipped
+        signs = signs[:, :channels]
     first = 0 if earlier is None else RESUMES_AT
     for query in range(attack.steps):
         if query == 0 or (is_random and query % QUERIES_A_DRAW == 0):
