@@ -77,7 +77,7 @@ inline iwmf::Photos photos_of(iwmf_image* const* images, std::size_t count) {
 
 /// Sets the outputs to a refusal first, so that they are one whichever way the call fails.
 template <class Work>
-iwmf_status answered(int* flag, int refusal, iwmf_details** details, const Work& work) noexcept {
+iwmf_status answered(int* flag, int refusal, iwmf_details** details, const Work& work) {
   if (flag != nullptr) *flag = refusal;
   if (details != nullptr) *details = nullptr;
   return status_of([&] {
