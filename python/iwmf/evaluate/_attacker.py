@@ -116,7 +116,8 @@ class Attacker:
             winners.sure = sure
         allowed = None if target.noise_limit is None else QuietColours(attack, images, target.noise_limit)
         climb = Climb(attack, images, objective, winners, allowed)
-        climb.halvings += isinstance(target, GuardRow)  # its tests pull against each other, which needs finer steps
+        if isinstance(target, GuardRow) and attack.kind != "transfer":
+            climb.longest_step = 3 / 255  # longer ones leave noise that spoils the agreement, and is slow to undo
         if harder:
             attacked, curve = climb.harder(climb.run(images)[0] if earlier is None else earlier)
         elif earlier is not None and before:

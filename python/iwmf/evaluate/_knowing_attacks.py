@@ -11,6 +11,7 @@ from ._filters import Defence
 from ._tasks import Task
 
 WINDOW, FLAT, HALVINGS = 2, 0.03, 2
+MUCH = 0.15  # of the rise of the loss
 STEADY_LOSSES, WIDEST_WINDOW = 40, 6  # a mean of fewer losses is too noisy to call flat, so the window grows
 SLACK = 4  # a pixel's push is counted this far past the bound, so that one noisy gradient does not undo it
 SURE_DRAWS = 5
@@ -25,6 +26,11 @@ def is_flat(curve: list[float], since: int, window: int = WINDOW) -> bool:
     if len(curve) - since <= window:
         return False
     return max(curve[-window:]) - max(curve[:-window]) < FLAT * (max(curve) - curve[0])
+
+
+def gained(curve: list[float], since: int) -> bool:
+    """Whether the present size of step added much to the larger ones, so that a smaller one may add more."""
+    return max(curve[since:]) - max(curve[:since]) > MUCH * (max(curve) - curve[0])
 
 
 def unit(batch: torch.Tensor, order: int = 2) -> torch.Tensor:
@@ -86,7 +92,7 @@ class Climb:
     objective: Objective
     winners: Winners | None = None
     allowed: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] | None = None  # the image for a change to some cases
-    halvings: int = HALVINGS
+    longest_step: float = 8 / 255  # under L-infinity
 
     def changed(self, change: torch.Tensor, cases: torch.Tensor) -> torch.Tensor:
         images = self.images[cases]
@@ -100,7 +106,7 @@ class Climb:
         attack, images, is_linf = self.attack, self.images, self.attack.norm == "linf"
         attacked, change, momentum = start.clone(), start - images, torch.zeros_like(images)
         change[change.abs() > attack.epsilon - 0.5 / 255] *= 2 if is_linf and is_warm else 1
-        step = min(attack.epsilon, 8 / 255) if is_linf else attack.epsilon / 2
+        step = min(attack.epsilon, self.longest_step) if is_linf else attack.epsilon / 2
         losses, history, halvings, since = torch.zeros(len(images)), [], int(is_warm), 0
         if len(first := self.open_cases()):
             attacked[first] = self.changed(change[first], first)
@@ -115,7 +121,7 @@ class Climb:
             window = math.ceil(STEADY_LOSSES / (len(cases) * self.objective.repeats))
             curve = torch.stack(history)[:, cases].mean(1).tolist()
             if is_flat(curve, since, patience * min(max(WINDOW, window), WIDEST_WINDOW)):
-                if halvings == self.halvings:
+                if halvings >= HALVINGS and not gained(curve, since):
                     break
                 halvings, since = halvings + 1, len(history)
             momentum[cases] = momentum[cases] / 2 + unit(gradient)
