@@ -43,6 +43,13 @@ class Circumstances:
         return {name: model.digest for name, model in self.surrogates.items()} if attack.kind == "transfer" else None
 
 
+def forerunners(attack: Attack) -> list[Attack]:
+    """The blind attacks that this one goes on from, the latest first. The other kinds keep their usual definitions."""
+    if attack.after and (attack.kind, attack.norm) == ("square", "linf"):
+        return [attack.after, *forerunners(attack.after)]
+    return []
+
+
 class Attacker:
     """Attacks the first `count` cases."""
 
@@ -60,8 +67,7 @@ class Attacker:
     def attack(self, attack: Attack, row: str, step_draws: int) -> tuple[torch.Tensor, Result]:
         """The attacked images, and what there is to record of their making."""
         if attack.kind in BLIND:
-            goes_on = (attack.kind, attack.norm) == ("square", "linf") and attack.after
-            return self.blindly(attack, self.cases), {"swept": True} if goes_on else {}
+            return self.blindly(attack, self.cases), {"swept": True} if forerunners(attack) else {}
         target = self.row(row)
         others = self.row_for_transfer(row) if attack.kind == "transfer" else []
         self.given.reseed(row, str(attack))
@@ -84,12 +90,10 @@ class Attacker:
         return attacked, values
 
     def blindly(self, attack: Attack, cases: torch.Tensor) -> torch.Tensor:
-        after, chain = attack.after if (attack.kind, attack.norm) == ("square", "linf") else None, []
-        while earlier := chain[-1].after if chain else after:
-            chain.append(earlier)
+        chain = forerunners(attack)
         store = Store(self.given.cache or self.folder, self.task, attack, self.given.seed, *map(str, chain))
         for batch in filter(len, store.missing(cases).split(self.task.model.batch)):
-            start = self.blindly(after, batch) if after else None
+            start = self.blindly(chain[0], batch) if chain else None
             self.given.reseed(str(attack), int(batch[0]))
             store.save(batch, attack_cases(attack, self.task, batch, start))
         return store.load(cases)
@@ -129,6 +133,6 @@ class Attacker:
         values: Result = {"steps": len(curve), "curve": curve} | ({"sure": sure.tolist()} if winners else {})
         if len(curve) == attack.steps and len(climb.open_cases()):
             values["rising"] = True
-        return attacked, values | (
-            {"surrogates": self.given.surrogates_of(attack)} if attack.kind == "transfer" else {}
-        )
+        if surrogates := self.given.surrogates_of(attack):
+            values["surrogates"] = surrogates
+        return attacked, values

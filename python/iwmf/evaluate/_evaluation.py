@@ -71,14 +71,13 @@ class Evaluation:
             made_on = {"tuning": tuning.digest(), "false alarms asked": self.given.false_alarms}
             if stored and not made_on.items() <= stored.items():
                 raise EvaluationError(f"`{row}` has another --tuning or --false-alarms here; choose another folder")
-            guard = GuardRow(self.task, defence, tuning, self.given.false_alarms, stored and stored["calibration"])
+            guard = GuardRow(self.task, defence, tuning, self.given.false_alarms, (stored or {}).get("calibration"))
             if not stored:
                 self.record(row, CLEAN, len(self.task.images), guard.on_clean_images() | made_on)
             return guard
         if stored:
-            return Row(
-                self.task, defence, Calibration(stored["figures"], stored["threshold"], torch.tensor(stored["scores"]))
-            )
+            clean = Calibration(stored["figures"], stored["threshold"], torch.tensor(stored["scores"]))
+            return Row(self.task, defence, clean)
         clean = self.task.calibrate(defence)
         values = {"figures": clean.figures, "threshold": clean.threshold, "scores": clean.genuine_scores.tolist()}
         self.record(row, CLEAN, len(self.task.images), values)
@@ -92,10 +91,9 @@ class Evaluation:
     def is_done(self, row: str, attack: Attack) -> bool:
         """An attack on its own is not one of a list, which leaves each image once that wins."""
         stored = self.results.latest().get((row, str(attack)), {})
-        is_like = stored.get("surrogates") == self.given.surrogates_of(attack) and (
-            attack.swept or not stored.get("swept")
-        )
-        return is_like and self.results.has(row, str(attack), self.count)
+        if stored.get("surrogates") != self.given.surrogates_of(attack) or (stored.get("swept") and not attack.swept):
+            return False
+        return self.results.has(row, str(attack), self.count)
 
     def run(self, attack: Attack, rows: list[str], step_draws: int, scored_draws: int | None) -> None:
         for row in (row for row in rows if not self.is_done(row, attack)):

@@ -1,6 +1,6 @@
 """Rows whose verdicts come from `iwmf.Guard`, and the loss of an attacker who knows its rule."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -49,12 +49,12 @@ class GuardRow(Row):
 
         self.guard = Guard(model, defence.purifier, Rule.from_json(stored) if stored else None)
         if not stored:
-            photos = [tuning.photos, tuning.genuine] if isinstance(tuning, Verification) else [tuning.images]
-            rates = {"false_accepts": tuning.false_accept_rate} if isinstance(tuning, Verification) else {}
-            self.guard = self.guard.calibrated(
-                *map(to_bytes, photos), false_alarms=false_alarms, **rates, **self.call()
-            )
-        self.rule: Any = self.guard.calibration
+            options: dict[str, Any] = self.call() | {"false_alarms": false_alarms}
+            if isinstance(tuning, Verification):
+                options |= {"genuine": to_bytes(tuning.genuine), "false_accepts": tuning.false_accept_rate}
+            photos = tuning.photos if isinstance(tuning, Verification) else tuning.images
+            self.guard = self.guard.calibrated(to_bytes(photos), **options)
+        self.rule = cast(Any, self.guard.calibration)
         self.noise_limit = self.rule.noise_threshold
 
     def call(self) -> dict[str, Any]:

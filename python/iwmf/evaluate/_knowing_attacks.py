@@ -107,7 +107,8 @@ class Climb:
         attacked, change, momentum = start.clone(), start - images, torch.zeros_like(images)
         change[change.abs() > attack.epsilon - 0.5 / 255] *= 2 if is_linf and is_warm else 1
         step = min(attack.epsilon, self.longest_step) if is_linf else attack.epsilon / 2
-        losses, history, halvings, since = torch.zeros(len(images)), [], int(is_warm), 0
+        losses, halvings, since = torch.zeros(len(images)), int(is_warm), 0
+        history: list[torch.Tensor] = []
         if len(first := self.open_cases()):
             attacked[first] = self.changed(change[first], first)
         while len(history) < attack.steps and len(cases := self.open_cases()):
@@ -135,7 +136,8 @@ class Climb:
 
     def harder(self, plain: torch.Tensor) -> tuple[torch.Tensor, list[float]]:
         """Goes on from the plain attack with twice the patience, and then from random starts. Keeps each one's best."""
-        best, best_losses, curve = plain.clone(), self.losses(plain), []
+        best, best_losses = plain.clone(), self.losses(plain)
+        curve: list[float] = []
         for restart in range(1 + (self.attack.restarts or 0)):
             noise = 2 * torch.rand_like(plain) - 1
             noise = self.attack.epsilon * (noise if self.attack.norm == "linf" else unit(noise) / 2)

@@ -98,17 +98,19 @@ def open_timm(name: str) -> tuple[torch.nn.Module, dict[str, Any]]:
     return network, {"size": config["input_size"][1:], "mean": config["mean"], "std": config["std"], "names": names}
 
 
-def open_file(path: Path, size: Size | None, fallback: Size | None, *normalisation: Any) -> Model:
+def open_file(
+    path: Path, size: Size | None, fallback: Size | None, mean: Sequence[float], std: Sequence[float], bgr: bool
+) -> Model:
     if zipfile.is_zipfile(path):
         network, own_size = open_archive(path)
         if not (size := size or own_size or fallback):
             raise EvaluationError(f"{path}: its input has no fixed size, so give --size")
-        model = Model(network, (size[0], size[1]), *normalisation, channels_last=False)
+        model = Model(network, (size[0], size[1]), mean, std, bgr, channels_last=False)
     else:
         from ._onnx import open_onnx, runtime_of
 
         network, size = open_onnx(path, size, fallback)
-        model = Model(network, (size[0], size[1]), *normalisation)
+        model = Model(network, (size[0], size[1]), mean, std, bgr)
         model.without_gradient = runtime_of(path, network, model.size)
     model.file_digest = hashlib.sha256(path.read_bytes()).hexdigest()
     return model

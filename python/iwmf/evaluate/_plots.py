@@ -9,13 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Plot
 from matplotlib.lines import Line2D
 
-from ._attack import BLIND, KNOWING
 from ._results import CLEAN, Result, is_too_weak
 from ._tables import UNITS
 from ._worst_case import ANY, ATTACKERS, attacks_in, curves_of
 
 SUCCESS = {"impersonation": "Impostors accepted", "dodging": "Not recognised", "classification": "Wrong answers"}
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # Okabe and Ito's, for the colour-blind
+KINDS = {"fgsm": "FGSM", "pgd": "PGD", "apgd": "Auto-PGD", "square": "Square", "query": "Square, on the guard"}
+KINDS |= {"transfer": "Transferred", "bpda": "BPDA", "exact": "Exact gradients"}
 LINES = dict(zip(ATTACKERS, ("-", "--", ":"), strict=True))
 
 
@@ -110,8 +111,11 @@ def plot_agreements(latest: dict[tuple[str, str], Result], file: Path) -> None:
     for axes, clean in zip(plot.subplots(len(guards), squeeze=False)[:, 0], guards, strict=True):
         made = [pair for pair in attacks_in(latest.values()) if pair[1]["row"] == clean["row"]]
         made.sort(key=lambda pair: (pair[0].norm == "linf", -abs(pair[0].size - 8)))
-        nearest = {attack.kind: result for attack, result in made}
-        shown = [clean, *(nearest[kind] for kind in BLIND | KNOWING if kind in nearest)]
+        nearest = {attack.kind: (attack, result) for attack, result in made}
+        shown, names = [clean], ["Clean"]
+        for attack, result in (nearest[kind] for kind in KINDS if kind in nearest):
+            budget = f"{attack.size:g}/255" if attack.norm == "linf" else f"L2 {attack.size:g}"
+            shown, names = [*shown, result], [*names, f"{KINDS[attack.kind]}, {budget}"]
         agreements, noisy = (np.concatenate([result[key] for result in shown]) for key in ("agreements", "noisy"))
         places = np.repeat(np.arange(len(shown)), [len(result["noisy"]) for result in shown])
         places = places + np.random.default_rng(0).uniform(-0.3, 0.3, len(places))
@@ -129,7 +133,7 @@ def plot_agreements(latest: dict[tuple[str, str], Result], file: Path) -> None:
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, markerscale=1.6)
         axes.set(xlabel="Agreement between the model's outputs before and after purification")
         axes.set_ylabel(plain(clean["row"]) * (len(guards) > 1))
-        axes.set_yticks(range(len(shown)), [result["attack"] for result in shown])
+        axes.set_yticks(range(len(shown)), names)
         axes.set_ylim(len(shown) - 0.5, -0.5)
         tidy(axes)
     plot.savefig(file, dpi=110)
