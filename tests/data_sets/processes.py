@@ -60,5 +60,5 @@ def wait_for(condition, process):
     deadline = time.monotonic() + 900
     while not (found := condition()):
         assert process.poll() is None and time.monotonic() < deadline, process.stderr and process.stderr.read()
-        time.sleep(0.05)
+        time.sleep(0.1)
     return found
