@@ -40,6 +40,8 @@ def saved_pictures():
     for channels in range(1, 5):
         files[f"deep-{channels}.png"] = imagecodecs.png_encode(deep[..., :channels].squeeze().copy())
     files["deep.tiff"] = imagecodecs.tiff_encode(deep[..., :3].copy(), photometric="rgb")
+    Image.fromarray(deep[..., 0]).save(grey := io.BytesIO(), "TIFF")
+    files["deep-grey.tiff"] = grey.getvalue()
     files["deep.ppm"] = b"P6 20 16 65535\n" + deep[..., :3].astype(">u2").tobytes()
     files["ten-bits.ppm"] = b"P6 20 16 1023\n" + (deep[..., :3] >> 6).astype(">u2").tobytes()
     files["deep.pgm"] = b"P5 20 16 65535\n" + deep[..., 0].astype(">u2").tobytes()
@@ -109,6 +111,7 @@ def test_the_default_type_is_lossless_and_fits_the_name_where_it_can(command, so
     command(source, tmp_path / "png", "--format", "png")
     for name, data in read_files(target).items():
         kind = {"pgm": "ppm"}.get(extension := name.rpartition(".")[2], extension)
+        kind = "png" if name == "deep.tiff" else kind
         image, plain = Image.open(io.BytesIO(data)), tmp_path / "png" / name
         assert image.format == (kind.upper() if kind in ("bmp", "ppm", "webp", "tiff") else "PNG"), name
         assert image.info.get("icc_profile") == Image.open(plain).info.get("icc_profile"), name
@@ -117,7 +120,7 @@ def test_the_default_type_is_lossless_and_fits_the_name_where_it_can(command, so
         elif kind == "ppm":
             assert data.endswith(expected.astype(">u2").tobytes()), name
         elif kind == "tiff":
-            assert np.array_equal(imagecodecs.tiff_decode(data), expected)
+            assert np.array_equal(imagecodecs.tiff_decode(data), expected[..., 0])
 
 
 def test_lossy_output_has_the_quality_that_is_asked_for(command, source, tmp_path):

@@ -92,8 +92,9 @@ class Columns:
             return inner.dictionary_encode().cast(kind) if len(self.found) > before else array
         if pa.types.is_struct(kind):
             parts = [self._walk(array.field(i), f"{column}.{f.name}", f.nullable, rows) for i, f in enumerate(kind)]
+            nulls = array.is_null() if array.null_count else None  # a map's entries may not have a mask at all
             changed = len(self.found) > before
-            return pa.StructArray.from_arrays(parts, fields=list(kind), mask=array.is_null()) if changed else array
+            return pa.StructArray.from_arrays(parts, fields=list(kind), mask=nulls) if changed else array
         if kind.num_fields == 1:  # a list of any kind, or a map
             inner = self._walk(array.values, column, kind.field(0).nullable, _rows_of_values(array, rows))
             if len(self.found) == before:

@@ -85,7 +85,11 @@ def _summary(tally: Tally, options: Options) -> tuple[list[str], list[str]]:
 
     urgent = []
     for entry in tally.failed[:_LISTED]:
-        place = [entry["file"], entry.get("member"), f"row {entry['row']} of {entry['column']}" if "row" in entry else ""]
+        place = [
+            entry["file"],
+            entry.get("member"),
+            f"row {entry['row']} of {entry['column']}" if "row" in entry else "",
+        ]
         urgent.append(": ".join([*filter(None, place), entry["error"]]))
     if len(tally.failed) > _LISTED:
         urgent.append(f"and {len(tally.failed) - _LISTED:,} more failed, which the manifest lists")

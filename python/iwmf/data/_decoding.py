@@ -92,7 +92,8 @@ def _decode(data: bytes, kind: str, check_size: Callable[[int, int], None]) -> P
     like_mask = False
     if pixels is None:
         pixels, orientation = _plain_pixels(image), 1
-        like_mask = kind in ("PNG", "GIF", "BMP", "TIFF", "PPM") and image.getcolors(32) is not None
+        lossless = kind in ("PNG", "GIF", "BMP", "TIFF", "PPM")
+        like_mask = lossless and pixels.dtype == np.uint8 and image.getcolors(32) is not None
     if kind != "TIFF":
         orientation = _orientation(image)
     return Picture(_upright(np.atleast_3d(pixels), orientation), kind, icc, colours, like_mask)

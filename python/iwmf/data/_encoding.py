@@ -26,6 +26,7 @@ def _holds(kind: str, picture: Picture) -> bool:
     return {
         "WebP": not deep and channels >= 3 and max(height, width) < 16384,
         "BMP": not deep and channels in (1, 3),
+        "TIFF": not deep or channels == 1,
         "PPM": channels in (1, 3),
     }.get(kind, True)
 
@@ -49,13 +50,9 @@ def encode(picture: Picture, named: str | None, format: str | None, quality: int
     if kind == "PPM":
         header = f"P{5 if grey else 6}\n{width} {height}\n{np.iinfo(pixels.dtype).max}\n"
         return header.encode() + pixels.astype(pixels.dtype.newbyteorder(">")).tobytes()
-    if kind == "TIFF":
-        layout = {"photometric": "minisblack" if grey else "rgb", "planarconfig": "contig" if channels > 1 else None}
-        alpha = {"extrasample": "unassalpha"} if channels in (2, 4) else {}
-        packing = {"compression": "deflate", "level": 1, "predictor": True}
-        return bytes(imagecodecs.tiff_encode(pixels, iccprofile=icc or None, **layout, **alpha, **packing))
 
-    image = Image.fromarray(np.rint(pixels / 257).astype(np.uint8) if pixels.dtype == np.uint16 else pixels)
+    too_deep = pixels.dtype == np.uint16 and kind != "TIFF"
+    image = Image.fromarray(np.rint(pixels / 257).astype(np.uint8) if too_deep else pixels)
     file = io.BytesIO()
     if kind == "JPEG":
         if channels in (2, 4):
@@ -69,5 +66,5 @@ def encode(picture: Picture, named: str | None, format: str | None, quality: int
         effort = {"quality": quality} if quality else {"lossless": True, "method": 0, "quality": 0}
         image.save(file, kind, exact=True, icc_profile=icc, **effort)
     else:
-        image.save(file, kind)
+        image.save(file, kind, icc_profile=icc)
     return file.getvalue()
