@@ -89,7 +89,7 @@ class ParquetShard:
                 held, size, end = [], 0, self._rows + self._file.metadata.row_group(group).num_rows
                 for batch in self._batches(group):
                     held.append(self._purify(batch))
-                    size += held[-1].nbytes
+                    size += held[-1].get_total_buffer_size()
                     advance(self._rows / self._file.metadata.num_rows)
                     if size >= _ROW_GROUP_BYTES or self._rows == end:
                         table = pa.Table.from_batches(held)
