@@ -115,6 +115,12 @@ def test_a_list_of_budgets_is_as_strong_as_each_alone(evaluate):
         assert all(not alone[key]["swept"] for key in keys)
 
 
+def test_restarts_on_fewer_images_keep_the_plain_result(evaluate):
+    evaluate("classification", "--rows", "none", "--attacks", "exact:linf:8:3")
+    results = evaluate("classification", "--rows", "none", "--count", "2", "--attacks", "exact:linf:8:3+1")
+    assert [results["none", f"exact:linf:8:3{more}"]["images"] for more in ("", "+1")] == [12, 2]
+
+
 def test_a_transferred_attack_follows_the_surrogate(evaluate):
     """One surrogate is nearly the model. The other reads the colours in reverse, and so misleads."""
     model, options = "model.onnx --mean 0.5 --std 1.1", ["--rows", "iwmf", "--step-draws", "1", "--attacks"]

@@ -63,6 +63,12 @@ def test_the_worst_case_is_taken_for_each_image(results):
     assert "| 3 (0–∞) |" in write_report(results)
 
 
+def test_a_check_on_a_few_images_does_not_shrink_the_worst_case(results):
+    attacked(results, "none", "exact:linf:4", [1, 0, 0, 0, 0, 0, 0, 0])
+    attacked(results, "none", "exact:linf:4+2", [1, 1, 0])
+    assert [(r["value"], r["images"]) for r in records(results) if r["attack"] == "worst:linf:4"] == [(25, 8)]
+
+
 @pytest.mark.parametrize(
     ("attack", "wins", "warns"),
     [("transfer:linf:4", 9, True), ("query:linf:2", 7, True), ("query:linf:4", 6, False), ("query:linf:8", 9, False)],

@@ -97,8 +97,9 @@ class Evaluation:
 
     def run(self, attack: Attack, rows: list[str], step_draws: int, scored_draws: int | None) -> None:
         for row in (row for row in rows if not self.is_done(row, attack)):
-            if attack.restarts is not None:
-                self.run(replace(attack, restarts=None, swept=True, after=None), [row], step_draws, scored_draws)
+            plain = replace(attack, restarts=None, swept=True, after=None)
+            if attack.restarts is not None and self.attacker.stored(row, plain)[0] is None:  # or it has as many or more
+                self.run(plain, [row], step_draws, scored_draws)
             target = self.row(row)
             say(f"{row}: {attack}")
             try:

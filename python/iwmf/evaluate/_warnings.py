@@ -2,11 +2,9 @@
 
 import math
 
-import numpy as np
-
 from ._attack import Attack
 from ._results import CLEAN, Result, Results, is_old, is_too_weak
-from ._worst_case import attacks_in
+from ._worst_case import attacks_in, lead
 
 MUCH = 10  # points of clean error
 FEWEST_FALSE_ACCEPTS = 3  # with none seen, the rate is under 3 in the number of pairs, at 95%
@@ -38,20 +36,20 @@ def unsupported_rate(setup: Result, clean: dict[str, Result]) -> list[str]:
 
 
 def masked_gradients(results: list[Result]) -> list[str]:
-    """An attacker who has less must not do better than exact gradients, by more than one image and two points."""
+    """An attacker who has less must not do better than exact gradients."""
     made, found = attacks_in(results), []
     for exact, own in ((attack, result) for attack, result in made if attack.kind == "exact"):
-        rivals = []
-        for other, result in made:
-            is_weaker = other.kind != "exact" and not other.kind.startswith("auto") and other.size <= exact.size
-            if is_weaker and (other.norm, result["row"]) == (exact.norm, own["row"]):
-                images = min(result["images"], own["images"])
-                theirs, ours = (100 * np.mean(each["wins"][:images]) for each in (result, own))
-                rivals += [(theirs - ours, theirs, ours, other)] if theirs - ours > max(2, 100.1 / images) else []
-        if rivals:
-            _, theirs, ours, other = max(rivals, key=lambda rival: rival[0])
+        leads = {
+            str(other): lead(result, own)
+            for other, result in made
+            if (other.norm, result["row"]) == (exact.norm, own["row"])
+            and other.size <= exact.size
+            and other.kind not in ("exact", "auto", "auto-rand")
+        }
+        if any(leads.values()):
+            rival = max(leads, key=leads.__getitem__)
             found.append(
-                f"Against `{own['row']}`, `{other}` succeeds more often than `{exact}`: {theirs:.0f}% to {ours:.0f}% "
+                f"Against `{own['row']}`, `{rival}` succeeds more often than `{exact}`, by {leads[rival]:.0f} points "
                 "on the same images. The gradients may be masked, so do not trust the exact figures."
             )
     return found

@@ -42,10 +42,19 @@ def attacks_in(results: Iterable[Result]) -> list[tuple[Attack, Result]]:
     return [(Attack.parse(result["attack"]), result) for result in results if "wins" in result]
 
 
-def worst_of(results: list[Result], size: float) -> Point:
-    """Over the images of the strongest attack. More, which only weaker ones tried, would flatter the defence."""
-    strongest = max(results, key=lambda result: (round(np.mean(result["wins"]), 9), result["images"]))
-    worst = torch.zeros(strongest["images"], dtype=torch.double)
+def lead(result: Result, over: Result) -> float:
+    """In points, on the images that both tried. 0 unless it is more than one image and two points."""
+    images = min(result["images"], over["images"])
+    points = 100 * float(np.mean(result["wins"][:images]) - np.mean(over["wins"][:images]))
+    return points if points > max(2, 100.1 / images) else 0
+
+
+def worst_of(results: list[Result], kinds: set[str], size: float) -> Point:
+    """Over the most images that an unbeaten attack of these kinds tried. More would flatter the defence."""
+    strongest = max(results, key=lambda result: np.mean(result["wins"]))
+    own = [result for result in results if result["attack"].partition(":")[0] in kinds]
+    unbeaten = [result["images"] for result in own if not any(lead(other, result) for other in results)]
+    worst = torch.zeros(max(unbeaten, default=strongest["images"]), dtype=torch.double)
     for result in results:
         wins = torch.tensor(result["wins"][: len(worst)], dtype=torch.double)
         worst[: len(wins)] = worst[: len(wins)].maximum(wins)
@@ -63,7 +72,7 @@ def curves_of(results: Iterable[Result]) -> list[Curve]:
         for attacker, own in ({ANY: ALL_KINDS - {"transfer"}} if row == "none" else ATTACKERS).items():
             kinds = ALL_KINDS if attacker == ANY else own | set(BLIND)
             points = [
-                worst_of([result for attack, result in made if attack.kind in kinds and attack.size <= size], size)
+                worst_of([result for attack, result in made if attack.kind in kinds and attack.size <= size], own, size)
                 for size in sorted({attack.size for attack, _ in made if attack.kind in own})
             ]
             curves += [Curve(row, attacker, norm, points)] if points else []
