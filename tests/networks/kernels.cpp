@@ -89,6 +89,17 @@ TEST_CASE("strided and 1 x 1 convolutions match a naive one") {
   }
 }
 
+TEST_CASE("the product takes any number of rows") {
+  const ConvSpec spec = with_weights({.in = 3, .out = 17, .kernel = 1, .padding = 0});
+  for (std::size_t rows = 1; rows <= 21; ++rows) {
+    const auto image = support::random_image<double>({1, rows, 3}, 3, -1, 1);
+    on_every_instruction_set([&](Rig& rig) {
+      const cpu::Tensor input = rig.load(image);
+      rig.check(rig.pass.convolve(rig.pack(spec, 1), {.tensor = &input}, {}), naive::convolve(image, spec));
+    });
+  }
+}
+
 TEST_CASE("the fused steps before and after a convolution match them done one by one") {
   const bool upsample = GENERATE(false, true);
   const auto first = support::random_image<double>({5, 9, 10}, 3, -1, 3);

@@ -5,6 +5,7 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <iwmf/core/each_value.hpp>
 #include <iwmf/core/error.hpp>
 #include <iwmf/core/simd.hpp>
 #include <iwmf/core/xtensor.hpp>
@@ -75,13 +76,7 @@ Image<T> only_image(Batch<T> batch) {
 
 template <class T>
 void scale(Batch<T>& batch, T factor) {
-  constexpr std::size_t block = 16;  // of a fixed length, which is vectorised at -O2
-  T* const values = batch.data();
-  std::size_t i = 0;
-  for (; i + block <= batch.size(); i += block) {
-    for (std::size_t j = 0; j < block; ++j) values[i + j] *= factor;
-  }
-  for (; i < batch.size(); ++i) values[i] *= factor;
+  change_each(batch, [factor](T value) { return factor * value; });
 }
 
 /// The index of the first value that is NaN or outside [low, high], or the size if there is none.

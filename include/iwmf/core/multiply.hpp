@@ -64,14 +64,17 @@ IWMF_DETAIL_KERNEL void multiply(const MultiplyJob& job) {
   // The next panel lies after this one. Fetching it is spread over all the passes through this one.
   auto ahead = reinterpret_cast<std::uintptr_t>(job.panel + job.depth * job.width);
   const std::size_t step = job.width * sizeof(float) / ((job.row_count + 5) / 6);
-  std::size_t row = 0;
-  // Eight rows left go faster as 4 + 4 than as 6 + 2.
-  for (; row + 6 <= job.row_count && row + 8 != job.row_count; row += 6) {
-    multiply_rows<Isa, 6, Vectors>(job, row, ahead, step);
+  // Fewer than four rows wait for their own sums, so the last rows are shared evenly: 21 is 6 + 6 + 5 + 4.
+  for (std::size_t row = 0; row < job.row_count;) {
+    const std::size_t left = job.row_count - row;
+    const std::size_t rows = left == 2 ? 1 : left <= 6 ? left : left <= 8 ? 4 : left <= 10 || left == 13 ? 5 : 6;
+    if (rows == 6) multiply_rows<Isa, 6, Vectors>(job, row, ahead, step);
+    if (rows == 5) multiply_rows<Isa, 5, Vectors>(job, row, ahead, step);
+    if (rows == 4) multiply_rows<Isa, 4, Vectors>(job, row, ahead, step);
+    if (rows == 3) multiply_rows<Isa, 3, Vectors>(job, row, ahead, step);
+    if (rows == 1) multiply_rows<Isa, 1, Vectors>(job, row, ahead, step);
+    row += rows;
   }
-  for (; row + 4 <= job.row_count; row += 4) multiply_rows<Isa, 4, Vectors>(job, row, ahead, step);
-  for (; row + 2 <= job.row_count; row += 2) multiply_rows<Isa, 2, Vectors>(job, row, ahead, step);
-  if (row < job.row_count) multiply_rows<Isa, 1, Vectors>(job, row, ahead, step);
 }
 
 }  // namespace iwmf::detail::cpu

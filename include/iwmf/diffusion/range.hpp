@@ -8,14 +8,14 @@ namespace iwmf {
 /// From [0, 1] to [-1, 1].
 template <class T, std::size_t Rank>
 xt::xtensor<T, Rank> to_network_range(xt::xtensor<T, Rank> images) {
-  for (T& value : images.storage()) value = 2 * value - 1;
+  detail::change_each(images, [](T value) { return 2 * value - 1; });
   return images;
 }
 
 /// From [-1, 1] to [0, 1], clamped.
 template <class T, std::size_t Rank>
 xt::xtensor<T, Rank> to_image_range(xt::xtensor<T, Rank> values) {
-  for (T& value : values.storage()) value = std::clamp<T>((value + 1) / 2, 0, 1);
+  detail::change_each(values, [](T value) { return detail::clamped_to_unit((value + 1) / 2); });
   return values;
 }
 

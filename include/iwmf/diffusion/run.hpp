@@ -59,7 +59,7 @@ class Run {
     for_each_row(x, [&, scale = static_cast<T>(deviation)](std::span<T> row, NoiseAddress address) {
       std::vector<T> z(row.size());
       draw_row<T>(z, address, step);
-      for (std::size_t i = 0; i < row.size(); ++i) row[i] += scale * z[i];
+      change_each(row, z, [scale](T value, T noise) { return value + scale * noise; });
     });
   }
 

@@ -18,6 +18,17 @@ struct Level {
   [[nodiscard]] T clean_estimate(T x, T epsilon) const { return (x - noise * epsilon) / signal; }
 };
 
+/// The network's estimate of the clean image, from one call. `noisy` is that image plus the timestep's noise.
+template <ScoreNetwork N, class T>
+Batch<T> denoised(const N& network, Batch<T> noisy, int timestep, Run& run) {
+  const Level<T> level(network.schedule(), timestep);
+  change_each(noisy, [level](T value) { return level.signal * value; });
+  Prediction<T> prediction;
+  run.predict(network, noisy, timestep, prediction);
+  change_each(noisy, prediction.noise, [level](T x, T epsilon) { return level.clean_estimate(x, epsilon); });
+  return noisy;
+}
+
 /// Derived::walk(x, run) takes x from the first timestep to the clean state. Everything is in [-1, 1], unclamped.
 template <class Derived, ScoreNetwork N>
 class Sampler {

@@ -95,9 +95,8 @@ void convert_to_noise(PredictionType type, const Schedule& schedule, int t, cons
   const double signal = std::sqrt(schedule.alpha_bar(t));
   const double noise = std::sqrt(1 - schedule.alpha_bar(t));
   const auto mix = [&](double of_x, double of_output) {
-    for (std::size_t i = 0; i < x.size(); ++i) {
-      output.data()[i] = static_cast<T>(of_x * double{x.data()[i]} + of_output * double{output.data()[i]});
-    }
+    change_each(output, x,
+                [=](double given, double value) { return static_cast<T>(of_x * value + of_output * given); });
   };
   if (type == PredictionType::clean) mix(1 / noise, -signal / noise);
   if (type == PredictionType::velocity) mix(noise, signal);

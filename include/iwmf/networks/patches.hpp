@@ -2,21 +2,24 @@
 // Folding each patch of pixels into one pixel's channels, as PyTorch's pixel_unshuffle does, and back.
 
 #include <iwmf/core/image.hpp>
+#include <vector>
 
 namespace iwmf::detail {
 
 /// Calls `visit(place in the image batch, place in the folded one)` for each value.
 template <class Visit>
-void for_each_folded(const std::array<std::size_t, 4>& shape, std::size_t side, const Visit& visit) {
+void for_each_folded(const std::array<std::size_t, 4>& shape, std::size_t side, Visit visit) {
   const auto [count, height, width, channels] = shape;
-  const std::size_t area = side * side;
+  std::vector<std::size_t> offsets;  // from a patch's corner, in the order of its folded channels
+  for (std::size_t c = 0; c < channels; ++c) {
+    for (std::size_t pixel = 0; pixel < side * side; ++pixel)
+      offsets.push_back((pixel / side * width + pixel % side) * channels + c);
+  }
   std::size_t place = 0;
-  for (std::size_t row = 0; row < count * height; ++row) {
-    std::size_t patch = row / side * width * channels * side + row % side * side;
-    for (std::size_t left = 0; left < width; left += side, patch += channels * area) {
-      for (std::size_t x = 0; x < side; ++x) {
-        for (std::size_t c = 0; c < channels; ++c) visit(place++, patch + c * area + x);
-      }
+  for (std::size_t top = 0; top < count * height; top += side) {
+    for (std::size_t left = 0; left < width; left += side) {
+      const std::size_t corner = (top * width + left) * channels;
+      for (const std::size_t offset : offsets) visit(corner + offset, place++);
     }
   }
 }

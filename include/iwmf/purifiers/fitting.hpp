@@ -63,7 +63,7 @@ class Fitting {
         }
       }
     }
-    for (T& value : result.storage()) value = std::clamp<T>(value, 0, 1);
+    change_each(result, [](T value) { return clamped_to_unit(value); });
     return result;
   }
 

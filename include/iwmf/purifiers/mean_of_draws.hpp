@@ -21,8 +21,7 @@ auto mean_of(int draws, const RunOptions& options, std::size_t calls, const Draw
   using T = typename decltype(mean)::value_type;
   for (std::size_t count = 2; count <= static_cast<std::size_t>(draws); ++count) {
     const auto next = draw(call.part(Branch::draw, count - 1));
-    for (std::size_t i = 0; i < mean.size(); ++i)
-      mean.data()[i] += (next.data()[i] - mean.data()[i]) / static_cast<T>(count);
+    change_each(mean, next, [n = static_cast<T>(count)](T old, T value) { return old + (value - old) / n; });
   }
   return mean;
 }

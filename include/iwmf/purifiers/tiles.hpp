@@ -71,7 +71,10 @@ struct Piece {
     const T* from = tile.data();
     for_each_row(image_shape(whole), [&](std::size_t at, std::size_t y) {
       const auto down = static_cast<T>(rows.weight(y));
-      for (const T weight : across) whole.data()[at++] += down * weight * *from++;
+      for_each_index(across.size(), [down, from, to = whole.data() + at, weights = across.data()](std::size_t i) {
+        to[i] += down * weights[i] * from[i];
+      });
+      from += across.size();
     });
   }
 };

@@ -48,6 +48,10 @@ class Pass {
  private:
   static void copy_pixels(const float* from, std::size_t from_stride, float* to, std::size_t to_stride,
                           const Tensor& shape) {
+    if (from_stride == to_stride) {
+      std::copy_n(from, shape.width * from_stride, to);
+      return;
+    }
     for (std::size_t c = 0; c < shape.channels; ++c) {
       for (std::size_t x = 0; x < shape.width; ++x) to[x * to_stride + c] = from[x * from_stride + c];
     }
@@ -62,7 +66,8 @@ class Pass {
     const float share = 1 / static_cast<float>(side * side);
     work_.team.for_each(result.count * result.height, [&](std::size_t row, std::size_t member) {
       float* patch = patches.get() + member * side * row_stride;
-      view.read(row / result.height, {row % result.height * side, 0, side, columns}, patch, row_stride);
+      view.read(row / result.height, {row % result.height * side, 0, side, columns}, patch, row_stride, 0,
+                view.pixel_stride);
       float* out = result.image(0) + row * result.width * result.pixel_stride;
       std::fill_n(out, result.width * result.pixel_stride, 0.0F);
       for (std::size_t pixel = 0; pixel < side * columns; ++pixel, patch += view.pixel_stride) {

@@ -30,14 +30,13 @@ struct Blocking {
     const std::size_t tiles = tile == 1 ? 96 : tile == 6 ? 12 : 24;
     const std::size_t columns = tile == 1 ? 24 : 6;
     tile_columns = across <= columns * 4 / 3 ? across : columns;
-    tile_rows = ceil_div(down, ceil_div(down, std::max<std::size_t>(1, tiles / tile_columns)));
+    tile_rows = ceil_div(down, ceil_div(down, ceil_div(tiles, tile_columns)));
     blocks_across = ceil_div(across, tile_columns);
     image_blocks = ceil_div(down, tile_rows) * blocks_across;
     blocks = result.count * image_blocks;
 
     // Weights that do not stay in the cache must serve more tiles each time they are read.
-    constexpr std::size_t cached_weights = 500'000;
-    const std::size_t wanted = tile != 1 && conv.weights.size() > cached_weights ? 48 : tiles;
+    const std::size_t wanted = tile != 1 && !conv.stays_in_cache() ? 48 : tiles;
     group_blocks =
         std::clamp<std::size_t>((wanted + block_tiles() / 2) / block_tiles(), 1, most_group_tiles / block_tiles());
     group_blocks = ceil_div(blocks, groups());  // evens them out

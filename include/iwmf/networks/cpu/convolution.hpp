@@ -26,7 +26,9 @@ class Convolution {
     const std::size_t groups = cut_.groups();
     const std::size_t panels = ceil_div(conv_.out, work_.kernels.panel_width);
     // With too few groups to keep the threads busy, prepare them all first and share out the panels.
-    const bool by_panel = team.size() > 1 && panels > 1 && groups < 4 * team.size();
+    // That moves the operands between caches, which costs more than every thread reading a few weights.
+    const bool even = groups % team.size() == 0 && conv_.stays_in_cache();
+    const bool by_panel = team.size() > 1 && panels > 1 && groups < 4 * team.size() && !even;
     const std::size_t member_size = patch_size_ + products_size_;
     const auto members = work_.scratch.borrow(team.size() * member_size);
     const auto operands = work_.scratch.borrow((by_panel ? groups : team.size()) * operand_size_);
@@ -36,8 +38,13 @@ class Convolution {
     const auto operand = [&](std::size_t slot) { return operands.get() + slot * operand_size_; };
 
     if (by_panel) {
-      team.for_each(cut_.blocks, [&](std::size_t block, std::size_t member) {
-        prepare(block, patch(member), operand(block / cut_.group_blocks));
+      // A few blocks do not share out evenly, so each is cut into slices of whole cache lines of channels.
+      const std::size_t slice = round_up(ceil_div(input_.pixel_stride, team.size()), 16);
+      team.for_each(cut_.blocks * ceil_div(input_.pixel_stride, slice), [&](std::size_t task, std::size_t member) {
+        const std::size_t block = task % cut_.blocks;
+        const std::size_t first = task / cut_.blocks * slice;
+        prepare(block, patch(member), operand(block / cut_.group_blocks), first,
+                std::min(first + slice, input_.pixel_stride));
       });
       team.for_each(groups * panels, [&](std::size_t task, std::size_t member) {
         complete(task % groups, task / groups, task / groups + 1, operand(task % groups), patch(member) + patch_size_);
@@ -45,7 +52,7 @@ class Convolution {
     } else {
       team.for_each(groups, [&](std::size_t group, std::size_t member) {
         for (std::size_t block = cut_.group_begin(group); block < cut_.group_end(group); ++block) {
-          prepare(block, patch(member), operand(member));
+          prepare(block, patch(member), operand(member), 0, input_.pixel_stride);
         }
         complete(group, 0, panels, operand(member), patch(member) + patch_size_);
       });
@@ -77,18 +84,18 @@ class Convolution {
     return index % cut_.group_blocks * (direct() ? patch_size_ : cut_.block_tiles() * input_.pixel_stride);
   }
 
-  /// Puts a block's input into the left operand of the multiplication.
-  void prepare(std::size_t index, float* patch, float* operand) const {
+  /// Puts some channels of a block's input into the left operand of the multiplication.
+  void prepare(std::size_t index, float* patch, float* operand, std::size_t first, std::size_t end) const {
     const Block block = cut_.block(index);
     const Rectangle area{block.pixels.top * conv_.stride - conv_.padding,
                          block.pixels.left * conv_.stride - conv_.padding, input_span(block.tile_rows),
                          input_span(block.tile_columns)};
     operand += operand_offset(index);
-    input_.read(block.image, area, direct() ? operand : patch, patch_stride_);
+    input_.read(block.image, area, direct() ? operand : patch, patch_stride_, first, end);
     if (direct()) return;
     work_.kernels.for_tile(conv_.tile)
-        .transform_patch(
-            {patch, input_.pixel_stride, patch_stride_, block.tile_rows, block.tile_columns, operand, operand_stride_});
+        .transform_patch({patch + first, end - first, input_.pixel_stride, patch_stride_, block.tile_rows,
+                          block.tile_columns, operand + first, operand_stride_});
   }
 
   /// Multiplies a group by some panels of the weights, and writes those channels of the result.

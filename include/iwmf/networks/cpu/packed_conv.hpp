@@ -63,6 +63,8 @@ struct PackedConv {
     });
   }
 
+  [[nodiscard]] bool stays_in_cache() const { return weights.size() <= 500'000; }
+
   /// The weights of the panel that starts at this output channel.
   [[nodiscard]] float* panel(std::size_t channel) const { return weights.data() + channel * positions * depth; }
 };
