@@ -16,6 +16,7 @@ from iwmf.evaluate._square import search_squares
 from iwmf.evaluate._tasks import Classification
 from iwmf_evaluate.blind_attacks import OneCase, square
 from pyautoattack.square import SquareAttack
+from scipy.ndimage import gaussian_filter
 from torch import nn
 
 SHAPE = (3, 16, 16)
@@ -64,6 +65,15 @@ def test_the_optimum_of_a_linear_model_is_reached(text):
     knows = attack.kind in ("exact", "bpda")
     ours = attack_knowingly(attack, task, 4, Defence(), 1)[0] if knows else attack_blindly(attack, task, 4, 0)
     assert gain(task, ours) == pytest.approx(float(attack.epsilon / 0.1 * layer.weight.diff(dim=0).abs().sum()), 0.01)
+
+
+def test_the_grey_step_follows_the_blurred_gradient_in_every_channel():
+    task = task_of(nn.Sequential(nn.Flatten(), layer := nn.Linear(768, 2)), 4)
+    change = attack_blindly(Attack.parse("grey:linf:8"), task, 4, 0) - task.images[:4]
+    towards_one = gaussian_filter(layer.weight.detach().diff(dim=0).view(3, 16, 16).sum(0), 1, truncate=3)
+    expected = (1 - 2 * task.labels[:4]).view(-1, 1, 1, 1) * torch.tensor(towards_one).sign() * 8 / 255
+    unclipped = ((task.images[:4] - 0.5).abs() < 0.45)[..., 3:-3, 3:-3]
+    assert (change - expected)[..., 3:-3, 3:-3][unclipped].abs().max() < 1e-6
 
 
 @pytest.mark.parametrize(("text", "count"), [("square:linf:4:300", 24), ("square:l2:0.6:150", 12)])
@@ -124,4 +134,4 @@ def test_rounded_attacks_keep_their_budget(text):
 
 def test_lists_of_attacks():
     assert list(map(str, parse_attacks("exact:l2:2,.5:9+1"))) == ["exact:l2:0.5:9+1", "exact:l2:2:9+1"]
-    assert [attack.kind for attack in parse_attacks("blind:linf:1,2")[::2]] == ["fgsm", "pgd", "apgd", "square"]
+    assert [attack.kind for attack in parse_attacks("blind:linf:1,2")[::2]] == ["fgsm", "pgd", "apgd", "square", "grey"]

@@ -8,7 +8,7 @@ import torch
 from ._errors import EvaluationError
 
 # Each kind, with its steps. Those that climb stop sooner, when their curve is flat.
-BLIND = {"fgsm": 1, "pgd": 20, "apgd": 50, "square": 2000}
+BLIND = {"fgsm": 1, "pgd": 20, "apgd": 50, "square": 2000, "grey": 1}
 KNOWING = {"bpda": 200, "exact": 200, "transfer": 200, "query": 2000, "auto": 100, "auto-rand": 100}
 CLIMBING = ("bpda", "exact", "transfer")
 NUMBER = r"\d*\.?\d+"

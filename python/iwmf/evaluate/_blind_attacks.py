@@ -3,6 +3,7 @@
 import torch
 
 from ._attack import Attack
+from ._filters import Blur
 from ._knowing_attacks import unit
 from ._square import search_squares
 from ._tasks import Task
@@ -30,6 +31,14 @@ def projected_gradients(attack: Attack, task: Task, cases: torch.Tensor) -> torc
     return attacked
 
 
+def grey_step(attack: Attack, task: Task, cases: torch.Tensor) -> torch.Tensor:
+    """FGSM in brightness alone, on a blurred gradient. Purifiers keep such a change, and it has no colour noise."""
+    x = task.images[cases].requires_grad_()
+    (gradient,) = torch.autograd.grad(task.loss(x, cases).sum(), x)
+    smooth = Blur(1).differentiable(x)[0](gradient.sum(1, keepdim=True).expand_as(x))
+    return attack.projected(x + attack.epsilon * (smooth.sign() if attack.norm == "linf" else unit(smooth)), x).detach()
+
+
 def auto_projected_gradients(attack: Attack, task: Task, cases: torch.Tensor) -> torch.Tensor:
     """AutoAttack's APGD on cross-entropy, at its highest loss. In this mode it keeps the batch in order."""
     from pyautoattack.autopgd_base import APGDAttack
@@ -48,6 +57,8 @@ def attack_cases(attack: Attack, task: Task, cases: torch.Tensor, earlier: torch
             attacked = search_squares(attack, images, lambda x: task.margins(task.model.outputs(x), cases, 0), earlier)
         case "square", _:
             attacked = square_in_l2(attack, task, cases)
+        case "grey", _:
+            attacked = grey_step(attack, task, cases)
         case "apgd", _:
             attacked = auto_projected_gradients(attack, task, cases)
         case _:

@@ -15,7 +15,14 @@ from ._worst_case import ANY, ATTACKERS, attacks_in, curves_of
 
 SUCCESS = {"impersonation": "Impostors accepted", "dodging": "Not recognised", "classification": "Wrong answers"}
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # Okabe and Ito's, for the colour-blind
-KINDS = {"fgsm": "FGSM", "pgd": "PGD", "apgd": "Auto-PGD", "square": "Square", "query": "Square, on the guard"}
+KINDS = {
+    "fgsm": "FGSM",
+    "grey": "Grey FGSM",
+    "pgd": "PGD",
+    "apgd": "Auto-PGD",
+    "square": "Square",
+    "query": "Square, on the guard",
+}
 KINDS |= {"transfer": "Transferred", "bpda": "BPDA", "exact": "Exact gradients"}
 LINES = dict(zip(ATTACKERS, ("-", "--", ":"), strict=True))
 
