@@ -46,7 +46,7 @@ def certify(
     Args:
         image: As a `Purifier` takes it, without alpha.
         decide: Your model. It gets each draw in the image's own type and layout, and returns one label.
-        sigma: The noise, with pixels from 0 to 1. More allows a larger radius, and harms the draws more.
+        sigma: The noise, with pixels from 0 to 1 (0.25). More allows a larger radius, and harms the draws more.
         draws: Those that are counted. More allow a larger radius.
         selection_draws: Those that choose the answer first.
         alpha: The chance that the certificate is wrong.

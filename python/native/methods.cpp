@@ -76,7 +76,7 @@ Returned<T> purify(const Method& method, const Given<T, 4>& images, const iwmf::
 template <class T>
 auto certify(const Network& network, const Given<T, 3>& image, nb::handle decide, std::optional<double> sigma,
              const iwmf::CertifySettings& settings, const iwmf::RunOptions& given) {
-  const iwmf::OneShot denoiser(network, {.sigma = sigma.value_or(iwmf::OneShotSettings().sigma)});
+  const iwmf::OneShot denoiser(network, {.sigma = sigma.value_or(iwmf::OneShotSettings::paper().sigma)});
   const auto ask = [decide](const iwmf::Image<float>& draw) {
     return with_gil([&] { return nb::cast<std::size_t>(decide(Result<T>(draw).to_numpy())); });
   };

@@ -66,11 +66,14 @@ int main(int argc, char** argv) {
   const iwmf::InstructionSet set = bench::instruction_set_named(argv[2]);
   const ProfiledBackend backend(set, 0);
   std::vector<float> time;
+  std::size_t patch = 1;
   const auto model = bench::build_model(argv[1], [&](const auto& config, const auto& reader) {
     time = iwmf::detail::timestep_features(config, 50);
+    patch = config.patch;
     return iwmf::detail::UnetModel(config, reader, backend);
   });
-  const auto x = support::random_batch(std::stoul(argv[3]), {std::stoul(argv[4]), std::stoul(argv[4]), 3});
+  const std::size_t side = std::stoul(argv[4]);
+  const auto x = iwmf::detail::folded(support::random_batch(std::stoul(argv[3]), {side, side, 3}), patch);
   iwmf::Context context(argc > 5 ? std::stoul(argv[5]) : 0);
   const auto profile = [&](const cpu::Kernels& kernels) {
     ProfiledBackend::Pass pass(kernels, context);

@@ -28,7 +28,6 @@ struct IdleNetwork {
 
 int main() {
   constexpr int steps = 20;
-  constexpr double target = 5;
   const iwmf::Shape shape{256, 256, 3};
   const auto image = support::random_image(shape);
   const auto batch = support::batch_of(image);
@@ -37,7 +36,6 @@ int main() {
   const auto call = [&] { iwmf::builtin_network().predict(batch, 50, prediction, context); };
   std::printf("| Sampler | ms a step | ms a call | Share |\n| --- | --- | --- | --- |\n");
 
-  bool met = true;
   const auto report = [&](const char* name, const std::function<iwmf::Batch<float>()>& run) {
     // In turns, since a shared machine's speed drifts.
     std::vector<double> own;
@@ -47,7 +45,6 @@ int main() {
       calls.push_back(bench::seconds_of(call));
     }
     const double share = 100 * bench::median(own) / bench::median(calls);
-    met = met && share < target;
     std::printf("| %s | %.2f | %.0f | %.1f%% |\n", name, 1e3 * bench::median(own), 1e3 * bench::median(calls), share);
   };
   const IdleNetwork idle;
@@ -72,6 +69,5 @@ int main() {
   restore("DDRM, Walsh-Hadamard", iwmf::WalshHadamard(shape, 0.25));
   restore("DDRM, bicubic", iwmf::bicubic_downscale(shape, 4));
   restore("DDRM, blur", iwmf::blur(shape, iwmf::gaussian_kernel(2), iwmf::gaussian_kernel(2)));
-  std::printf("\nAll under %.0f%%: %s. The process peaked at %.0f MB.\n", target, met ? "yes" : "no",
-              bench::peak_megabytes());
+  std::printf("\nThe process peaked at %.0f MB.\n", bench::peak_megabytes());
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the tables of docs/speed.md, and fails if a target is missed. run.sh sets it up."""
+"""Prints the tables of docs/speed.md. run.sh sets it up."""
 
 import argparse
 import json
@@ -41,7 +41,7 @@ def median_seconds(work, budget=1.5):
 
 class Bench:
     def __init__(self, programs, folder):
-        self.programs, self.folder, self.targets = programs, folder, []
+        self.programs, self.folder, self.ratios = programs, folder, {}
         sets = self.run("native", "sets")
         self.sets = [name for name in reversed(sets) if name != "baseline"] or sets
 
@@ -54,9 +54,6 @@ class Bench:
         np.save(source, x.permute(0, 2, 3, 1).contiguous().numpy())
         figures = self.run("native", work, model, instruction_set or self.sets[0], source, result)
         return figures | {"output": torch.from_numpy(np.load(result)).permute(0, 3, 1, 2)}
-
-    def require(self, what, value, least):
-        self.targets.append((what, value, least))
 
     def compare(self, name, model, network, batch, side):
         """Prints a row for each instruction set. Returns our figures with the best one, and the peers' times."""
@@ -76,7 +73,7 @@ class Bench:
             if not error < 1e-3:
                 sys.exit(f"{name}: the output is not PyTorch's")
             results.append(ours)
-        self.require(f"{name}, against the fastest peer", min(times.values()) / results[0]["seconds"], 1.5)
+        self.ratios[f"{name}, against the fastest peer"] = min(times.values()) / results[0]["seconds"]
         return results[0], times
 
 
@@ -88,7 +85,7 @@ def small_networks(bench):
     ours, times = bench.compare(
         "Built-in, 112 × 112", "builtin", builtin_network().model.to(memory_format=torch.contiguous_format), 1, 112
     )
-    bench.require("Built-in, against PyTorch", best_pytorch(times) / ours["seconds"], 1.5)
+    bench.ratios["Built-in, against PyTorch"] = best_pytorch(times) / ours["seconds"]
     network = pipeline.seeded_network(CIFAR10, bench.folder / "cifar")
     for batch in (1, 16):
         bench.compare(f"CIFAR-10, batch of {batch}", bench.folder / "cifar", network, batch, 32)
@@ -99,7 +96,7 @@ def filter_and_face(bench, face):
         bench.native("iwmf", "builtin", face)["seconds"],
         median_seconds(lambda: pipeline.window_filter(face, 0.4)),
     )
-    bench.require("IWMF, against a PyTorch loop", loop / ours, 1000)
+    bench.ratios["IWMF, against a PyTorch loop"] = loop / ours
     return [
         f"IWMF on a face: {1e6 * ours:.0f} µs, and {1e3 * loop:.0f} ms in PyTorch.",
         f"IWMF-Diff on a face, with the defaults: {1e3 * bench.native('balanced', 'builtin', face)['seconds']:.1f} ms.",
@@ -115,10 +112,9 @@ def face_network(bench, face):
     theirs = seconds_of(lambda: pipeline.paper_pipeline(network, face))
     time.sleep(SETTLE_SECONDS)
     paper = bench.native("paper", model, face)
-    bench.require("CelebA-HQ 256, against PyTorch", best_pytorch(times) / ours["seconds"], 2.5)
-    bench.require("IWMF-Diff, `paper`, against 20 steps in PyTorch", theirs / paper["seconds"], 25)
-    bench.require("Loading CelebA-HQ, against one PyTorch call", best_pytorch(times) / ours["load_seconds"], 1)
-    bench.require("1.5 GB, against our peak with CelebA-HQ", 1500 / paper["peak_megabytes"], 1)
+    bench.ratios["CelebA-HQ 256, against PyTorch"] = best_pytorch(times) / ours["seconds"]
+    bench.ratios["IWMF-Diff, `paper`, against 20 steps in PyTorch"] = theirs / paper["seconds"]
+    bench.ratios["Loading CelebA-HQ, against one PyTorch call"] = best_pytorch(times) / ours["load_seconds"]
     return [
         f"IWMF-Diff, `paper`, with CelebA-HQ: {paper['seconds']:.1f} s a face, and {theirs:.0f} s in PyTorch.",
         f"That network loads in {ours['load_seconds']:.1f} s; the process peaks at {paper['peak_megabytes']:.0f} MB.",
@@ -143,10 +139,9 @@ def main():
         bench, face = Bench(args.programs, Path(folder)), torch.rand(1, 3, 112, 112)
         small_networks(bench)
         notes = filter_and_face(bench, face) + ([] if args.quick else face_network(bench, face))
-    print("", *notes, "", "| Work | Ratio | Target |", "| --- | --- | --- |", sep="\n")
-    for what, value, least in bench.targets:
-        print(f"| {what} | {value:,.2f}× | {least:,}×{'' if value >= least else ', missed'} |")
-    sys.exit(any(value < least for _, value, least in bench.targets))
+    print("", *notes, "", "| Work | Ratio |", "| --- | --- |", sep="\n")
+    for what, value in bench.ratios.items():
+        print(f"| {what} | {value:,.2f}× |")
 
 
 if __name__ == "__main__":

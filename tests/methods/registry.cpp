@@ -73,7 +73,7 @@ TEST_CASE("a wrong request is refused before any model is opened, and the messag
   const std::vector<std::pair<iwmf::MethodRequest, std::string>> mistakes{
       {{"blur"}, "method must be iwmf-diff, iwmf,"},
       {{"iwmf,"}, "but is ''"},
-      {{"", "weak"}, "preset must be balanced, strong or paper, but is 'weak'"},
+      {{"", "weak"}, "preset must be balanced, strong, fast or paper, but is 'weak'"},
       {{"iwmf", "", {{"sigma", "1"}}}, "sigma is not used by method iwmf, which takes lambda, window or positions"},
       {{"", "", {{"", "1"}}}, "is not used"},
       {{"", "", {{"sigma", "0,1"}}}, "sigma must be a number, but is '0,1'"},
@@ -134,6 +134,15 @@ TEST_CASE("without noise to remove, the network is not called") {
 }
 
 TEST_CASE("without settings a walking purifier is balanced, and with empty ones it takes every timestep") {
-  CHECK(iwmf::DiffPure(network).network_calls({8, 8}) == 12);
+  CHECK(iwmf::DiffPure(network).network_calls({8, 8}) == 8);
   CHECK(iwmf::DiffPure(network, {}).network_calls({8, 8}) == 100);
+}
+
+TEST_CASE("the fast preset makes one network call, or none") {
+  for (const iwmf::MethodInfo& method : iwmf::methods()) {
+    if (method.need == iwmf::ModelNeed::folder) continue;
+    INFO(method.name);
+    CHECK(iwmf::make_purifier(method.name, "fast", {}, network).network_calls({8, 8}) ==
+          (method.need == iwmf::ModelNeed::network ? 1 : 0));
+  }
 }

@@ -86,6 +86,18 @@ TEST_CASE("DiffPure's paper preset follows the kind of network") {
   CHECK(iwmf::DiffPureSettings::paper({.size = iwmf::Size{32, 32}}).strength == 0.1);
 }
 
+TEST_CASE("IWMF-Diff's single step is DDRM's") {
+  constexpr double sigma = 0.1;
+  const auto noise = [](const iwmf::NoiseAddress& address) { return std::sin(static_cast<double>(address.position)); };
+  const auto image = support::random_image({5, 7, 3});
+  auto noisy = image;
+  for (std::size_t i = 0; i < noisy.size(); ++i) noisy.data()[i] += static_cast<float>(sigma * noise({0, 0, 0, i}));
+  const iwmf::Ddrm ddrm(gaussian_network(), {.sigma = sigma, .timesteps = {iwmf::Schedule().first_timestep_with(0.2)}});
+  const iwmf::IwmfDiff purify(gaussian_network(), {.lambda = 0, .sigma = sigma, .steps = 1, .draws = 1});
+  CHECK(support::largest_difference(purify(image, {.noise = noise}),
+                                    ddrm.restore(iwmf::Identity({5, 7, 3}), noisy, {.noise = noise})) < 1e-6);
+}
+
 TEST_CASE("a preset adds the same noise on any schedule") {
   const auto noise = [](const iwmf::Schedule& schedule) {
     const auto settings = iwmf::DiffPureSettings::balanced(schedule);

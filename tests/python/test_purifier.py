@@ -47,7 +47,7 @@ def test_settings_are_the_record_of_the_command():
     assert (chain["stages"][1]["variant"], chain["draws"]) == ("ode", 2)
 
 
-@pytest.mark.parametrize("preset", ["balanced", "strong", "paper"])
+@pytest.mark.parametrize("preset", ["balanced", "strong", "fast", "paper"])
 @pytest.mark.parametrize("method", WITHOUT_A_FOLDER)
 def test_settings_make_the_same_purifier_again(method, preset):
     model = {} if method == "iwmf" else {"model": lambda x, t: x * 0.5}
@@ -74,7 +74,7 @@ def test_repr_is_code_for_an_equal_purifier():
         ({"method": "blur"}, "method must be iwmf-diff, iwmf, .* but is 'blur'"),
         ({"method": ""}, "method must be a name"),
         ({"method": np.zeros((8, 8))}, "method must be a name"),
-        ({"preset": "weak"}, "balanced, strong or paper"),
+        ({"preset": "weak"}, "balanced, strong, fast or paper"),
         ({"sigmaa": 1}, "sigmaa is not used .* takes lambda_, window"),
         ({"lambda_": -1}, "lambda_ must be between"),
         ({"sigma": float("nan")}, "sigma must be a number"),

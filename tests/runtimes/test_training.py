@@ -70,8 +70,8 @@ def test_a_patch_unet_trains_in_two_runs_and_opens(train, purified, face, tmp_pa
     command = [Path(sys.executable).with_name("iwmf-train-patch"), "--faces", faces, "--photos", faces, "-o", model]
     steps = []
     for options in (["--pause-after", "0.1"], []):
-        subprocess.run([sys.executable, *command, "--minutes", "0.4", "--replays", "2", *options], check=True)
-        steps.append(torch.load(model / "checkpoint.pt")["steps"])
+        subprocess.run([sys.executable, *command, "--minutes", "0.4", *options], check=True)
+        steps.append(torch.load(model / "checkpoint.pt")["step"])
     assert 0 < steps[0] < steps[1]
     noise = 0.06  # it must remove more than half of this
     assert error(purified(face, "--model", model, "--method", "one-shot", "--sigma", str(noise)), face) < noise / 2

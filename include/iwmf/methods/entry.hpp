@@ -33,6 +33,12 @@ Settings preset_named(std::string_view name, const Schedule& schedule = {}, cons
       return Settings::paper();
     }
   }
+  // A method has no fast() when its balanced() makes one call at most.
+  if constexpr (requires { Settings::fast(schedule); }) {
+    if (name == "fast") return Settings::fast(schedule);
+  } else if constexpr (requires { Settings::fast(); }) {
+    if (name == "fast") return Settings::fast();
+  }
   if constexpr (requires { Settings::balanced(schedule); }) {
     return name == "strong" ? Settings::strong(schedule) : Settings::balanced(schedule);
   } else {

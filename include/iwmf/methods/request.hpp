@@ -8,7 +8,7 @@
 namespace iwmf {
 
 /// The first is the default.
-inline constexpr std::array<std::string_view, 3> preset_names{"balanced", "strong", "paper"};
+inline constexpr std::array<std::string_view, 4> preset_names{"balanced", "strong", "fast", "paper"};
 
 struct MethodInfo {
   std::string name, help;

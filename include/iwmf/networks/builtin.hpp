@@ -24,7 +24,8 @@ inline Unet builtin_network(const UnetOptions& options) {
 /// A small diffusion model of faces and photos, for any image size. It is unpacked once, on first use.
 inline Unet builtin_network() { return detail::once<detail::make_builtin_network>(); }
 
-/// Its weights, for another framework: row-major, under the names of diffusers' UNet2DModel.
+/// Its weights, for another framework: row-major, under their names in a model folder. docs/model-card.md has the
+/// shape.
 inline std::map<std::string, std::vector<float>> builtin_weights() {
   std::map<std::string, std::vector<float>> weights;
   for (const std::string& name : detail::builtin_tensor_names()) weights[name] = detail::builtin_tensor(name, {});

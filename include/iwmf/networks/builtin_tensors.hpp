@@ -7,18 +7,6 @@
 
 namespace iwmf::detail {
 
-/// As the training script makes it.
-IWMF_DETAIL_HEAVY UnetConfig builtin_config() {
-  const std::vector<UnetBlockConfig> blocks(std::size(builtin::widths));
-  return {.widths = {std::begin(builtin::widths), std::end(builtin::widths)},
-          .down_blocks = blocks,
-          .up_blocks = blocks,
-          .layers_per_block = 1,
-          .mid_attention = false,
-          .groups = 8,
-          .clip = true};
-}
-
 /// The weights are one run of big-endian float16 values in base64.
 inline float builtin_weight(std::size_t index) {
   static constexpr auto digits = [] {
@@ -46,6 +34,12 @@ IWMF_DETAIL_HEAVY std::vector<float> builtin_tensor(const std::string& name,
     return values;
   }
   fail("the built-in network has no tensor ", name);
+}
+
+IWMF_DETAIL_HEAVY UnetConfig builtin_config() {
+  const double patch_area = static_cast<double>(builtin_tensor("conv_out.bias", {}).size()) / 3;
+  return small_unet_config({std::begin(builtin::widths), std::end(builtin::widths)},
+                           static_cast<std::size_t>(std::lround(std::sqrt(patch_area))));
 }
 
 IWMF_DETAIL_HEAVY std::vector<std::string> builtin_tensor_names() {

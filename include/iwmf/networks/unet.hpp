@@ -62,6 +62,9 @@ class Unet {
       detail::split_prediction(forward(x, time, context), config.in_channels, out);
     }
     detail::convert_to_noise(config.prediction, config.schedule, timestep, x, out.noise);
+    if (const double sigma = schedule().sigma(timestep); sigma < config.full_noise) {
+      detail::scale(out.noise, static_cast<float>(sigma / config.full_noise));
+    }
   }
 
  private:

@@ -49,10 +49,30 @@ struct UnetConfig {
 
   /// Over 1, patches of this side are folded into channels, and a convolution adds the input to the output.
   std::size_t patch = 1;
+  /// Under this sigma the predicted noise shrinks with it, since it would else be mostly the network's own error.
+  double full_noise = 0;
 
   /// Both sides of an input are multiples of this.
   [[nodiscard]] std::size_t stride() const { return patch << (widths.size() - 1); }
 };
+
+/// The networks of the training commands: iwmf-train's with a patch of 1, else iwmf-train-patch's.
+inline UnetConfig small_unet_config(const std::vector<std::size_t>& widths, std::size_t patch) {
+  const std::vector<UnetBlockConfig> blocks(widths.size());
+  const bool folds = patch > 1;
+  return {.widths = widths,
+          .down_blocks = blocks,
+          .up_blocks = blocks,
+          .layers_per_block = 1,
+          .mid_block = !folds,
+          .mid_attention = false,
+          .groups = 8,
+          .embedding_width = folds && !widths.empty() ? 2 * widths[0] : 0,
+          .prediction = folds ? PredictionType::clean : PredictionType::noise,
+          .clip = true,
+          .patch = patch,
+          .full_noise = folds ? 0.08 : 0};
+}
 
 inline std::size_t count_time_features(const UnetConfig& config) {
   return config.time_features != 0 ? config.time_features : config.widths[0];

@@ -6,7 +6,7 @@
 namespace iwmf {
 
 /// `{}` walks a tenth of the schedule in 100 network calls. Without settings, `DdimPurifier(network)` takes
-/// `balanced()` instead, which makes 4.
+/// `balanced()` instead, which makes 1: each further step puts back some of the attack that the first removed.
 struct DdimPurifierSettings {
   double strength = 0.1;       ///< The share of the schedule to noise the image to.
   std::optional<int> steps{};  ///< By default, one for each timestep.
@@ -16,10 +16,10 @@ struct DdimPurifierSettings {
   Timesteps timesteps{};  ///< A descending list, in place of `strength` and `steps`.
 
   static DdimPurifierSettings balanced(const Schedule& schedule = {}) {
-    return detail::adapted_to(schedule, DdimPurifierSettings{.strength = 0.08, .steps = 4});
+    return detail::adapted_to(schedule, DdimPurifierSettings{.strength = 0.045, .steps = 1});
   }
   static DdimPurifierSettings strong(const Schedule& schedule = {}) {
-    return detail::adapted_to(schedule, DdimPurifierSettings{.strength = 0.12, .steps = 6});
+    return detail::adapted_to(schedule, DdimPurifierSettings{.strength = 0.12, .steps = 1});
   }
 
   /// DDIM's authors published no defence: this is DiffPure's CIFAR-10 strength, at their stride of 20 timesteps.

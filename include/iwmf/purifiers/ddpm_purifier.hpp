@@ -18,6 +18,9 @@ struct DdpmPurifierSettings {
   static DdpmPurifierSettings balanced(const Schedule& schedule = {}) {
     return detail::adapted_to(schedule, DdpmPurifierSettings{.strength = 0.06, .steps = 6});
   }
+  static DdpmPurifierSettings fast(const Schedule& schedule = {}) {
+    return detail::adapted_to(schedule, DdpmPurifierSettings{.strength = 0.045, .steps = 1});
+  }
   static DdpmPurifierSettings strong(const Schedule& schedule = {}) {
     return detail::adapted_to(schedule, DdpmPurifierSettings{.strength = 0.08, .steps = 8});
   }

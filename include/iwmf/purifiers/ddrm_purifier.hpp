@@ -5,14 +5,15 @@
 namespace iwmf {
 
 struct DdrmPurifierSettings {
-  double sigma = 0.15;  ///< The noise that is added and removed, in [0, 1] units. At 0 the image stays as it is.
+  double sigma = 0.09;  ///< The noise that is added and removed, in [0, 1] units. At 0 the image stays as it is.
   int steps = 20;
   double eta = 0.85;
   double eta_b = 1;
   Convention convention = Convention::described;
 
   static DdrmPurifierSettings balanced() { return {}; }
-  static DdrmPurifierSettings strong() { return {.sigma = 0.22}; }
+  static DdrmPurifierSettings strong() { return {.sigma = 0.15}; }
+  static DdrmPurifierSettings fast() { return {.sigma = 0.08, .steps = 1}; }
 
   /// What the IWMF-Diff paper calls DiffPure.
   static DdrmPurifierSettings paper() {

@@ -13,7 +13,7 @@ enum class DiffPureVariant { sde, ode, ddpm };
 constexpr std::array<std::string_view, 3> choice_names(DiffPureVariant /*unused*/) { return {"sde", "ode", "ddpm"}; }
 
 /// `{}` walks a tenth of the schedule in 100 network calls. Without settings, `DiffPure(network)` takes
-/// `balanced()` instead, which makes 12.
+/// `balanced()` instead, which makes 8.
 struct DiffPureSettings {
   double strength = 0.1;       ///< The share of the schedule to noise the image to.
   std::optional<int> steps{};  ///< By default one for each timestep, as published. Fewer trade fidelity for time.
@@ -21,10 +21,14 @@ struct DiffPureSettings {
   int rounds = 1;
 
   static DiffPureSettings balanced(const Schedule& schedule = {}) {
-    return detail::adapted_to(schedule, DiffPureSettings{.strength = 0.06, .steps = 12});
+    return detail::adapted_to(schedule, DiffPureSettings{.strength = 0.05, .steps = 8});
+  }
+  static DiffPureSettings fast(const Schedule& schedule = {}) {
+    return detail::adapted_to(schedule,
+                              DiffPureSettings{.strength = 0.045, .steps = 1, .variant = DiffPureVariant::ddpm});
   }
   static DiffPureSettings strong(const Schedule& schedule = {}) {
-    return detail::adapted_to(schedule, DiffPureSettings{.strength = 0.08, .steps = 16});
+    return detail::adapted_to(schedule, DiffPureSettings{.strength = 0.06, .steps = 12});
   }
 
   /// The published setting for a network of this kind: ImageNet's or CelebA-HQ's at 256 pixels, else CIFAR-10's.

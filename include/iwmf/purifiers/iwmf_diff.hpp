@@ -32,7 +32,7 @@ void visit_restoration_fields(Settings& settings, const Visit& visit) {
 }  // namespace detail
 
 struct IwmfDiffSettings {
-  double lambda = 0.08;  ///< Windows for each pixel.
+  double lambda = 0.07;  ///< Windows for each pixel.
   int window = 3;
   double sigma = 0.06;  ///< The noise that DDRM removes, in [0, 1] units. At 0 the network is not called.
   WindowPositions positions = WindowPositions::per_channel;
@@ -43,7 +43,8 @@ struct IwmfDiffSettings {
   int draws = 3;  ///< The result is their mean.
 
   static IwmfDiffSettings balanced() { return {}; }
-  static IwmfDiffSettings strong() { return {.lambda = 0.1, .sigma = 0.12, .draws = 4}; }
+  static IwmfDiffSettings strong() { return {.lambda = 0.1, .sigma = 0.2, .draws = 8}; }
+  static IwmfDiffSettings fast() { return {.lambda = 0.05, .sigma = 0.06, .draws = 1}; }
 
   /// The authors' released settings.
   static IwmfDiffSettings paper() {
@@ -117,7 +118,14 @@ class IwmfDiff : public detail::PurifierBase<IwmfDiff<N>, typename N::Scalar> {
     const std::uint64_t stream = std::exchange(run.stream, detail::substream(run.stream, detail::Branch::measurement));
     run.add_noise(piece, 0, settings_.sigma);
     run.stream = stream;
-    return to_image_range(walk_from(ddrm_, identity, to_network_range(std::move(piece)), run));
+    piece = to_network_range(std::move(piece));
+    if (settings_.steps > 1) return to_image_range(walk_from(ddrm_, identity, piece, run));
+    // DDRM's single step tops the noise up to its timestep's, and needs none of its spectral vectors.
+    const int timestep = ddrm_.timesteps().front();
+    const double given = detail::to_network_noise(settings_.sigma);
+    const double wanted = Schedule(ddrm_.network().schedule()).sigma(timestep);
+    run.add_noise(piece, 0, std::sqrt((wanted - given) * (wanted + given)));
+    return to_image_range(detail::denoised(ddrm_.network(), std::move(piece), timestep, run));
   }
 
   IwmfDiffSettings settings_;

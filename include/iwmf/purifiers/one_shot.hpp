@@ -10,10 +10,10 @@
 namespace iwmf {
 
 struct OneShotSettings {
-  double sigma = 0.15;  ///< The noise that is added, in [0, 1] units. At 0 the image stays as it is.
+  double sigma = 0.08;  ///< The noise that is added, in [0, 1] units. At 0 the image stays as it is.
 
   static OneShotSettings balanced() { return {}; }
-  static OneShotSettings strong() { return {.sigma = 0.25}; }
+  static OneShotSettings strong() { return {.sigma = 0.2}; }
   static OneShotSettings paper() { return {.sigma = 0.25}; }  ///< The lowest of the three published levels.
 
   template <class Visit>
@@ -58,16 +58,9 @@ class OneShot : public detail::PurifierBase<OneShot<N>, typename N::Scalar> {
     const double noise = std::min(detail::to_network_noise(settings_.sigma) * std::sqrt(spread), highest_noise());
     const Schedule schedule = network_.schedule();
     const int t = schedule.first_timestep_with(noise);
-    const detail::Level<T> level(schedule, t);
 
     return fitting.apply(images, options, 1, [&](Batch<T> piece, detail::Run& run) {
-      Batch<T> x = to_network_range(std::move(piece));
-      for (T& value : x.storage()) value *= level.signal;
-      Prediction<T> prediction;
-      run.predict(network_, x, t, prediction);
-      for (std::size_t i = 0; i < x.size(); ++i)
-        x.data()[i] = level.clean_estimate(x.data()[i], prediction.noise.data()[i]);
-      return to_image_range(std::move(x));
+      return to_image_range(detail::denoised(network_, to_network_range(std::move(piece)), t, run));
     });
   }
 

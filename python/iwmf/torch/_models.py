@@ -8,9 +8,9 @@ import numpy as np
 import torch
 
 from .._errors import SettingError, needing_extra
+from ._builtin import builtin_network
 from ._network import ScoreNetwork
 from ._patch_unet import holds_patch_unet, load_patch_unet, patch_network
-from ._unet import builtin_network
 
 OPTIONS = {
     "any_size",

@@ -11,22 +11,34 @@ from ._network import ScoreNetwork
 from ._unet import SmallUnet, conv
 
 WEIGHTS = "diffusion_pytorch_model.safetensors"
+FULL_NOISE = 0.08  # in the network's units, on the linear schedule
 
 
 class PatchUnet(SmallUnet):
     """Folds each patch into one pixel's channels, and predicts the clean image.
 
     A convolution from the input straight to the output keeps the brightness and contrast, which normalisation loses.
+    Under FULL_NOISE, its change to the image shrinks with the noise, so that its own error does too.
     """
+
+    signals: torch.Tensor
+    shares: torch.Tensor
 
     def __init__(self, widths: list[int], patch: int) -> None:
         channels = 3 * patch**2
         super().__init__(widths, channels, time=2 * widths[0], middle=0)
         self.widths, self.patch, self.conv_skip = widths, patch, conv(channels, channels)
+        self.size_multiple = patch * 2 ** (len(widths) - 1)
+        alpha_bars = (1 - torch.linspace(1e-4, 0.02, 1000, dtype=torch.double)).cumprod(0)
+        shares = ((1 / alpha_bars - 1).sqrt() / FULL_NOISE).clamp_max(1)
+        self.register_buffer("signals", alpha_bars.sqrt().float(), persistent=False)
+        self.register_buffer("shares", shares.float(), persistent=False)
 
     def forward(self, x: torch.Tensor, timesteps: torch.Tensor) -> torch.Tensor:
-        x = F.pixel_unshuffle(x, self.patch).contiguous(memory_format=torch.channels_last)
-        return F.pixel_shuffle(super().forward(x, timesteps) + self.conv_skip(x), self.patch)
+        patches = F.pixel_unshuffle(x, self.patch).contiguous(memory_format=torch.channels_last)
+        estimate = F.pixel_shuffle(super().forward(patches, timesteps) + self.conv_skip(patches), self.patch)
+        signal, share = (values[timesteps].view(-1, 1, 1, 1) for values in (self.signals, self.shares))
+        return share * estimate + (1 - share) / signal * x
 
     def save(self, folder: Path) -> None:
         from safetensors.torch import save_file
@@ -56,4 +68,4 @@ def load_patch_unet(folder: Path) -> PatchUnet:
 
 def patch_network(model: PatchUnet) -> ScoreNetwork:
     model = model.eval().requires_grad_(False).to(memory_format=torch.channels_last)
-    return ScoreNetwork(model, size_multiple=model.patch * 2 ** (len(model.widths) - 1), channels=3, prediction="clean")
+    return ScoreNetwork(model, size_multiple=model.size_multiple, channels=3, prediction="clean")

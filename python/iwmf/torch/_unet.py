@@ -1,13 +1,8 @@
-"""The built-in network in plain PyTorch. Its layers have the names of diffusers' UNet2DModel, as its weights do."""
-
-from itertools import count, takewhile
+"""A small U-Net in plain PyTorch. Its layers have the names of diffusers' UNet2DModel."""
 
 import torch
 import torch.nn.functional as F
 from torch import nn
-
-from .. import _native
-from ._network import ScoreNetwork
 
 GROUPS = 8
 
@@ -73,18 +68,3 @@ class SmallUnet(nn.Module):
             for doubling in up.upsamplers:
                 x = doubling.conv(F.interpolate(x, scale_factor=2.0))
         return self.conv_out(F.silu(self.conv_norm_out(x)))
-
-
-def builtin_unet() -> SmallUnet:
-    weights = _native.builtin_weights()
-    names = (f"down_blocks.{level}.resnets.0.conv1.bias" for level in count())
-    with torch.random.fork_rng(devices=[]):  # the initial weights must not use up the caller's random numbers
-        model = SmallUnet([len(weights[name]) for name in takewhile(weights.__contains__, names)])
-    shapes = {name: weight.shape for name, weight in model.state_dict().items()}
-    model.load_state_dict({name: torch.tensor(values).view(shapes[name]) for name, values in weights.items()})
-    return model
-
-
-def builtin_network() -> ScoreNetwork:
-    model = builtin_unet().eval().requires_grad_(False).to(memory_format=torch.channels_last)
-    return ScoreNetwork(model, size_multiple=2 ** (len(model.down_blocks) - 1), channels=3)

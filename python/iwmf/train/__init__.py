@@ -1,18 +1,32 @@
-"""The training commands, each of which reads `sys.argv`. Their `--help` says more."""
+"""Training: `fit`, and the commands, each of which reads `sys.argv`. Their `--help` says more."""
 
 import sys as _sys
+import typing as _typing
 from importlib import import_module as _import_module
 
-from .._errors import MissingExtraError as _MissingExtraError
+from .._errors import Error as _Error
 from .._errors import needing_extra as _needing_extra
+
+if _typing.TYPE_CHECKING:
+    from ._fit import fit as fit
+else:
+
+    def __getattr__(name: str) -> object:
+        """`fit` imports PyTorch, whose absence a command must report in one line."""
+        if name != "fit":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        with _needing_extra("train", "iwmf.train.fit"):
+            return _import_module(f"{__name__}._fit").fit
 
 
 def _run(module: str) -> None:
     try:
         with _needing_extra("train", "training"):
             _import_module(f"{__name__}.{module}").main()
-    except _MissingExtraError as error:
+    except (_Error, OSError) as error:
         _sys.exit(str(error))
+    except KeyboardInterrupt:
+        _sys.exit(130)
 
 
 def score_network() -> None:
@@ -21,8 +35,13 @@ def score_network() -> None:
 
 
 def patch_unet() -> None:
-    """`iwmf-train-patch`: a faster one, on patches."""
+    """`iwmf-train-patch`: a network like the built-in one."""
     _run("_patch")
+
+
+def fit_command() -> None:
+    """`iwmf-fit`: the built-in network, fitted to the user's model."""
+    _run("_fit_command")
 
 
 def attacks() -> None:

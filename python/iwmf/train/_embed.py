@@ -1,4 +1,4 @@
-"""Turns a folder that iwmf-train wrote into the header that holds the built-in network's weights.
+"""Turns a trained model folder into the header that holds the built-in network's weights.
 
 iwmf-train-embed my-model include/iwmf/networks/builtin_weights.hpp
 """
@@ -14,9 +14,10 @@ ROW_LENGTH = 4000  # string literals of this length compile thirty times as fast
 
 
 def header(folder: Path) -> str:
-    widths = json.loads((folder / "config.json").read_text()).get("block_out_channels")
+    config = json.loads((folder / "config.json").read_bytes())
+    widths = config.get("block_out_channels", config.get("widths"))
     if widths is None:
-        raise SystemExit(f"{folder}: this is not a folder that iwmf-train wrote")
+        raise SystemExit(f"{folder}: this is not a folder that iwmf-train, iwmf-train-patch or iwmf-fit wrote")
     tensors = dict(sorted(load_file(folder / "diffusion_pytorch_model.safetensors").items()))
     entries, first = [], 0
     for name, tensor in tensors.items():

@@ -1,10 +1,11 @@
-"""Two public models that stand in for the user's own while a network is hardened. Neither is used to evaluate it.
+"""Public models that stand in for the user's own while a network is hardened. None is used to evaluate it.
 
 Each maps N x 3 x H x W in [0, 1] to a list of feature maps, from fine to coarse.
 """
 
 import re
 from importlib.metadata import distribution
+from itertools import pairwise
 from pathlib import Path
 
 import timm
@@ -69,19 +70,38 @@ class FaceSurrogate(torch.nn.Module):
         return [*features[1:], (x.mean((2, 3)) @ self.dense)[:, :, None, None]]
 
 
-class PhotoSurrogate(torch.nn.Module):
-    """The first three stages of DETR's backbone (Carion et al., Apache-2.0)."""
+class ImageNetStages(torch.nn.Module):
+    """Of a timm network. Each batch normalisation is folded into the convolution before it, which saves time."""
 
-    def __init__(self) -> None:
+    def __init__(self, stages: torch.nn.Module) -> None:
         super().__init__()
-        weights = load_file(hf_hub_download("facebook/detr-resnet-50", "model.safetensors"))
-        self.stages = timm.create_model("resnet50", features_only=True, out_indices=(2, 3))
-        prefix = "model.backbone.conv_encoder.model."
-        self.stages.load_state_dict(
-            {key: weights.get(prefix + key, own) for key, own in self.stages.state_dict().items()}
-        )
-        self.requires_grad_(False).eval().to(memory_format=torch.channels_last)
+        self.stages = stages.eval()
+        for parent in list(stages.modules()):
+            for (first, convolution), (second, norm) in pairwise(list(parent.named_children())):
+                if isinstance(convolution, torch.nn.Conv2d) and isinstance(norm, torch.nn.BatchNorm2d):
+                    setattr(parent, first, torch.nn.utils.fuse_conv_bn_eval(convolution, norm))
+                    setattr(parent, second, getattr(norm, "act", torch.nn.Identity()))
+        self.requires_grad_(False).to(memory_format=torch.channels_last)
 
     def forward(self, images: torch.Tensor) -> list[torch.Tensor]:
         mean, deviation = images.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]).view(2, 3, 1, 1)
         return self.stages(((images - mean) / deviation).contiguous(memory_format=torch.channels_last))
+
+
+class PhotoSurrogate(ImageNetStages):
+    """The first three stages of DETR's backbone (Carion et al., Apache-2.0)."""
+
+    def __init__(self) -> None:
+        weights = load_file(hf_hub_download("facebook/detr-resnet-50", "model.safetensors"))
+        stages = timm.create_model("resnet50", features_only=True, out_indices=(2, 3))
+        prefix = "model.backbone.conv_encoder.model."
+        stages.load_state_dict({key: weights.get(prefix + key, own) for key, own in stages.state_dict().items()})
+        super().__init__(stages)
+
+
+class MobileSurrogate(ImageNetStages):
+    """MobileNetV2 (Sandler et al.; Ross Wightman's weights, Apache-2.0), which is built as small matchers are."""
+
+    def __init__(self) -> None:
+        name = "mobilenetv2_100.ra_in1k"
+        super().__init__(timm.create_model(name, pretrained=True, features_only=True, out_indices=(2, 3, 4)))

@@ -50,7 +50,8 @@ bool measure_torch(const iwmf::Batch<float>& x) {
   const iwmf::Context context;
   detail::aten::Pass pass(place, context);
   const std::vector<float> features = detail::timestep_features(detail::builtin_config(), timestep);
-  const at::Tensor images = pass.from_values(x.data(), 1, detail::image_shape(x));
+  const auto patches = detail::folded(x, detail::builtin_config().patch);
+  const at::Tensor images = pass.from_values(patches.data(), 1, detail::image_shape(patches));
   const at::Tensor time = pass.from_values(features.data(), 1, {1, 1, features.size()});
   return report(
       "LibTorch", [&] { model(pass, images, time); }, iwmf::builtin_torch_network({"cpu"}), x);

@@ -16,7 +16,7 @@ def difference(images, *method, ids=None, **settings):
     return (found - expected).abs().max()
 
 
-@pytest.mark.parametrize("preset", ["balanced", "strong", "paper"])
+@pytest.mark.parametrize("preset", ["balanced", "strong", "fast", "paper"])
 @pytest.mark.parametrize("method", [name for name in iwmf.methods() if name not in WITHOUT_TWIN])
 def test_every_method_and_preset(method, preset, images):
     assert difference(images, method, preset=preset) < 1e-3

@@ -40,21 +40,17 @@ inline std::vector<UnetBlockConfig> read_blocks(Fields& fields, const std::strin
   return blocks;
 }
 
-/// As python/iwmf/torch/_patch_unet.py builds it.
 inline UnetConfig read_patch_unet(Fields& fields) {
   if (const std::size_t version = fields.count("version"); version != 1) {
     fail("the PatchUnet has version ", version, ", but this release reads version 1");
   }
-  UnetConfig config{
-      .layers_per_block = 1, .mid_block = false, .groups = 8, .prediction = PredictionType::clean, .clip = true};
-  for (const Json& width : fields.list("widths", Json::array()))
-    config.widths.push_back(to_count("one of widths", width));
-  config.down_blocks = config.up_blocks = std::vector<UnetBlockConfig>(config.widths.size());
-  config.patch = fields.count("patch");
-  check_range("patch", static_cast<double>(config.patch), 2, 16);
+  std::vector<std::size_t> widths;
+  for (const Json& width : fields.list("widths", Json::array())) widths.push_back(to_count("one of widths", width));
+  const std::size_t patch = fields.count("patch");
+  check_range("patch", static_cast<double>(patch), 2, 16);
   fields.refuse_the_rest();
+  UnetConfig config = small_unet_config(widths, patch);
   check_config(config);
-  config.embedding_width = 2 * config.widths[0];
   return config;
 }
 

@@ -1,0 +1,38 @@
+"""Fits the built-in network to the model that it will guard, and writes a folder for `purify --model`.
+
+    iwmf-fit --model matcher.onnx --mean 0.5 --std 0.5 --images faces/ -o mine --minutes 60
+
+It needs clean images only, with no labels. An interrupted run goes on when started again.
+"""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from ..evaluate._command import add_model_options, checked
+from ..evaluate._model_files import open_model
+from ._fit import fit_model
+from ._fit_figures import table
+from ._learner import positive
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    add = parser.add_argument
+    add("--model", required=True, help="a file in ONNX, TorchScript or torch.export, or a timm or transformers name")
+    add("--images", type=Path, required=True, help="a folder of clean images, aligned as the model needs them")
+    add("-o", "--output", type=Path, required=True, help="the model folder to write")
+    add("--classifier", action="store_true", help="the model returns a logit for each class, not an embedding")
+    add_model_options(add)
+    add("--minutes", type=positive, default=30, help="of training in all (30)")
+    add("--start", default="builtin", help="a folder of this command's or iwmf-train-patch's to go on from")
+    add("--device", help="such as cpu or cuda:1; by default the GPU if there is one")
+    add("--seed", type=int, default=0)
+    args = checked(parser)
+    torch.set_flush_denormal(True)
+    model = open_model(args.model, args.size, args.mean, args.std, args.bgr, args.device)
+    say = partial(print, flush=True)
+    figures = fit_model(model, args.images, args.output, args.minutes, args.classifier, args.start, args.seed, say)
+    print(table(figures, args.classifier))

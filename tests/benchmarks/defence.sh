@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Usage: tests/benchmarks/defence.sh DATA OUTPUT [methods|blind|budgets|dodging|photos|groups]...
+# Measures the figures of docs/defence.md, methods.md and model-card.md, and writes a report for each part under OUTPUT.
+# DATA holds faces/ and photos/, each with a tuning and a report set. It needs iwmf[evaluate] and
+# face_recognition_models, and about 90 minutes of one core. Run it again to go on after a stop.
+set -euo pipefail
+here=$(dirname "${BASH_SOURCE[0]}")
+data=$1 output=$2
+shift 2
+matcher=(--model "$data/faces/mobilefacenet.onnx" --mean .485 .456 .406 --std .229 .224 .225)
+blind=({fgsm,grey,pgd}":linf:1,2,4,8,16" "apgd:linf:1,2,4,8,16:20" "square:linf:4,8,16:300")
+
+# faces TASK PART [OPTION...]
+faces() {
+  iwmf-evaluate "$1" "$data/faces/report" --tuning "$data/faces/tuning" "${matcher[@]}" -o "$output/$2" \
+    --cache "$output/attacked" "${@:3}"
+}
+
+measure_methods() {
+  faces impersonation methods --attacks pgd:linf:8 \
+    --rows none guard fast balanced strong paper one-shot ddrm ddim ddpm diffpure iwmf blur:2.5 jpeg:10
+}
+
+measure_blind() { faces impersonation blind --count 50 --rows none balanced guard --attacks "${blind[@]}"; }
+
+measure_budgets() {
+  local run=(faces impersonation budgets --count 50 --step-draws 3 --scored-draws 3 --surrogates dlib)
+  "${run[@]}" --rows none --attacks exact:linf:1,2,3,4
+  "${run[@]}" --rows strong --attacks exact:linf:3,4,6 transfer:linf:8
+  "${run[@]}" --rows guard balanced --attacks exact:linf:2,3,4,6 transfer:linf:8
+}
+
+measure_dodging() { faces dodging dodging --count 100 --rows none balanced guard --attacks pgd:linf:8; }
+
+measure_photos() {
+  iwmf-evaluate classification "$data/photos/report" --labels "$data/photos/report.csv" -o "$output/photos" \
+    --tuning "$data/photos/tuning" --tuning-labels "$data/photos/tuning.csv" --model timm/resnet50.a1_in1k \
+    --false-alarms 0.02 --scored-draws 2 --rows none balanced guard --attacks pgd:linf:4:10
+}
+
+measure_groups() { python3 "$here/groups.py" "$data/faces/groups.tar" "${matcher[@]}" --threshold 0.343 --count 10; }
+
+(($# > 0)) || set -- methods blind budgets dodging photos groups
+for part in "$@"; do "measure_$part"; done
