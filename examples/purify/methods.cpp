@@ -54,9 +54,12 @@ void refuse_unused_flags(const ModelOptions& model, iwmf::ModelNeed model_need, 
        {"--model-size", "--model-schedule", "--model-prediction"});
   need(network && onnx, "--model with a .onnx file", {"--model-layout"});
   need(onnx, "a model in ONNX", {"--provider", "--provider-option"});
-  need(unet, "a method that runs a U-Net", {"--any-size"});
+  need(unet, "a method that runs a U-Net", {"--any-size", "--precision"});
   need(unet || model.device == "cpu" || (onnx && model.on_gpu()), "a model that can run there", {"--device"});
-  need(unet && model.device != "cpu", "a U-Net, and --device cuda or torch-cpu", {"--precision"});
+  const bool native = model.device == "cpu", int16 = model.load.precision == iwmf::Precision::int16;
+  need(!int16 || native, "--device cpu, to be int16", {"--precision"});
+  need(int16 || !native || model.load.precision == iwmf::Precision::float32,
+       "--device cuda or torch-cpu, to be bfloat16 or float16; the cpu has int16", {"--precision"});
   need(network && (onnx || model.device != "cpu"), "a score network in ONNX or on a --device", {"--batch"});
 }
 

@@ -23,8 +23,8 @@ class Method {
  public:
   explicit Method(const MethodOptions& options);
 
-  iwmf::Image<float> operator()(const iwmf::Image<float>& image, const iwmf::RunOptions& options) const {
-    return method_.purifier(image, options);
+  iwmf::Image<float> operator()(iwmf::Image<float> image, const iwmf::RunOptions& options) const {
+    return method_.purifier(std::move(image), options);
   }
 
   [[nodiscard]] std::size_t network_calls(iwmf::Size size) const { return method_.purifier.network_calls(size); }

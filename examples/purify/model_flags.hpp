@@ -30,8 +30,15 @@ inline void add_device_flags(CLI::App& app, ModelOptions& options) {
   };
   add("--device", options.device, "cpu (the default), cuda, cuda:N, or torch-cpu for LibTorch on the CPU")
       ->check(device);
-  add("--precision", options.precision, "Of LibTorch (float32)")
-      ->check(CLI::IsMember({"float32", "bfloat16", "float16"}));
+  using iwmf::Precision;
+  std::map<std::string, Precision> precisions;
+  for (const Precision each : {Precision::float32, Precision::int16, Precision::bfloat16, Precision::float16}) {
+    precisions.emplace(name_of(each), each);
+  }
+  add("--precision", options.precision,
+      "float32 (the default), or faster: int16 on the cpu, and the others in LibTorch")
+      ->check(CLI::IsMember(precisions))
+      ->each([&options, precisions](const std::string& name) { options.load.precision = precisions.at(name); });
   add("--batch", options.batch, "Images that go to the device together (16 on a GPU)")->check(CLI::Range(1, 512));
   add("--provider", options.provider, "ONNX Runtime's execution provider, such as tensorrt")
       ->check([](const std::string& text) { return text.empty() ? "the value is empty" : ""; });

@@ -61,6 +61,7 @@ def _one_of(choices: Mapping[str, Any]) -> Callable[[str, Any], Any]:
 # methods' settings: DiffPure has a `variant` too.
 OPTIONS: dict[str, tuple[Callable[[str, Any], Any], tuple[str, ...]]] = {
     "any_size": (arguments.flag, (_CHECKPOINT, _BUILTIN)),
+    "precision": (_one_of(_native.Precision.__members__), (_CHECKPOINT, _BUILTIN)),
     "model_size": (checked_size, (_CHECKPOINT, _ONNX, _FUNCTION)),
     "model_schedule": (_schedule, (_CHECKPOINT, _ONNX, _FUNCTION)),
     "model_prediction": (_one_of(_native.PredictionType.__members__), (_CHECKPOINT, _ONNX, _FUNCTION)),

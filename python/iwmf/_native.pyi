@@ -43,6 +43,10 @@ class PredictionType(enum.Enum):
     velocity = 2
     score = 3
 
+class Precision(enum.Enum):
+    float32 = 0
+    int16 = 3
+
 class InstructionSet(enum.Enum):
     """The other members are those that this processor has."""
 
@@ -52,6 +56,7 @@ class LoadOptions:
     instruction_set: InstructionSet | None
     size: tuple[int, int] | None
     any_size: bool
+    precision: Precision
     variant: str
     prefix: str | None
     config: _Path

@@ -22,6 +22,9 @@ void bind_choices(nb::module_& module) {
       .value("clean", iwmf::PredictionType::clean)
       .value("velocity", iwmf::PredictionType::velocity)
       .value("score", iwmf::PredictionType::score);
+  nb::enum_<iwmf::Precision>(module, "Precision")
+      .value("float32", iwmf::Precision::float32)
+      .value("int16", iwmf::Precision::int16);
   nb::enum_<iwmf::InstructionSet> sets(module, "InstructionSet");
   for (const iwmf::InstructionSet set : iwmf::available_instruction_sets()) sets.value(iwmf::name_of(set).data(), set);
 }
@@ -31,6 +34,7 @@ void bind_checkpoints(nb::module_& module) {
   nb::class_<LoadOptions> options(module, "LoadOptions");
   options.def(nb::init<>())
       .def_rw("instruction_set", &LoadOptions::instruction_set)
+      .def_rw("precision", &LoadOptions::precision)
       .def_rw("any_size", &LoadOptions::any_size)
       .def_rw("variant", &LoadOptions::variant)
       .def_rw("prefix", &LoadOptions::prefix)

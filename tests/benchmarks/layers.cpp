@@ -45,8 +45,8 @@ struct ProfiledBackend : cpu::Backend {
       return measure(name, [&] { return cpu::Pass::convolve(conv, input, output); });
     }
 
-    Tensor attend(const Tensor& fused, std::size_t heads) {
-      return measure(join("attention at ", fused.height), [&] { return cpu::Pass::attend(fused, heads); });
+    Tensor attend(const Tensor& fused, std::size_t heads, const Tensor* plain) {
+      return measure(join("attention at ", fused.height), [&] { return cpu::Pass::attend(fused, heads, plain); });
     }
 
     template <class Operation>
@@ -64,7 +64,7 @@ struct ProfiledBackend : cpu::Backend {
 int main(int argc, char** argv) {
   if (argc < 5) throw iwmf::Error("usage: bench_layers MODEL INSTRUCTION_SET BATCH SIDE [THREADS]");
   const iwmf::InstructionSet set = bench::instruction_set_named(argv[2]);
-  const ProfiledBackend backend(set, 0);
+  const ProfiledBackend backend(cpu::kernels_for(set), 0);
   std::vector<float> time;
   std::size_t patch = 1;
   const auto model = bench::build_model(argv[1], [&](const auto& config, const auto& reader) {

@@ -1,7 +1,7 @@
 // Our side of speed.py: times one piece of work on the images in INPUT, and prints JSON.
 //
 //     bench_native sets
-//     bench_native network|iwmf|balanced|paper MODEL INSTRUCTION_SET INPUT.npy OUTPUT.npy
+//     bench_native network|iwmf|balanced|paper MODEL INSTRUCTION_SET float32|int16 INPUT.npy OUTPUT.npy
 
 #include <iostream>
 #include <iwmf/io/npy.hpp>
@@ -13,10 +13,11 @@
 namespace {
 
 nlohmann::json measure(const std::string& work, const std::string& model, iwmf::InstructionSet set,
-                       const std::string& input, const std::string& output) {
+                       iwmf::Precision precision, const std::string& input, const std::string& output) {
   std::optional<iwmf::Unet> loaded;
   const double load_seconds = bench::seconds_of([&] {
-    loaded = model == "builtin" ? iwmf::builtin_network({set}) : iwmf::load_unet(model, {.instruction_set = set});
+    loaded = model == "builtin" ? iwmf::builtin_network({.instruction_set = set, .precision = precision})
+                                : iwmf::load_unet(model, {.instruction_set = set, .precision = precision});
   });
   const iwmf::Unet network = loaded.value();
   const auto images = iwmf::read_npy(input);
@@ -26,14 +27,16 @@ nlohmann::json measure(const std::string& work, const std::string& model, iwmf::
   const iwmf::IwmfDiff pipeline(network,
                                 work == "paper" ? iwmf::IwmfDiffSettings::paper() : iwmf::IwmfDiffSettings::balanced());
   const iwmf::Iwmf filter(iwmf::IwmfSettings::paper());
-  const double seconds = bench::median_seconds([&] {
-    if (work == "network") {
-      network.predict(images, 50, result, context);
-    } else {
-      result.noise =
-          work == "iwmf" ? filter.batch(images, {.seed = 1}) : pipeline.batch(images, {.seed = 1, .scratch = &scratch});
-    }
-  });
+  const double seconds = bench::median_seconds(
+      [&] {
+        if (work == "network") {
+          network.predict(images, 50, result, context);
+        } else {
+          result.noise = work == "iwmf" ? filter.batch(images, {.seed = 1})
+                                        : pipeline.batch(images, {.seed = 1, .scratch = &scratch});
+        }
+      },
+      0.5);
   iwmf::write_npy(output, result.noise);
   return {{"seconds", seconds}, {"load_seconds", load_seconds}, {"peak_megabytes", bench::peak_megabytes()}};
 }
@@ -41,8 +44,9 @@ nlohmann::json measure(const std::string& work, const std::string& model, iwmf::
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc == 6) {
-    std::cout << measure(argv[1], argv[2], bench::instruction_set_named(argv[3]), argv[4], argv[5]) << '\n';
+  if (argc == 7) {
+    const auto precision = std::string(argv[4]) == "int16" ? iwmf::Precision::int16 : iwmf::Precision::float32;
+    std::cout << measure(argv[1], argv[2], bench::instruction_set_named(argv[3]), precision, argv[5], argv[6]) << '\n';
     return 0;
   }
   nlohmann::json sets;

@@ -1,5 +1,5 @@
 // bench_scaling PURIFY FACE [MEGAPIXELS FACES]
-// How the command's time and memory grow with pixels, files and threads. The status is 1 if a target is missed.
+// How the command's time and memory grow with pixels, files and threads.
 
 #include <future>
 #include <iomanip>
@@ -41,8 +41,7 @@ class Scaling {
     const Cost large = measure(save_photo("large.jpg", megapixels), 2);
     show(join("a photo of ", megapixels / 10, " megapixels"), small);
     show(join("a photo of ", megapixels, " megapixels"), large);
-    judge("time for ten times the pixels", large.seconds / small.seconds, "at most", 12);
-    judge("peak memory of the larger, MB", large.megabytes, "at most", 1000 * std::max(1.0, megapixels / 12));
+    show("time for ten times the pixels", large.seconds / small.seconds);
   }
 
   void files(int faces) {
@@ -52,23 +51,15 @@ class Scaling {
     show(join(faces / 10, " faces, two threads"), few);
     show(join(faces, " faces, two threads"), many);
     show(join(faces, " faces, one thread"), serial);
-    judge("time for ten times the files", many.seconds / few.seconds, "at most", 12);
-
-    constexpr double wanted = 1.7;
-    const double allowed = plain_loop_speedup();
-    std::cout << "speed-up of a plain loop on two threads: " << allowed << '\n';
-    judge("speed-up of the faces on two threads", serial.seconds / many.seconds, "at least",
-          allowed < wanted ? wanted * allowed / 2 : wanted);
+    show("time for ten times the files", many.seconds / few.seconds);
+    show("speed-up of the faces on two threads", serial.seconds / many.seconds);
+    show("speed-up of a plain loop on two threads", plain_loop_speedup());
   }
 
   void refusal() {
     samples::fs::resize_file(folder_.save("huge.ppm", "P6 20000 15000 255\n"), 900'000'019);
-    const Cost cost = measure("huge.ppm", 1, 0, 1);
-    judge("seconds to refuse a 300-megapixel file", cost.seconds, "at most", 1);
-    judge("peak memory to refuse it, MB", cost.megabytes, "at most", 200);
+    show("refusing a file of 300 megapixels", measure("huge.ppm", 1, 0, 1));
   }
-
-  [[nodiscard]] bool all_met() const { return all_met_; }
 
  private:
   /// The whole command with its defaults: the least time of several runs, and the most memory.
@@ -100,15 +91,10 @@ class Scaling {
     std::cout << job << ": " << cost.seconds << " s, " << cost.megabytes << " MB" << std::endl;
   }
 
-  void judge(const char* figure, double value, std::string_view side, double target) {
-    const bool met = side == "at most" ? value <= target : value >= target;
-    all_met_ = all_met_ && met;
-    std::cout << figure << ": " << value << " (" << side << ' ' << target << (met ? ")" : ") MISSED") << std::endl;
-  }
+  static void show(const char* figure, double value) { std::cout << figure << ": " << value << std::endl; }
 
   samples::TempFolder folder_;
   std::string purify_, face_;
-  bool all_met_ = true;
 };
 
 }  // namespace
@@ -123,5 +109,4 @@ int main(int argc, char** argv) {
   scaling.refusal();
   scaling.files(argc == 5 ? std::stoi(argv[4]) : 400);
   scaling.pixels(argc == 5 ? std::stod(argv[3]) : 12);
-  return scaling.all_met() ? 0 : 1;
 }

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 import warnings
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,13 @@ import peers
 import pipeline
 import torch
 from architectures import CELEBA_HQ, CIFAR10
+from ddpm_plus_plus import DdpmPlusPlus, save_as_score_sde
 from iwmf.torch._diffusers import builtin_network
+from seeded import seeded
 
 THREADS = len(os.sched_getaffinity(0))
-SETTLE_SECONDS = 0.5  # a runtime's threads keep spinning after its call
+ROUNDS = 3
+SETTLE_SECONDS = 0.3  # a runtime's threads keep spinning after its call
 
 
 def seconds_of(work):
@@ -29,11 +33,9 @@ def seconds_of(work):
     return time.perf_counter() - start
 
 
-def median_seconds(work, budget=1.5):
-    """As timing.hpp measures."""
-    work()
+def median_seconds(work, budget=0.5):
     times = []
-    while len(times) < 3 or sum(times) < budget:
+    while sum(times) < budget:
         times.append(seconds_of(work))
     time.sleep(SETTLE_SECONDS)
     return statistics.median(times)
@@ -41,54 +43,67 @@ def median_seconds(work, budget=1.5):
 
 class Bench:
     def __init__(self, programs, folder):
-        self.programs, self.folder, self.ratios = programs, folder, {}
-        sets = self.run("native", "sets")
-        self.sets = [name for name in reversed(sets) if name != "baseline"] or sets
+        self.programs, self.folder, self.ratios, self.best_rows = programs, folder, {}, []
+        self.instruction_set = self.run("native", "sets")[-1]
 
     def run(self, program, *arguments):
         printed = subprocess.check_output([self.programs / f"bench_{program}", *map(str, arguments)], text=True)
         return json.loads(printed.splitlines()[-1])
 
-    def native(self, work, model, x, instruction_set=None):
+    def native(self, work, model, x, precision="float32"):
         source, result = self.folder / "in.npy", self.folder / "out.npy"
         np.save(source, x.permute(0, 2, 3, 1).contiguous().numpy())
-        figures = self.run("native", work, model, instruction_set or self.sets[0], source, result)
+        figures = self.run("native", work, model, self.instruction_set, precision, source, result)
         return figures | {"output": torch.from_numpy(np.load(result)).permute(0, 3, 1, 2)}
 
-    def compare(self, name, model, network, batch, side):
-        """Prints a row for each instruction set. Returns our figures with the best one, and the peers' times."""
+    def compare(self, name, model, network, batch, side, at_best=False):
+        """Prints a row. Returns everyone's seconds."""
         x = torch.rand(batch, 3, side, side)
-        expected = network(x, peers.TIMESTEP).sample
-        times = {peer: median_seconds(call) for peer, call in peers.runtimes(network, x, THREADS, self.folder)}
-        results = []
-        for instruction_set in self.sets:
-            ours = self.native("network", model, x, instruction_set)
-            profile = self.run("layers", model, instruction_set, batch, side)
-            error = float((ours["output"] - expected).abs().max() / expected.square().mean().sqrt())
-            cells = [f"{1e3 * seconds:,.1f}" for seconds in (ours["seconds"], *times.values())]
-            share = (
-                f"{profile['flops'] / ours['seconds'] / profile['peak_flops']:.0%} of {profile['peak_flops'] / 1e9:.0f}"
-            )
-            print(f"| {name} | {instruction_set} | {' | '.join(cells)} | {share} | {error:.0e} |", flush=True)
-            if not error < 1e-3:
-                sys.exit(f"{name}: the output is not PyTorch's")
-            results.append(ours)
-        self.ratios[f"{name}, against the fastest peer"] = min(times.values()) / results[0]["seconds"]
-        return results[0], times
+        float32, best = peers.runtimes(network, x, THREADS, self.folder, at_best)
+        outputs = {peer: torch.as_tensor(call()).clone() for peer, call in (float32 | best).items()}  # and warms up
+        samples = defaultdict(list)
+        for _ in range(ROUNDS):  # in turns, since a shared machine's speed drifts
+            for precision in ("float32", "int16"):
+                time.sleep(SETTLE_SECONDS)
+                ours = self.native("network", model, x, precision)
+                samples[precision].append(ours["seconds"])
+                outputs[precision] = ours["output"]
+            for peer, call in (float32 | best).items():
+                samples[peer].append(median_seconds(call))
+        times = {who: statistics.median(seconds) for who, seconds in samples.items()}
+        rms = outputs["PyTorch"].square().mean().sqrt()
+        errors = {who: float((output - outputs["PyTorch"]).abs().max() / rms) for who, output in outputs.items()}
+        if not errors["float32"] < 1e-3:
+            sys.exit(f"{name}: the output is not PyTorch's")
+
+        profile = self.run("layers", model, self.instruction_set, batch, side)
+        share = (
+            f"{profile['flops'] / times['float32'] / profile['peak_flops']:.0%} of {profile['peak_flops'] / 1e9:.0f}"
+        )
+        lead = min(times[peer] for peer in float32) / times["float32"]
+        cells = [f"{1e3 * times[who]:,.1f}" for who in ("float32", *float32)]
+        print(f"| {name} | {' | '.join(cells)} | {lead:.2f}× | {share} | {errors['float32']:.0e} |", flush=True)
+        fastest = min(float32, key=times.get)
+        for who in ("int16", *([*best, fastest] if best else [])):
+            title = "**iwmf, int16**" if who == "int16" else f"{who}, float32" if who == fastest else who
+            lead = f"{min(times[peer] for peer in float32 | best) / times[who]:.2f}×" if who == "int16" else ""
+            self.best_rows.append(f"| {name} | {title} | {1e3 * times[who]:,.1f} | {errors[who]:.0e} | {lead} |")
+        return times
 
 
 def best_pytorch(times):
-    return min(seconds for peer, seconds in times.items() if peer.startswith("PyTorch"))
+    return min(times["PyTorch"], times["Channels-last"])
 
 
 def small_networks(bench):
-    ours, times = bench.compare(
-        "Built-in, 112 × 112", "builtin", builtin_network().model.to(memory_format=torch.contiguous_format), 1, 112
-    )
-    bench.ratios["Built-in, against PyTorch"] = best_pytorch(times) / ours["seconds"]
+    bench.compare("Built-in, 112 × 112", "builtin", builtin_network().model, 1, 112)
     network = pipeline.seeded_network(CIFAR10, bench.folder / "cifar")
     for batch in (1, 16):
         bench.compare(f"CIFAR-10, batch of {batch}", bench.folder / "cifar", network, batch, 32)
+    network = seeded(DdpmPlusPlus())
+    save_as_score_sde(network, bench.folder / "checkpoint_8.pth")
+    times = bench.compare("DDPM++, batch of 1", bench.folder / "checkpoint_8.pth", network, 1, 32)
+    bench.ratios["DDPM++, against PyTorch"] = best_pytorch(times) / times["float32"]
 
 
 def filter_and_face(bench, face):
@@ -106,18 +121,17 @@ def filter_and_face(bench, face):
 def face_network(bench, face):
     model = bench.folder / "celeba"
     network = pipeline.seeded_network(CELEBA_HQ, model)
-    ours, times = bench.compare("CelebA-HQ 256", model, network, 1, 256)
-    if times["PyTorch, channels-last"] < times["PyTorch"]:
+    times = bench.compare("CelebA-HQ 256", model, network, 1, 256, at_best=True)
+    if times["Channels-last"] < times["PyTorch"]:
         network = network.to(memory_format=torch.channels_last)
     theirs = seconds_of(lambda: pipeline.paper_pipeline(network, face))
     time.sleep(SETTLE_SECONDS)
     paper = bench.native("paper", model, face)
-    bench.ratios["CelebA-HQ 256, against PyTorch"] = best_pytorch(times) / ours["seconds"]
+    bench.ratios["CelebA-HQ 256, against PyTorch"] = best_pytorch(times) / times["float32"]
     bench.ratios["IWMF-Diff, `paper`, against 20 steps in PyTorch"] = theirs / paper["seconds"]
-    bench.ratios["Loading CelebA-HQ, against one PyTorch call"] = best_pytorch(times) / ours["load_seconds"]
     return [
         f"IWMF-Diff, `paper`, with CelebA-HQ: {paper['seconds']:.1f} s a face, and {theirs:.0f} s in PyTorch.",
-        f"That network loads in {ours['load_seconds']:.1f} s; the process peaks at {paper['peak_megabytes']:.0f} MB.",
+        f"That network loads in {paper['load_seconds']:.1f} s; the process peaks at {paper['peak_megabytes']:.0f} MB.",
     ]
 
 
@@ -131,15 +145,14 @@ def main():
     torch.set_grad_enabled(False)
     versions = (torch.__version__, peers.onnxruntime.__version__, peers.openvino.__version__.split("-")[0])
     print("{} threads, PyTorch {}, ONNX Runtime {}, OpenVINO {}. Milliseconds a call:\n".format(THREADS, *versions))
-    print(
-        "| Network | Kernels | iwmf | PyTorch | Channels-last | ONNX Runtime | OpenVINO | FMA peak, GFLOP/s | Error |"
-    )
+    print("| Network | iwmf | PyTorch | Channels-last | ONNX Runtime | OpenVINO | Lead | Peak, GFLOP/s | Error |")
     print("| --- " * 9 + "|")
     with tempfile.TemporaryDirectory() as folder:
         bench, face = Bench(args.programs, Path(folder)), torch.rand(1, 3, 112, 112)
         small_networks(bench)
         notes = filter_and_face(bench, face) + ([] if args.quick else face_network(bench, face))
-    print("", *notes, "", "| Work | Ratio |", "| --- | --- |", sep="\n")
+    print("", "| Network | Runtime | ms | Error | Lead |", "| --- " * 5 + "|", *bench.best_rows, sep="\n")
+    print("", f"The kernels are {bench.instruction_set}.", *notes, "", "| Work | Ratio |", "| --- | --- |", sep="\n")
     for what, value in bench.ratios.items():
         print(f"| {what} | {value:,.2f}× |")
 

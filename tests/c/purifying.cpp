@@ -121,6 +121,12 @@ TEST_CASE("a checkpoint opens by its path, at its own size or at any") {
   CHECK(purify_square(create("one-shot", nullptr, checkpoint, IWMF_ANY_SIZE), seeded(7)) == from_cpp(true));
 }
 
+TEST_CASE("the flag for int16 gives that precision's bytes") {
+  const iwmf::Unet network = iwmf::builtin_network({.precision = iwmf::Precision::int16});
+  const Bytes got = purify_square(create("one-shot", nullptr, nullptr, IWMF_PRECISION_INT16), seeded(7));
+  CHECK(got == square_from_cpp(iwmf::make_purifier("one-shot", "", {}, network), {.seed = 7}));
+}
+
 TEST_CASE("a model folder opens, and its ONNX files where the build has the runtime") {
   const auto models = iwmf::open_models(iwmf::ModelNeed::folder, pin_folder);
   const Bytes top = purify_square(create("pin", "agent=top keep=2", pin_folder), seeded(7));

@@ -35,7 +35,8 @@ TEST_CASE("a wrong or unused setting is refused") {
   CHECK_THAT(refusal(IWMF_BAD_SETTING, "iwmf", "sigma=0.1"), mentions("sigma is not used"));
   CHECK_THAT(refusal(IWMF_BAD_SETTING, "iwmf", nullptr, checkpoint), mentions("uses no model"));
   CHECK_THAT(refusal(IWMF_BAD_SETTING, "iwmf", nullptr, nullptr, IWMF_ANY_SIZE), mentions("IWMF_ANY_SIZE needs"));
-  CHECK_THAT(refusal(IWMF_BAD_SETTING, nullptr, nullptr, nullptr, 3), mentions("flags"));
+  CHECK_THAT(refusal(IWMF_BAD_SETTING, nullptr, nullptr, nullptr, 4), mentions("flags"));
+  CHECK_THAT(refusal(IWMF_BAD_SETTING, "iwmf", nullptr, nullptr, IWMF_PRECISION_INT16), mentions("INT16 needs"));
   CHECK_THAT(refusal(IWMF_BAD_SETTING, nullptr, nullptr, ""), mentions("empty"));
   CHECK_THAT(refusal(IWMF_BAD_SETTING, "pin"), mentions("model folder"));
 }

@@ -157,7 +157,7 @@ TEST_CASE("other kinds of model are refused by name") {
     for (const char* name : names) shapes[name] = {2};
     return refusal(folder.write("weights", seeded_file(shapes)));
   };
-  CHECK_THAT(refused({"model.module.all_modules.0.weight"}), mentions("Score SDE") && mentions("DDPM++"));
+  CHECK_THAT(refused({"model.module.all_modules.0.W"}), mentions("NCSN++") && mentions("DDPM++"));
   CHECK_THAT(refused({"time_embed.0.weight", "label_emb.weight"}), mentions("class-conditional"));
   CHECK_THAT(refused({"time_embed.0.weight", "out.2.qkv_proj.weight"}), mentions("classifier"));
   CHECK_THAT(refused({"m.time_embed.0.weight", "m.middle_block.1.transformer_blocks.0.x"}),

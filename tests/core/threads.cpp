@@ -50,3 +50,19 @@ TEST_CASE("scratch memory is aligned, never lent twice, and reused") {
   first.reset();
   CHECK(scratch.borrow(900).get() == address);
 }
+
+TEST_CASE("a large buffer is lent in parts that never overlap, and is whole again afterwards") {
+  constexpr std::size_t unit = 1 << 18;
+  iwmf::Scratch scratch;
+  const float* const whole = scratch.borrow(8 * unit).get();
+  std::vector<std::pair<std::shared_ptr<float>, std::size_t>> loans;
+  for (const std::size_t units : {1U, 3U, 2U, 1U}) {
+    const auto loan = scratch.borrow(units * unit);
+    CHECK((loan.get() >= whole && loan.get() + units * unit <= whole + 8 * unit));
+    for (const auto& [other, size] : loans)
+      CHECK((loan.get() >= other.get() + size || other.get() >= loan.get() + units * unit));
+    loans.emplace_back(loan, units * unit);
+  }
+  for (const std::size_t index : {2U, 0U, 3U, 1U}) loans[index].first.reset();
+  CHECK(scratch.borrow(8 * unit).get() == whole);
+}

@@ -32,8 +32,29 @@ TEST_CASE("the thresholds are order statistics of the clean photos") {
   CHECK(found.agreement_threshold == agreements[4]);
   CHECK(found.noise_threshold == noises.end()[-5]);
   CHECK(std::abs(found.verification->score_threshold - scores.end()[-16]) < 1e-6);
-  CHECK(std::abs(found.verification->raw_score_threshold - raw_scores.end()[-16]) < 1e-6);
+  CHECK(found.verification->raw_score_threshold > raw_scores.end()[-16] - 1e-6);
   CHECK(found.verification->false_accepts.value < 0.02);
+}
+
+TEST_CASE("the raw threshold rises by what purification takes from a genuine score, unless that rejects too many") {
+  namespace guard = iwmf::detail::guard;
+  // Nine faces, whose raw scores are 0.5 to 0.9, and whose purified ones are 0.15 lower. The first fails at 0.38.
+  const auto at = [](float cosine) { return std::vector{cosine, std::sqrt(1 - cosine * cosine)}; };
+  std::vector<guard::Evidence> faces;
+  for (int i = 0; i < 9; ++i) {
+    const float raw = 0.5F + 0.05F * static_cast<float>(i);
+    faces.emplace_back(guard::Answer{at(raw), at(raw - 0.15F), 0});
+  }
+  const auto raised = [&](double score_threshold, double raw_threshold, double share) {
+    iwmf::Calibration calibration{.agreement_threshold = 0};
+    calibration.verification = {score_threshold, raw_threshold};
+    return guard::raised_raw_threshold(guard::UnitRows(9, at(1)), faces, share, calibration);
+  };
+  CHECK(std::abs(raised(0.38, 0.3, 0.25) - 0.53) < 1e-6);
+  CHECK(raised(0.38, 0.3, 0.1) == 0.3);  // eight faces cannot bear a tenth out
+  CHECK(raised(0.38, 0.57, 0.25) == 0.57);
+  faces[1] = guard::Evidence({at(0.45F), at(0.4F), 0});
+  CHECK(std::abs(raised(0.38, 0.3, 0.12) - 0.45) < 1e-6);
 }
 
 TEST_CASE("an interval is Clopper and Pearson's") {

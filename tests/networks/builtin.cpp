@@ -41,6 +41,19 @@ TEST_CASE("the same seed gives the same bits at any thread count, in any batch, 
   }
 }
 
+TEST_CASE("int16 stays within a level of float32, and its bits depend on neither threads nor batch") {
+  const auto image = iwmf::resize(sample_face(), {64, 48});
+  const iwmf::IwmfDiff purify(iwmf::builtin_network({.precision = iwmf::Precision::int16}));
+  const auto alone = purify(image, {.seed = 1, .image_ids = {1}, .threads = 1});
+  const auto exact = iwmf::IwmfDiff(iwmf::builtin_network())(image, {.seed = 1, .image_ids = {1}});
+  CHECK(support::largest_difference(alone, exact) > 1e-5);
+  CHECK(support::largest_difference(alone, exact) < 1.0 / 255);
+  auto batch = support::random_batch(2, image.shape());
+  std::copy_n(image.data(), image.size(), batch.data() + image.size());
+  CHECK(support::largest_difference(alone, support::image_of(purify.batch(batch, {.seed = 1, .threads = 2}), 1)) == 0);
+  CHECK_THROWS_AS(iwmf::builtin_network({.precision = iwmf::Precision::bfloat16}), iwmf::Error);
+}
+
 TEST_CASE("instruction sets agree to 1e-3") {
   const auto image = iwmf::resize(sample_face(), {21, 18});
   const auto expected = iwmf::IwmfDiff(iwmf::builtin_network())(image, {.seed = 1});

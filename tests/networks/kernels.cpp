@@ -1,6 +1,7 @@
 // Every kernel of every instruction set that this machine has, against its naive twin.
 
 #include <iwmf/networks/cpu/backend.hpp>
+#include <iwmf/networks/cpu/int16_kernels.hpp>
 #include <support/catch.hpp>
 
 #include "naive.hpp"
@@ -28,9 +29,9 @@ struct Rig {
   iwmf::Context context{};
   cpu::Pass pass{kernels, context};
 
-  cpu::PackedConv pack(const ConvSpec& spec, std::size_t tile) {
+  cpu::PackedConv pack(const ConvSpec& spec, std::size_t tile, cpu::Storage storage = cpu::Storage::transformed) {
     iwmf::detail::Team team(1);
-    return {kernels, team, spec, tile};
+    return {kernels, team, spec, {tile, storage}};
   }
 
   /// Through an identity convolution, which leaves the moments that a normalisation reads.
@@ -45,16 +46,16 @@ struct Rig {
     return pass.convolve(pack(identity, 1), {.tensor = &raw}, {});
   }
 
-  void check(const cpu::Tensor& tensor, const naive::Image& expected) {
-    CHECK(support::largest_difference(pass.to_batch(tensor), expected) < 1e-4);
+  void check(const cpu::Tensor& tensor, const naive::Image& expected, double within = 1e-4) {
+    CHECK(support::largest_difference(pass.to_batch(tensor), expected) < within);
   }
 };
 
 template <class Body>
-void on_every_instruction_set(const Body& body) {
+void on_every_instruction_set(const Body& body, bool int16 = false) {
   for (const iwmf::InstructionSet set : iwmf::available_instruction_sets()) {
     INFO(name_of(set));
-    Rig rig{cpu::kernels_for(set)};
+    Rig rig{(int16 ? cpu::int16_kernels_for : cpu::kernels_for)(set)};
     body(rig);
   }
 }
@@ -72,7 +73,69 @@ TEST_CASE("direct and Winograd convolutions match a naive one, at awkward sizes"
     for (const std::size_t tile : {1U, 2U, 4U, 6U}) {
       INFO(tile);
       rig.check(rig.pass.convolve(rig.pack(spec, tile), {.tensor = &input}, {}), expected);
+      if (tile > 1) rig.check(rig.pass.convolve(rig.pack(spec, tile, cpu::Storage::taps), {&input}, {}), expected);
     }
+  });
+}
+
+TEST_CASE("a layer of many slabs and pieces matches a naive one") {
+  const auto image = support::random_image<double>({3, 2, 270}, 3, -1, 1);
+  const ConvSpec spec = with_weights({.in = 270, .out = 135});
+  const auto expected = naive::convolve(image, spec);
+  on_every_instruction_set([&](Rig& rig) {
+    const cpu::Tensor input = rig.load(image);
+    for (const cpu::Storage storage : {cpu::Storage::transformed, cpu::Storage::taps}) {
+      rig.check(rig.pass.convolve(rig.pack(spec, 2, storage), {&input}, {}), expected);
+    }
+  });
+}
+
+TEST_CASE("int16 convolutions match a naive one, at any scale and with an odd number of vectors") {
+  const std::size_t in = GENERATE(3U, 24U, 40U, 64U);
+  const double scale = in == 24 ? 1e6 : in == 40 ? 1e-6 : 1;
+  const auto image = support::random_image<double>({6, 8, in}, 3, -scale, scale);
+  for (ConvSpec spec : {with_weights({.in = in, .out = 19}), with_weights({.in = in, .out = 9, .stride = 2}),
+                        with_weights({.in = in, .out = 70, .kernel = 1, .padding = 0})}) {
+    spec.bias.assign(spec.out, 0);
+    const auto expected = naive::convolve(image, spec);
+    const auto check = [&](Rig& rig) {
+      const cpu::Tensor input = rig.load(image);
+      for (const auto& [tile, within] : {std::pair{1U, 5e-4}, {2U, 1e-3}, {4U, 1e-2}, {6U, 2e-2}}) {
+        if (tile > 1 && spec.out != 19) continue;
+        CAPTURE(in, tile);
+        rig.check(rig.pass.convolve(rig.pack(spec, tile, cpu::Storage::int16), {&input}, {}), expected, within * scale);
+      }
+    };
+    on_every_instruction_set(check, true);
+  }
+}
+
+TEST_CASE("int16 sums do not overflow when the input is the filter itself, and zeros stay zeros") {
+  constexpr std::size_t in = 96;
+  auto image = support::random_image<double>({1, 3, in}, 3, -1, 1);
+  ConvSpec spec{.in = in, .out = 3, .kernel = 1, .padding = 0, .bias = {0, 0, 0}};
+  for (std::size_t c = 0; c < in; ++c) image(0, 1, c) = c == 50 ? -1 : 0, image(0, 2, c) = 0;
+  spec.weight.assign(image.data(), image.data() + image.size());
+  const auto check = [&](Rig& rig) {
+    const cpu::Tensor input = rig.load(image);
+    rig.check(rig.pass.convolve(rig.pack(spec, 1, cpu::Storage::int16), {&input}, {}), naive::convolve(image, spec),
+              5e-3);
+  };
+  on_every_instruction_set(check, true);
+}
+
+TEST_CASE("a result takes the memory of a spent tensor, unless another holds it too") {
+  const auto image = support::random_image<double>({9, 30, 6}, 3, -1, 1);
+  const ConvSpec spec = with_weights({.in = 6, .out = 6, .kernel = 1, .padding = 0});
+  on_every_instruction_set([&](Rig& rig) {
+    const cpu::Tensor input = rig.load(image);
+    const auto run = [&] { return rig.pass.convolve(rig.pack(spec, 1), {&input}, {.spent = &input}); };
+    auto other = input.values;
+    CHECK(run().values != input.values);
+    other.reset();
+    const cpu::Tensor result = run();
+    CHECK(result.values == input.values);
+    rig.check(result, naive::convolve(image, spec));
   });
 }
 
@@ -166,4 +229,14 @@ TEST_CASE("blocked attention matches a naive one") {
   const auto expected = naive::attend(fused, heads);
   on_every_instruction_set(
       [&, count = heads](Rig& rig) { rig.check(rig.pass.attend(rig.load(fused), count), expected); });
+}
+
+TEST_CASE("attention takes one tensor as both keys and values") {
+  const auto queries = support::random_image<double>({5, 15, 21}, 3, -3, 3);
+  const auto plain = support::random_image<double>({5, 15, 21}, 4, -3, 3);
+  const auto expected = naive::attend(naive::concatenate(naive::concatenate(queries, plain), plain), 1);
+  on_every_instruction_set([&](Rig& rig) {
+    const cpu::Tensor tokens = rig.load(plain);
+    rig.check(rig.pass.attend(rig.load(queries), 1, &tokens), expected);
+  });
 }

@@ -30,6 +30,32 @@ TEST_CASE("tiles leave no trace when the network treats each pixel alone") {
   }
 }
 
+TEST_CASE("filtering a photo in bands gives what filtering it whole does") {
+  const auto images = support::random_batch(2, {1100, 9, 2});
+  for (const iwmf::IwmfSettings settings : {iwmf::IwmfSettings{.lambda = 0.07},
+                                            {.lambda = 1, .window = 4},
+                                            {.lambda = 8, .positions = iwmf::WindowPositions::shared}}) {
+    const iwmf::RunOptions options{.seed = 1, .image_ids = {4, 9}};
+    auto whole = images;
+    iwmf::detail::filter_band(settings, whole, {1100}, options);
+    iwmf::detail::FilteredPieces<float> pieces(images, settings, options);
+    for (const auto& rows : iwmf::detail::cut_axis(1100, 4)) {
+      for (const iwmf::detail::Stretch columns : {iwmf::detail::Stretch{0, 5}, {3, 6}}) {
+        const iwmf::detail::Piece piece{1, 1, rows, columns};
+        CHECK(support::largest_difference(pieces(piece), piece.cut_from(whole)) < 1e-7);
+      }
+    }
+  }
+}
+
+TEST_CASE("the draws of a tiled photo are averaged as MeanOfDraws does it") {
+  const auto image = support::random_image({520, 3, 3});
+  const auto network = gaussian_network({.size_multiple = 2});
+  const iwmf::MeanOfDraws mean(iwmf::IwmfDiff(network, {.draws = 1}), 3);
+  CHECK(support::largest_difference(iwmf::IwmfDiff(network, {.draws = 3})(image, {.seed = 1}),
+                                    mean(image, {.seed = 1})) < 1e-6);
+}
+
 TEST_CASE("the tiles' weights sum to one at any length") {
   for (const std::size_t stride : {1U, 8U, 32U, 512U}) {
     for (std::size_t length = 500; length < 2500; length += 37) {

@@ -14,6 +14,8 @@ TEST_CASE("a flag that the model or device cannot use is wrong usage") {
   const std::vector<std::pair<Arguments, std::string>> mistakes{
       {{"--device", "cuda:x"}, "cuda:N"},
       {{"--precision", "float16"}, "--precision needs"},
+      {{"--precision", "int16", "--device", "torch-cpu"}, "--precision needs"},
+      {{"--precision", "int16", "--method", "iwmf"}, "--precision needs"},
       {{"--batch", "4"}, "--batch needs"},
       {{"--provider", "cuda"}, "--provider needs"},
       {{"--model-groups", "4"}, "--model-groups needs"},

@@ -41,6 +41,15 @@ def test_the_advice_for_a_checkpoint_names_keywords_that_work():
         assert not np.array_equal(usual, result(model_head_width=3, **option))
 
 
+def test_int16_is_close_to_float32_and_is_in_the_settings():
+    image, purify = random_floats(32, 32, 3), iwmf.Purifier(precision="int16")
+    assert 1e-5 < np.abs(purify(image, seed=1) - iwmf.purify(image, seed=1)).max() < 1 / 255
+    assert np.array_equal(purify(image, seed=1), iwmf.Purifier(**purify.settings)(image, seed=1))
+    for wrong in ({"precision": "bfloat16"}, {"precision": "int16", "model": lambda x, t: x}):
+        with pytest.raises(iwmf.SettingError, match="precision"):
+            iwmf.Purifier(**wrong)
+
+
 def test_a_wrong_file_is_named(tmp_path):
     with pytest.raises(FileNotFoundError, match="models/gone.pt"):
         iwmf.Purifier(model="models/gone.pt")

@@ -179,7 +179,7 @@ class FileWork {
       shown = share;
     };
     run.on_step = [&](const iwmf::Progress& at) { show(static_cast<double>(at.done) / static_cast<double>(at.total)); };
-    image = reading([&] { return shop_.method(image, run); });
+    image = reading([&] { return shop_.method(std::move(image), run); });
     run.on_step = nullptr;
     if (shared) outcome_.screenings[index] = reading([&] { return guard->screen(original, image, run); });
     show(1);

@@ -26,28 +26,24 @@ iwmf::Models<float> open_models(const iwmf::MethodRequest& request, const char* 
   const iwmf::ModelNeed need = iwmf::check_request(request);
   const std::string_view name = model == nullptr ? "builtin" : model;
   const std::filesystem::path path = path_of(name);
-  const bool any_size = flags == IWMF_ANY_SIZE;
-  need_that(flags == 0 || any_size, "flags must be 0 or IWMF_ANY_SIZE, but are " + std::to_string(flags));
+  const bool any_size = (flags & IWMF_ANY_SIZE) != 0, int16 = (flags & IWMF_PRECISION_INT16) != 0;
+  need_that(flags <= (IWMF_ANY_SIZE | IWMF_PRECISION_INT16),
+            "flags must be 0, IWMF_ANY_SIZE, IWMF_PRECISION_INT16 or both, but are " + std::to_string(flags));
   need_that(!name.empty(), "the model's path is empty; pass NULL for the built-in network");
   need_that(need != iwmf::ModelNeed::none || iwmf::is_builtin_model(path),
             "method " + request.method + " uses no model; pass NULL");
-  need_that(!any_size || (need == iwmf::ModelNeed::network && !iwmf::is_onnx_model(path)),
-            "IWMF_ANY_SIZE needs a method that runs a U-Net");
-  iwmf::Models<float> models = iwmf::open_models(need, path, {.any_size = any_size});
+  need_that(flags == 0 || (need == iwmf::ModelNeed::network && !iwmf::is_onnx_model(path)),
+            std::string(any_size ? "IWMF_ANY_SIZE" : "IWMF_PRECISION_INT16") + " needs a method that runs a U-Net");
+  const iwmf::Precision precision = int16 ? iwmf::Precision::int16 : iwmf::Precision::float32;
+  iwmf::Models<float> models = iwmf::open_models(need, path, {.any_size = any_size, .precision = precision});
 #ifdef IWMF_C_WITH_ONNX
   iwmf::add_onnx(models, need, path);
 #endif
   return models;
 }
 
-/// The values move into a batch and back, which spares a large image its copy.
 iwmf::Image<float> purified(const iwmf_purifier& purifier, iwmf::Image<float> image, const iwmf_options* options) {
-  iwmf::Batch<float> batch;
-  batch.storage() = std::move(image.storage());
-  batch.resize({1, image.shape(0), image.shape(1), image.shape(2)});
-  batch = purifier.method.purifier.batch(std::move(batch), run_options(options));
-  image.storage() = std::move(batch.storage());
-  return image;
+  return purifier.method.purifier(std::move(image), run_options(options));
 }
 
 /// Made on first use without a lock, which a fork could leave held, and never freed.

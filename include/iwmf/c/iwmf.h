@@ -37,8 +37,11 @@ enum {
 typedef int iwmf_order;
 enum { IWMF_RGB = 0, IWMF_BGR = 1, IWMF_RGBA = 2, IWMF_BGRA = 3, IWMF_GREY = 4, IWMF_GREY_ALPHA = 5 };
 
-/** Flags for iwmf_purifier_create_with_flags(). */
-enum { IWMF_ANY_SIZE = 1 /**< Runs a checkpoint at each image's own size, whatever its config says. */ };
+/** Flags for iwmf_purifier_create_with_flags(). Join them with |. */
+enum {
+  IWMF_ANY_SIZE = 1,       /**< Runs a checkpoint at each image's own size, whatever its config says. */
+  IWMF_PRECISION_INT16 = 2 /**< Multiplies in 16-bit integers, which is faster and less exact. */
+};
 
 /** Immutable: many threads may use one at once. */
 typedef struct iwmf_purifier iwmf_purifier;

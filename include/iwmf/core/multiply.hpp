@@ -14,65 +14,99 @@ struct MultiplyJob {
   float* out;
   std::size_t out_stride;
   bool accumulate;
+  // Fetched into the cache while the product runs:
+  const float* next_panel = nullptr;  ///< By default, what lies after this one.
+  const float* wanted = nullptr;      ///< Anything else that is needed soon, of this many values:
+  std::size_t wanted_size = 0;
 };
 
-template <class Isa, std::size_t Rows, std::size_t Vectors>
-IWMF_DETAIL_KERNEL void multiply_rows(const MultiplyJob& job, std::size_t first, std::uintptr_t& ahead,
-                                      std::size_t ahead_step) {
-  using Vector = typename Isa::Vector;
+/// Addresses are numbers here, since they may run past their buffers, where no pointer may.
+struct Prefetcher {
+  std::uintptr_t panel, other;
+  std::size_t panel_step, other_lines;
+
+  IWMF_DETAIL_KERNEL static void fetch(std::uintptr_t address) {
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+  }
+};
+
+/// How a product's sums are kept. int16_kernels.hpp has the other way.
+template <class Isa>
+struct FloatSums {
+  using Sum = typename Isa::Vector;
+
+  IWMF_DETAIL_KERNEL static void start(Sum& sum, const float* out, bool accumulate) {
+    if (accumulate) load(sum, out);
+  }
+  IWMF_DETAIL_KERNEL static void add(Sum& sum, const float* value, const Sum& weights) {
+    Isa::multiply_add(sum, *value, weights);
+  }
+  IWMF_DETAIL_KERNEL static void end(const Sum& sum, const float*, const float*, float* out, bool) { store(out, sum); }
+};
+
+template <class Isa, class Sums, std::size_t Rows, std::size_t Vectors>
+IWMF_DETAIL_KERNEL void multiply_rows(const MultiplyJob& job, std::size_t first, Prefetcher& ahead) {
+  using Sum = typename Sums::Sum;
   float* const out = job.out + first * job.out_stride;
   const std::size_t out_stride = job.out_stride;
+  const std::size_t depth = job.depth;
+  const bool accumulate = job.accumulate;
+  for (std::size_t line = 0; line < ahead.other_lines; ++line, ahead.other += 64) Prefetcher::fetch(ahead.other);
   const float* rows[Rows];
-  Vector sums[Rows][Vectors];
+  Sum sums[Rows][Vectors];
   IWMF_DETAIL_UNROLL
   for (std::size_t r = 0; r < Rows; ++r) {
     rows[r] = job.rows[first + r] + job.offset;
     IWMF_DETAIL_UNROLL
     for (std::size_t v = 0; v < Vectors; ++v) {
-      Vector start{};
-      if (job.accumulate) load(start, out + r * out_stride + v * Isa::lanes);
+      if (v * Isa::lanes % 16 == 0) __builtin_prefetch(out + r * out_stride + v * Isa::lanes);
+      Sum start{};
+      Sums::start(start, out + r * out_stride + v * Isa::lanes, accumulate);
       sums[r][v] = start;
     }
   }
   const float* panel = job.panel;
-  for (std::size_t k = 0, depth = job.depth; k < depth; ++k, panel += Vectors * Isa::lanes, ahead += ahead_step) {
-    // NOLINTBEGIN(performance-no-int-to-ptr): the address may lie past the weights, where no pointer may
-    __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
-    if constexpr (Vectors * Isa::lanes > 32) __builtin_prefetch(reinterpret_cast<const void*>(ahead + 64), 0, 2);
-    // NOLINTEND(performance-no-int-to-ptr)
-    Vector weights[Vectors];
+  for (std::size_t k = 0; k < depth; ++k, panel += Vectors * Isa::lanes, ahead.panel += ahead.panel_step) {
+    Prefetcher::fetch(ahead.panel);
+    if constexpr (Vectors * Isa::lanes > 32) Prefetcher::fetch(ahead.panel + 64);
+    Sum weights[Vectors];
     IWMF_DETAIL_UNROLL
     for (std::size_t v = 0; v < Vectors; ++v) load(weights[v], panel + v * Isa::lanes);
     IWMF_DETAIL_UNROLL
     for (std::size_t r = 0; r < Rows; ++r) {
       IWMF_DETAIL_UNROLL
-      for (std::size_t v = 0; v < Vectors; ++v) Isa::multiply_add(sums[r][v], rows[r][k], weights[v]);
+      for (std::size_t v = 0; v < Vectors; ++v) Sums::add(sums[r][v], rows[r] + k, weights[v]);
     }
   }
   IWMF_DETAIL_UNROLL
   for (std::size_t r = 0; r < Rows; ++r) {
     IWMF_DETAIL_UNROLL
-    for (std::size_t v = 0; v < Vectors; ++v) store(out + r * out_stride + v * Isa::lanes, sums[r][v]);
+    for (std::size_t v = 0; v < Vectors; ++v) {
+      Sums::end(sums[r][v], rows[r] + depth, panel + v * Isa::lanes, out + r * out_stride + v * Isa::lanes, accumulate);
+    }
   }
 }
 
-template <class Isa, std::size_t Vectors = Isa::panel_vectors>
+template <class Isa, class Sums = FloatSums<Isa>, std::size_t Vectors = Isa::panel_vectors>
 IWMF_DETAIL_KERNEL void multiply(const MultiplyJob& job) {
   if constexpr (Vectors > 1) {
-    if (job.width < Vectors * Isa::lanes) return multiply<Isa, Vectors - 1>(job);
+    if (job.width < Vectors * Isa::lanes) return multiply<Isa, Sums, Vectors - 1>(job);
   }
-  // The next panel lies after this one. Fetching it is spread over all the passes through this one.
-  auto ahead = reinterpret_cast<std::uintptr_t>(job.panel + job.depth * job.width);
-  const std::size_t step = job.width * sizeof(float) / ((job.row_count + 5) / 6);
+  // The fetching is spread over all the passes through this panel.
+  const auto passes = static_cast<unsigned>((job.row_count + 5) / 6);
+  const float* next = job.next_panel != nullptr ? job.next_panel : job.panel + job.depth * job.width;
+  Prefetcher ahead{reinterpret_cast<std::uintptr_t>(next), reinterpret_cast<std::uintptr_t>(job.wanted),
+                   static_cast<unsigned>(job.width * sizeof(float)) / passes,
+                   (static_cast<unsigned>((job.wanted_size + 15) / 16) + passes - 1) / passes};
   // Fewer than four rows wait for their own sums, so the last rows are shared evenly: 21 is 6 + 6 + 5 + 4.
   for (std::size_t row = 0; row < job.row_count;) {
     const std::size_t left = job.row_count - row;
     const std::size_t rows = left == 2 ? 1 : left <= 6 ? left : left <= 8 ? 4 : left <= 10 || left == 13 ? 5 : 6;
-    if (rows == 6) multiply_rows<Isa, 6, Vectors>(job, row, ahead, step);
-    if (rows == 5) multiply_rows<Isa, 5, Vectors>(job, row, ahead, step);
-    if (rows == 4) multiply_rows<Isa, 4, Vectors>(job, row, ahead, step);
-    if (rows == 3) multiply_rows<Isa, 3, Vectors>(job, row, ahead, step);
-    if (rows == 1) multiply_rows<Isa, 1, Vectors>(job, row, ahead, step);
+    if (rows == 6) multiply_rows<Isa, Sums, 6, Vectors>(job, row, ahead);
+    if (rows == 5) multiply_rows<Isa, Sums, 5, Vectors>(job, row, ahead);
+    if (rows == 4) multiply_rows<Isa, Sums, 4, Vectors>(job, row, ahead);
+    if (rows == 3) multiply_rows<Isa, Sums, 3, Vectors>(job, row, ahead);
+    if (rows == 1) multiply_rows<Isa, Sums, 1, Vectors>(job, row, ahead);
     row += rows;
   }
 }

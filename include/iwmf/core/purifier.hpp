@@ -70,7 +70,17 @@ class PurifierBase {
     return run(to_batch<ScalarFor<E>, 4>(images.derived_cast()), options);
   }
 
-  /// A batch that is moved in is not copied.
+  /// An image or a batch that is moved in is not copied.
+  template <std::floating_point T>
+  requires std::same_as<T, ScalarFor<Image<T>>> Image<T>
+  operator()(Image<T>&& image, const RunOptions& options = {}) const {
+    check_not_empty(image.shape());
+    Batch<T> one;
+    one.storage() = std::move(image.storage());
+    one.resize({1, image.shape(0), image.shape(1), image.shape(2)});
+    return only_image(run(std::move(one), options));
+  }
+
   template <std::floating_point T>
   requires std::same_as<T, ScalarFor<Batch<T>>>
   [[nodiscard]] Batch<T> batch(Batch<T>&& images, const RunOptions& options = {}) const {

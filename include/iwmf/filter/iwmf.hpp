@@ -57,6 +57,73 @@ inline WindowLayout window_layout(const Shape& shape, int side, WindowPositions 
           element_count(shape) < 100'000};
 }
 
+/// The margin keeps a product such as 0.29 * 100 from rounding down to 28.
+inline std::size_t window_count(const IwmfSettings& settings, Size size) {
+  return static_cast<std::size_t>(settings.lambda * static_cast<double>(size.height * size.width) * (1 + 1e-14));
+}
+
+/// Where some rows of some images lie in the whole batch.
+struct Band {
+  std::size_t whole_height, top = 0, first_image = 0;
+};
+
+/// How many rows the windows that a band lacks can reach into it. Their effect travels only through windows that
+/// overlap, in the order that they are applied, and fades as it spreads. Past this it is under a float's rounding.
+inline std::size_t band_margin(const IwmfSettings& settings) {
+  const double side = settings.window;
+  return static_cast<std::size_t>(side * (12 + 3 * side * std::sqrt(settings.lambda) + settings.lambda * side));
+}
+
+/// Applies those of an image's windows that lie inside the band.
+template <class T, class Stop>
+void filter_rows(const IwmfSettings& settings, T* values, const Shape& shape, const Band& band,
+                 const RandomStream& random, const Stop& stop) {
+  const WindowLayout window =
+      window_layout({band.whole_height, shape[1], shape[2]}, settings.window, settings.positions);
+  const std::size_t count = window_count(settings, {band.whole_height, shape[1]});
+  const auto corner = [window, rows = band.whole_height - window.rows + 1, columns = shape[1] - window.columns + 1,
+                       top = band.top](std::uint32_t row, std::uint32_t column) {
+    return (uniform_below(row, rows) - top) * window.row_stride + uniform_below(column, columns) * window.pixel_stride;
+  };
+  const std::size_t end = (shape[0] - window.rows + 1) * window.row_stride;  // a corner above the band wraps round
+  std::array<std::size_t, 1024> corners;
+  for (std::size_t channel = 0; channel < shape[2]; channel += window.channels) {
+    for (std::size_t first = 0; first < count && !stop(); first += corners.size()) {
+      const std::size_t length = std::min(corners.size(), count - first);
+      constexpr std::size_t block = 2 * philox_lanes;
+      for (std::size_t at = 0; at < length; at += block) {
+        const WordLanes words = random.block_words(static_cast<std::uint32_t>(channel), (first + at) / block);
+        for (std::size_t i = 0; i < philox_lanes; ++i) {
+          corners[at + 2 * i] = corner(words[0][i], words[1][i]);
+          corners[at + 2 * i + 1] = corner(words[2][i], words[3][i]);
+        }
+      }
+      std::size_t inside = shape[0] == band.whole_height ? length : 0;
+      for (std::size_t i = inside; i < length; ++i) {
+        corners[inside] = corners[i];
+        inside += corners[i] < end ? 1 : 0;
+      }
+      average_windows(values + channel, {corners.data(), inside}, window);
+    }
+  }
+}
+
+/// In place. The options are settled.
+template <class T>
+void filter_band(const IwmfSettings& settings, Batch<T>& rows, const Band& band, const RunOptions& options) {
+  const std::uint64_t stream = substream(options.stream, Branch::windows);
+  std::atomic<bool> stopped = false;
+  Team team(rows.shape(0) == 1 ? 1 : options.threads);
+  team.for_each(rows.shape(0), [&](std::size_t index, std::size_t member) {
+    const RandomStream random(*options.seed, options.image_ids[band.first_image + index], stream);
+    filter_rows(settings, image_values(rows, index).data(), image_shape(rows), band, random, [&] {
+      if (member == 0 && options.stop && options.stop()) stopped = true;
+      return stopped.load();
+    });
+  });
+  if (stopped) throw Stopped();
+}
+
 }  // namespace detail
 
 class Iwmf : public detail::PurifierBase<Iwmf> {
@@ -66,54 +133,16 @@ class Iwmf : public detail::PurifierBase<Iwmf> {
 
   [[nodiscard]] const IwmfSettings& settings() const { return settings_; }
 
-  /// For each channel. The margin keeps a product such as 0.29 * 100 from rounding down to 28.
-  [[nodiscard]] std::size_t window_count(Size size) const {
-    return static_cast<std::size_t>(settings_.lambda * static_cast<double>(size.height * size.width) * (1 + 1e-14));
-  }
+  /// For each channel.
+  [[nodiscard]] std::size_t window_count(Size size) const { return detail::window_count(settings_, size); }
 
  private:
   friend PurifierBase;
 
   template <class T>
   [[nodiscard]] Batch<T> purify(Batch<T> images, const RunOptions& options) const {
-    const std::uint64_t stream = detail::substream(options.stream, detail::Branch::windows);
-    std::atomic<bool> stopped = false;
-    detail::Team team(images.shape(0) == 1 ? 1 : options.threads);
-    team.for_each(images.shape(0), [&](std::size_t index, std::size_t member) {
-      const detail::RandomStream random(*options.seed, options.image_ids[index], stream);
-      filter(detail::image_values(images, index).data(), detail::image_shape(images), random, [&] {
-        if (member == 0 && options.stop && options.stop()) stopped = true;
-        return stopped.load();
-      });
-    });
-    if (stopped) throw Stopped();
+    detail::filter_band(settings_, images, {images.shape(1)}, options);
     return images;
-  }
-
-  template <class T, class Stop>
-  void filter(T* image, const Shape& shape, const detail::RandomStream& random, const Stop& stop) const {
-    const detail::WindowLayout window = detail::window_layout(shape, settings_.window, settings_.positions);
-    const std::size_t count = window_count({shape[0], shape[1]});
-    const auto corner = [window, rows = shape[0] - window.rows + 1, columns = shape[1] - window.columns + 1](
-                            std::uint32_t row, std::uint32_t column) {
-      return detail::uniform_below(row, rows) * window.row_stride +
-             detail::uniform_below(column, columns) * window.pixel_stride;
-    };
-    std::array<std::size_t, 1024> corners;
-    for (std::size_t channel = 0; channel < shape[2]; channel += window.channels) {
-      for (std::size_t first = 0; first < count && !stop(); first += corners.size()) {
-        const std::size_t length = std::min(corners.size(), count - first);
-        constexpr std::size_t block = 2 * detail::philox_lanes;
-        for (std::size_t at = 0; at < length; at += block) {
-          const detail::WordLanes words = random.block_words(static_cast<std::uint32_t>(channel), (first + at) / block);
-          for (std::size_t i = 0; i < detail::philox_lanes; ++i) {
-            corners[at + 2 * i] = corner(words[0][i], words[1][i]);
-            corners[at + 2 * i + 1] = corner(words[2][i], words[3][i]);
-          }
-        }
-        detail::average_windows(image + channel, {corners.data(), length}, window);
-      }
-    }
   }
 
   IwmfSettings settings_;

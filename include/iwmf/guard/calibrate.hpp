@@ -69,13 +69,35 @@ inline double impostor_threshold(const UnitRows& templates, const UnitRows& pres
   return highest.top();
 }
 
+/// Purification lowers a genuine face's score, and not that of an attack made to survive it. So the raw score can be
+/// asked for that much more than the purified one, short of rejecting over `share` of the faces that pass otherwise.
+inline double raised_raw_threshold(const UnitRows& templates, const std::vector<Evidence>& presented, double share,
+                                   const Calibration& calibration) {
+  std::vector<double> passing, drops;
+  for (std::size_t i = 0; i < presented.size(); ++i) {
+    const Verdict verdict = judge(presented[i], templates[i], calibration);
+    drops.push_back(verdict.raw_score - verdict.score);
+    if (verdict.accepted) passing.push_back(verdict.raw_score);
+  }
+  std::sort(passing.begin(), passing.end());
+  std::sort(drops.begin(), drops.end());
+  const Calibration::Verification& thresholds = calibration.verification.value();
+  const auto rank = static_cast<std::size_t>(share * static_cast<double>(passing.size() + 1) + slack);
+  if (rank == 0) return thresholds.raw_score_threshold;
+  const double usual = thresholds.score_threshold + drops[drops.size() / 2];
+  return std::max(thresholds.raw_score_threshold, std::min(usual, passing[rank - 1]));
+}
+
 /// Each score is held to the rate by itself, since an attacker can raise either one alone.
 inline void set_verification(Calibration& calibration, const UnitRows& templates,
-                             const std::vector<Evidence>& presented, double rate, const Context& context) {
+                             const std::vector<Evidence>& presented, const CalibrationSettings& settings,
+                             const Context& context) {
+  const double rate = settings.false_accepts;
   UnitRows raw, purified;
   for (const Evidence& evidence : presented) raw.push_back(evidence.raw), purified.push_back(evidence.purified);
   Calibration::Verification& found = calibration.verification.emplace(Calibration::Verification{
       impostor_threshold(templates, purified, rate, context), impostor_threshold(templates, raw, rate, context)});
+  found.raw_score_threshold = raised_raw_threshold(templates, presented, settings.false_alarms / 2, calibration);
   std::size_t rejected = 0;
   std::vector<std::size_t> accepted(templates.size());
   for (std::size_t i = 0; i < presented.size(); ++i) {
@@ -106,7 +128,7 @@ inline Calibration calibrate_pairs(Pipeline pipeline, const Photos& all, const C
   });
   Calibration calibration{OutputKind::embeddings, pipeline.width, pipeline.size};
   set_alarms(calibration, agreements, noises, true, settings);
-  set_verification(calibration, templates, presented, settings.false_accepts, Context(1, options.stop));
+  set_verification(calibration, templates, presented, settings, Context(1, options.stop));
   return calibration;
 }
 

@@ -41,8 +41,10 @@ inline Models<float> open_models(ModelNeed need, const std::filesystem::path& mo
   Models<float> models;
   models.network = [=]() -> AnyNetwork<float> {
     if (need == ModelNeed::folder || is_builtin_model(model)) {
-      const bool usual = !options.instruction_set && options.threads == 0;
-      return usual ? builtin_network() : builtin_network({options.instruction_set, options.threads});
+      const bool usual = !options.instruction_set && options.threads == 0 && options.precision == Precision::float32;
+      if (usual) return builtin_network();
+      return builtin_network(
+          {.instruction_set = options.instruction_set, .threads = options.threads, .precision = options.precision});
     }
     if (is_onnx_model(model)) detail::fail_without_onnx("a .onnx model");
     return load_unet(model, options);

@@ -12,11 +12,11 @@ IWMF_DETAIL_HEAVY UnetConfig builtin_config();
 IWMF_DETAIL_HEAVY std::vector<float> builtin_tensor(const std::string& name, const std::vector<std::size_t>& shape);
 IWMF_DETAIL_HEAVY std::vector<std::string> builtin_tensor_names();
 
-inline Unet make_builtin_network() { return make_cpu_unet(builtin_config(), builtin_tensor, {}); }
+inline Unet make_builtin_network() { return make_usual_cpu_unet(builtin_config(), builtin_tensor); }
 
 }  // namespace detail
 
-/// A fresh copy of the built-in network, with other kernels or a fixed size.
+/// A fresh copy of the built-in network, with other kernels, another precision or a fixed size.
 inline Unet builtin_network(const UnetOptions& options) {
   return detail::make_cpu_unet(detail::builtin_config(), detail::builtin_tensor, options);
 }

@@ -9,8 +9,6 @@
 
 namespace iwmf {
 
-enum class Precision { float32, bfloat16, float16 };
-
 struct TorchOptions {
   std::string device = "cuda";  ///< "cuda", "cuda:N" or "cpu". One that is missing is an error.
   Precision precision = Precision::float32;
@@ -49,6 +47,9 @@ inline at::TensorOptions place_for(const TorchOptions& options) {
   if (device.is_cuda() && static_cast<std::size_t>(index) >= cuda_devices()) {
     fail(ErrorKind::bad_model, "there is no GPU ", options.device, ": LibTorch finds ", cuda_devices(),
          cuda_devices() == 0 ? "; it needs a build with CUDA, and NVIDIA's driver" : ", counted from 0");
+  }
+  if (options.precision == Precision::int16) {
+    fail(ErrorKind::bad_setting, "the precision int16 is for the native kernels; LibTorch has bfloat16 and float16");
   }
   constexpr std::array types{at::kFloat, at::kBFloat16, at::kHalf};
   // With its index, so that every thread means the same GPU.

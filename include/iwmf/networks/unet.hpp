@@ -2,6 +2,7 @@
 
 #include <iwmf/core/compiled.hpp>
 #include <iwmf/networks/patches.hpp>
+#include <iwmf/networks/precision.hpp>
 #include <iwmf/networks/unet_model.hpp>
 #include <memory>
 
@@ -12,12 +13,19 @@ struct UnetOptions {
   std::size_t threads = 0;                          ///< For packing the weights; 0 for all the CPUs.
   std::optional<Size> size{};                       ///< Fixes the input size, in place of the config's sample_size.
   bool any_size = false;                            ///< Runs at each image's own size, whatever the config says.
+  Precision precision = Precision::float32;         ///< int16 is faster, and less exact: see docs/speed.md.
 };
 
 namespace detail {
 
 /// Runs the model on a batch, given the timestep's features, and returns all its output channels.
 using UnetForward = std::function<Batch<float>(const Batch<float>&, const std::vector<float>&, Context&)>;
+
+inline void check_native_precision(Precision precision) {
+  if (precision == Precision::float32 || precision == Precision::int16) return;
+  fail(ErrorKind::bad_setting, "the precision ", name_of(precision),
+       " is for LibTorch; the native kernels have float32 and int16");
+}
 
 inline UnetConfig with_options(UnetConfig config, const UnetOptions& options) {
   if (options.size && options.any_size) fail(ErrorKind::bad_setting, "a network cannot have both a size and any_size");
@@ -94,6 +102,9 @@ class Unet {
 namespace detail {
 
 IWMF_DETAIL_HEAVY Unet make_cpu_unet(const UnetConfig& stored, const WeightReader& reader, const UnetOptions& options);
+
+/// The same with the default options. A program that needs no others does not compile the int16 kernels.
+IWMF_DETAIL_HEAVY Unet make_usual_cpu_unet(const UnetConfig& config, const WeightReader& reader);
 
 }  // namespace detail
 }  // namespace iwmf

@@ -52,6 +52,10 @@ struct UnetConfig {
   /// Under this sigma the predicted noise shrinks with it, since it would else be mostly the network's own error.
   double full_noise = 0;
 
+  /// Score SDE's DDPM++: its time runs from 0 to 999 without steps, every block's output is divided by sqrt(2), a group
+  /// has at least four channels, a resampler's shortcut is a convolution, and the way up attends once a level.
+  bool score_sde = false;
+
   /// Both sides of an input are multiples of this.
   [[nodiscard]] std::size_t stride() const { return patch << (widths.size() - 1); }
 };
@@ -119,7 +123,9 @@ using WeightReader = std::function<std::vector<float>(const std::string& name, c
   check_range("mid_block_scale_factor", config.mid_scale, 1e-3, 1e3);
   for (const std::size_t width : config.widths) {
     check("each of block_out_channels", width, 2, 16384);
-    if (width % config.groups != 0) fail("norm_num_groups, ", config.groups, ", does not divide the width ", width);
+    if (!config.score_sde && width % config.groups != 0) {
+      fail("norm_num_groups, ", config.groups, ", does not divide the width ", width);
+    }
   }
   check("the width of the timestep's features", count_time_features(config), 2, 16384);
   const std::size_t frequencies = count_time_features(config) / 2;

@@ -2,8 +2,8 @@
 // The U-Net's layers, and how each reads its weights.
 
 #include <cmath>
+#include <iwmf/networks/dense_algebra.hpp>
 #include <iwmf/networks/unet_config.hpp>
-#include <iwmf/networks/unet_operations.hpp>
 
 namespace iwmf::detail {
 
@@ -13,9 +13,10 @@ enum class Resampling { none, down, up };
 inline std::vector<float> timestep_features(const UnetConfig& config, int timestep) {
   std::vector<float> features(count_time_features(config));
   const std::size_t half = features.size() / 2;
+  const double time = config.score_sde ? 999.0 * (timestep + 1) / config.schedule.size() : timestep;
   for (std::size_t i = 0; i < half; ++i) {
     const double exponent = static_cast<double>(i) / (static_cast<double>(half) - config.frequency_shift);
-    const double angle = timestep * std::pow(10000.0, -exponent);
+    const double angle = time * std::pow(10000.0, -exponent);
     features[config.cosines_first ? half + i : i] = static_cast<float>(std::sin(angle));
     features[config.cosines_first ? i : half + i] = static_cast<float>(std::cos(angle));
   }
@@ -34,7 +35,14 @@ struct LayerFactory {
     return config.embedding_width != 0 ? config.embedding_width : 4 * config.widths[0];
   }
 
+  /// Of a block's sum with its input.
+  [[nodiscard]] float output_scale(const std::string& name) const {
+    if (config.score_sde) return std::numbers::sqrt2_v<float> / 2;
+    return name.starts_with("mid_block") ? static_cast<float>(1 / config.mid_scale) : 1;
+  }
+
   [[nodiscard]] auto norm(const std::string& name, std::size_t channels, std::size_t groups) const {
+    if (config.score_sde) groups = std::clamp<std::size_t>(channels / 4, 1, groups);
     if (channels % groups != 0) fail(name, ": ", groups, " groups do not divide ", channels, " channels");
     return backend.make_norm(
         {groups, config.norm_epsilon, reader(name + ".weight", {channels}), reader(name + ".bias", {channels})});
@@ -48,7 +56,7 @@ struct LayerFactory {
   }
 
   /// Several dense layers of one input run as one, with their outputs side by side.
-  [[nodiscard]] auto dense(const std::vector<std::string>& names, std::size_t in, std::size_t out) const {
+  [[nodiscard]] ConvSpec read_dense(const std::vector<std::string>& names, std::size_t in, std::size_t out) const {
     ConvSpec spec{.in = in, .out = out * names.size(), .kernel = 1, .padding = 0};
     for (const std::string& name : names) {
       const std::vector<float> weight = reader(name + ".weight", {out, in});
@@ -56,6 +64,16 @@ struct LayerFactory {
       spec.weight.insert(spec.weight.end(), weight.begin(), weight.end());
       spec.bias.insert(spec.bias.end(), bias.begin(), bias.end());
     }
+    return spec;
+  }
+
+  /// For the timestep, which is one pixel.
+  [[nodiscard]] auto dense(const std::string& name, std::size_t in, std::size_t out) const {
+    return backend.make_conv(read_dense({name}, in, out));
+  }
+
+  [[nodiscard]] auto for_each_pixel(ConvSpec spec) const {
+    spec.typical_side = side;
     return backend.make_conv(spec);
   }
 };
@@ -65,7 +83,6 @@ struct ResnetShape {
   std::size_t out = 0;
   std::size_t skip = 0;
   Resampling resampling = Resampling::none;
-  double divisor = 1;
 };
 
 /// diffusers' ResnetBlock2D.
@@ -76,14 +93,16 @@ class Resnet {
  public:
   [[gnu::cold]] Resnet(const LayerFactory<Backend>& make, const std::string& name, const ResnetShape& shape)
       : shape_(shape),
+        scale_(make.output_scale(name)),
         scale_shift_(make.config.scale_shift),
         norm1_(make.norm(name + ".norm1", shape.in + shape.skip, make.config.groups)),
         norm2_(make.norm(name + ".norm2", shape.out, make.config.groups)),
         conv1_(
             make.conv(name + ".conv1", {.in = shape.in + shape.skip, .out = shape.out, .skip_channels = shape.skip})),
         conv2_(make.conv(name + ".conv2", {.in = shape.out, .out = shape.out})),
-        time_(make.dense({name + ".time_emb_proj"}, make.embedding_width(), shape.out * (scale_shift_ ? 2 : 1))) {
-    if (const std::size_t in = shape.in + shape.skip; in != shape.out) {
+        time_(make.dense(name + ".time_emb_proj", make.embedding_width(), shape.out * (scale_shift_ ? 2 : 1))) {
+    const std::size_t in = shape.in + shape.skip;
+    if (in != shape.out || (make.config.score_sde && shape.resampling != Resampling::none)) {
       shortcut_ = make.conv(name + ".conv_shortcut",
                             {.in = in, .out = shape.out, .kernel = 1, .padding = 0, .skip_channels = shape.skip});
     }
@@ -103,19 +122,19 @@ class Resnet {
     hidden = pass.convolve(conv1_, input, {.channel_bias = scale_shift_ ? nullptr : &time});
 
     input = {.tensor = &x, .skip = skip, .upsample = up};
+    if (down) x = pass.halve(input);
     if (shortcut_) {
-      x = pass.convolve(*shortcut_, input, {});
-    } else if (down) {
-      x = pass.halve(input);
+      x = pass.convolve(*shortcut_, input, {.spent = &x});
     } else if (up || skip != nullptr) {
       x = pass.materialise(input);
     }
     input = {.tensor = &hidden, .norm = &norm2_, .modulation = scale_shift_ ? &time : nullptr, .activate = true};
-    return pass.convolve(conv2_, input, {.residual = &x, .scale = static_cast<float>(1 / shape_.divisor)});
+    return pass.convolve(conv2_, input, {.residual = &x, .scale = scale_, .spent = &x});
   }
 
  private:
   ResnetShape shape_;
+  float scale_;
   bool scale_shift_;
   typename Backend::Norm norm1_, norm2_;
   typename Backend::Conv conv1_, conv2_, time_;
@@ -129,24 +148,29 @@ class Attention {
 
  public:
   [[gnu::cold]] Attention(const LayerFactory<Backend>& make, const std::string& name, std::size_t width,
-                          std::size_t groups, double divisor = 1)
-      : heads_(count_heads(make.config, name, width)),
-        scale_(static_cast<float>(1 / divisor)),
-        queries_keys_values_(make.dense({name + ".to_q", name + ".to_k", name + ".to_v"}, width, width)),
-        projection_(make.dense({name + ".to_out.0"}, width, width)) {
+                          std::size_t groups)
+      : heads_(count_heads(make.config, name, width)), scale_(make.output_scale(name)) {
+    const auto read = [&](const auto&... parts) { return make.read_dense({(name + parts)...}, width, width); };
+    // One head needs half the layers: q . K x is K'q . x, and V commutes with a weighted mean of the pixels.
+    const bool one = heads_ == 1;
+    before_ =
+        make.for_each_pixel(one ? composed(transposed(read(".to_k")), read(".to_q")) : read(".to_q", ".to_k", ".to_v"));
+    after_ = make.for_each_pixel(one ? composed(read(".to_out.0"), read(".to_v")) : read(".to_out.0"));
     if (groups != 0) norm_ = make.norm(name + ".group_norm", width, groups);
   }
 
-  Tensor operator()(typename Backend::Pass& pass, const Tensor& x) const {
-    const Tensor attended =
-        pass.attend(pass.convolve(queries_keys_values_, {.tensor = &x, .norm = norm_ ? &*norm_ : nullptr}, {}), heads_);
-    return pass.convolve(projection_, {.tensor = &attended}, {.residual = &x, .scale = scale_});
+  Tensor operator()(typename Backend::Pass& pass, Tensor x) const {
+    typename Backend::In input{.tensor = &x, .norm = norm_ ? &*norm_ : nullptr};
+    const Tensor plain = heads_ == 1 ? pass.materialise(input) : Tensor();
+    if (heads_ == 1) input = {.tensor = &plain};
+    const Tensor attended = pass.attend(pass.convolve(before_, input, {}), heads_, heads_ == 1 ? &plain : nullptr);
+    return pass.convolve(after_, {.tensor = &attended}, {.residual = &x, .scale = scale_, .spent = &x});
   }
 
  private:
   std::size_t heads_;
   float scale_;
-  typename Backend::Conv queries_keys_values_, projection_;
+  typename Backend::Conv before_, after_;
   std::optional<typename Backend::Norm> norm_;
 };
 

@@ -18,8 +18,8 @@ class UnetModel {
     const Size size = config.sample_size.value_or(Size{side_of_any_size, side_of_any_size});
     Factory make{config, reader, backend, std::min(size.height, size.width) / config.patch};
     const std::size_t first = config.widths[0];
-    time1_ = make.dense({"time_embedding.linear_1"}, count_time_features(config), make.embedding_width());
-    time2_ = make.dense({"time_embedding.linear_2"}, make.embedding_width(), make.embedding_width());
+    time1_ = make.dense("time_embedding.linear_1", count_time_features(config), make.embedding_width());
+    time2_ = make.dense("time_embedding.linear_2", make.embedding_width(), make.embedding_width());
     const std::size_t area = config.patch * config.patch;
     conv_in_ = make.conv("conv_in", {.in = area * config.in_channels, .out = first});
     norm_out_ = make.norm("conv_norm_out", first, config.groups);
@@ -63,7 +63,7 @@ class UnetModel {
     Tensor operator()(Pass& pass, Tensor x, const Tensor* skip, const Tensor& time) const {
       if (conv) return pass.convolve(*conv, {.tensor = &x, .upsample = upsample}, {});
       x = (*resnet)(pass, std::move(x), skip, time);
-      return attention ? (*attention)(pass, x) : x;
+      return attention ? (*attention)(pass, std::move(x)) : x;
     }
   };
 
@@ -96,11 +96,10 @@ class UnetModel {
 
   [[gnu::cold]] void add_mid_block(const Factory& make) {
     const UnetConfig& config = make.config;
-    const ResnetShape shape{.in = config.widths.back(), .out = config.widths.back(), .divisor = config.mid_scale};
+    const ResnetShape shape{.in = config.widths.back(), .out = config.widths.back()};
     middle_.push_back(residual_layer(make, "mid_block", 0, shape, false));
     if (config.mid_attention) {
-      middle_[0].attention.emplace(make, "mid_block.attentions.0", shape.out, config.mid_attention_groups,
-                                   shape.divisor);
+      middle_[0].attention.emplace(make, "mid_block.attentions.0", shape.out, config.mid_attention_groups);
     }
     middle_.push_back(residual_layer(make, "mid_block", 1, shape, false));
   }
@@ -112,7 +111,8 @@ class UnetModel {
     const std::size_t width = config.widths[level];
     for (std::size_t i = 0; i <= config.layers_per_block; ++i) {
       const std::size_t in = i == 0 && index > 0 ? config.widths[level + 1] : width;
-      up_.push_back(residual_layer(make, block, i, {in, width, skip_widths.back()}, config.up_blocks[index].attention));
+      const bool attention = config.up_blocks[index].attention && (!config.score_sde || i == config.layers_per_block);
+      up_.push_back(residual_layer(make, block, i, {in, width, skip_widths.back()}, attention));
       skip_widths.pop_back();
     }
     if (level == 0) return;

@@ -3,6 +3,9 @@
 //
 // A backend has the types Tensor, Norm and Conv, makes the last two with make_norm() and make_conv(), and has a
 // Pass for each call, with convolve(), attend(), halve() and materialise().
+//
+// In attend(fused, heads, plain), each pixel of `fused` holds its query, key and value, each split by head. Given
+// `plain`, it holds the query alone, and the pixels of `plain` are both the keys and the values.
 
 #include <cstddef>
 #include <vector>
@@ -45,6 +48,8 @@ struct Output {
   const Tensor* channel_bias = nullptr;  ///< 1 x 1
   const Tensor* residual = nullptr;
   float scale = 1;
+  /// The residual, or the input of a 1 x 1 convolution, if the caller is done with it. The result may take its memory.
+  const Tensor* spent = nullptr;
 };
 
 }  // namespace iwmf::detail

@@ -45,26 +45,35 @@ class Fitting {
   template <class T, class Restore>
   [[nodiscard]] Batch<T> apply(const Batch<T>& images, const RunOptions& options, std::size_t calls,
                                const Restore& restore) const {
-    const std::size_t count = images.shape(0);
-    const Shape largest = fitted({rows_[0].length, columns_[0].length, images.shape(3)});
+    auto result = Batch<T>::from_shape(images.shape());
+    const auto cut = [&](const Piece& piece) { return piece.cut_from(images); };
+    mix_into(result, 1, cut, options, calls, restore);
+    return result;
+  }
+
+  /// The same on pieces from `cut(piece)`, as the draw of this number, from 1, of those whose mean is `mean`.
+  /// It holds only one row of tiles besides.
+  template <class T, class Cut, class Restore>
+  void mix_into(Batch<T>& mean, std::size_t draw, Cut cut, const RunOptions& options, std::size_t calls,
+                const Restore& restore) const {
+    const std::size_t count = mean.shape(0), width = mean.shape(2), channels = mean.shape(3);
+    const Shape largest = fitted({rows_[0].length, columns_[0].length, channels});
     check_network_input(info_, largest);
     const std::size_t batch = std::max<std::size_t>(1, info_.batch_pixels / (largest[0] * largest[1]));
     Run run(options, count, count * tiles() * calls);
-    auto result = Batch<T>::from_shape(images.shape());
-    result.fill(0);
     for (std::size_t first = 0; first < count; first += batch) {
+      TileRow<T> row(std::min(batch, count - first), {rows_[0].length, width, channels});
       for (const Stretch& rows : rows_) {
         for (const Stretch& columns : columns_) {
           const Piece piece{first, std::min(batch, count - first), rows, columns};
-          const Shape shape{rows.length, columns.length, images.shape(3)};
-          run.placement = {first, rows.start, columns.start, info_.size ? 0 : images.shape(2)};
+          const Shape shape{rows.length, columns.length, channels};
+          run.placement = {first, rows.start, columns.start, info_.size ? 0 : width};
           run.stream = options.stream;
-          piece.blend_into(result, reshaped(restore(reshaped(piece.cut_from(images), fitted(shape)), run), shape));
+          row.add(piece, reshaped(restore(reshaped(cut(piece), fitted(shape)), run), shape));
         }
+        row.move_into(mean, first, rows, draw);
       }
     }
-    change_each(result, [](T value) { return clamped_to_unit(value); });
-    return result;
   }
 
  private:

@@ -3,7 +3,7 @@
 
 #include <iwmf/diffusion/ddrm.hpp>
 #include <iwmf/diffusion/degradations/identity.hpp>
-#include <iwmf/filter/iwmf.hpp>
+#include <iwmf/purifiers/filtered_pieces.hpp>
 #include <iwmf/purifiers/fitting.hpp>
 #include <iwmf/purifiers/mean_of_draws.hpp>
 #include <iwmf/purifiers/shared_fields.hpp>
@@ -137,11 +137,19 @@ class IwmfDiff : public detail::PurifierBase<IwmfDiff<N>, typename N::Scalar> {
 template <ScoreNetwork N>
 auto IwmfDiff<N>::purify(const Batch<T>& images, const RunOptions& options) const -> Batch<T> {
   const Size size = detail::image_size(images);
-  return detail::mean_of(settings_.draws, options, images.shape(0) * network_calls(size), [&](const RunOptions& draw) {
-    if (settings_.sigma == 0) return filter_.batch(images, draw);
-    return fitting(size).apply(filter_.batch(images, draw), draw, calls_per_tile(),
-                               [&](Batch<T> piece, detail::Run& run) { return restore(std::move(piece), run); });
-  });
+  if (settings_.sigma == 0) {
+    return detail::mean_of(settings_.draws, options, 0,
+                           [&](const RunOptions& draw) { return filter_.batch(images, draw); });
+  }
+  auto mean = Batch<T>::from_shape(images.shape());
+  detail::CallInParts call(options, images.shape(0) * network_calls(size));
+  for (std::size_t index = 0; index < static_cast<std::size_t>(settings_.draws); ++index) {
+    const RunOptions draw = settings_.draws == 1 ? options : call.part(detail::Branch::draw, index);
+    fitting(size).mix_into(mean, index + 1, detail::FilteredPieces<T>(images, filter_.settings(), draw), draw,
+                           calls_per_tile(),
+                           [&](Batch<T> piece, detail::Run& run) { return restore(std::move(piece), run); });
+  }
+  return mean;
 }
 
 }  // namespace iwmf

@@ -79,4 +79,36 @@ struct Piece {
   }
 };
 
+/// Blends one row of tiles at a time, and keeps its overlap with the next.
+template <class T>
+class TileRow {
+ public:
+  TileRow(std::size_t images, const Shape& shape) : sums_(empty_batch<T>(images, shape)) { sums_.fill(0); }
+
+  void add(Piece piece, const Batch<T>& tile) {
+    piece.first_image = piece.rows.start = 0;
+    piece.blend_into(sums_, tile);
+  }
+
+  /// Clamps the rows that are complete, and counts them into the mean as its draw of this number, from 1.
+  void move_into(Batch<T>& mean, std::size_t first_image, const Stretch& rows, std::size_t draw) {
+    const std::size_t row_size = sums_.shape(2) * sums_.shape(3);
+    const std::size_t complete = (rows.length - rows.fade_out) * row_size;
+    for (std::size_t image = 0; image < sums_.shape(0); ++image) {
+      const std::span<T> sums = image_values(sums_, image);
+      T* const to = image_values(mean, first_image + image).data() + rows.start * row_size;
+      if (draw == 1) std::fill_n(to, complete, T{0});
+      for_each_index(complete, [to, from = sums.data(), n = static_cast<T>(draw)](std::size_t i) {
+        to[i] += (clamped_to_unit(from[i]) - to[i]) / n;
+      });
+      if (rows.fade_out == 0) continue;
+      std::fill(std::copy_n(sums.data() + complete, rows.fade_out * row_size, sums.data()), sums.data() + sums.size(),
+                T{0});
+    }
+  }
+
+ private:
+  Batch<T> sums_;
+};
+
 }  // namespace iwmf::detail

@@ -20,7 +20,7 @@ To go on after a stop, run the same command again.
 Exit status: 0 when all was written, 1 when an image, a file or the model failed, 2 for wrong usage."""
 
 _MODEL_SWITCHES = ("any_size", "model_new_attention_order")
-_MODEL_TEXTS = ("variant", "prefix", "config", "schedule", "prediction", "layout", "instruction_set")
+_MODEL_TEXTS = ("variant", "prefix", "config", "schedule", "prediction", "layout", "instruction_set", "precision")
 # The others are for a model that is a Python function, and for devices.
 _MODEL_OPTIONS = [name for name in OPTIONS if name not in ("model_size_multiple", "model_channels", "providers")]
 

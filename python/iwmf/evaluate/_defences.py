@@ -21,7 +21,7 @@ from ._errors import EvaluationError
 from ._filters import FILTERS, Defence, Differentiable, from_bytes, to_bytes
 from ._models import checked_device
 
-PROGRAM_ONLY = ("--device", "--precision", "--batch", "--provider", "--max-")
+PROGRAM_ONLY = ("--device", "--batch", "--provider", "--max-")
 NUMBERS = {"seed", "threads", "model_size", "model_groups", "model_head_width", "model_heads", "model_up_heads"}
 SWITCHES = {"any_size", "model_new_attention_order"}
 

@@ -12,10 +12,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 from architectures import CELEBA_HQ, diffusers_unet, with_old_attention_names
+from ddpm_plus_plus import DdpmPlusPlus, save_as_score_sde
 from diffusers import UNet2DModel
 from huggingface_hub import scan_cache_dir, snapshot_download
 from safetensors.torch import load_file
-from seeded import TIMESTEP, run, sample_of_pixels, seeded_input, weight
+from seeded import TIMESTEP, run, sample_of_pixels, seeded, seeded_input, weight
 
 ROOT = Path(__file__).resolve().parents[3]
 PUBLISHED = ROOT / "tests" / "data" / "checkpoints" / "published"
@@ -57,6 +58,13 @@ def check_diffusers_celeba_hq(program: Path, work: Path) -> None:
     print(f"  one PyTorch call: {time.perf_counter() - start:.2f} s")
     check_close(got, expected)
     assert peak < 1500
+
+
+def check_ddpm_plus_plus(program: Path, work: Path) -> None:
+    network, x = seeded(DdpmPlusPlus()), seeded_input((1, 32, 32, 3))
+    assert sum(tensor.numel() for tensor in network.parameters()) == 106_632_579
+    save_as_score_sde(network, work / "checkpoint_8.pth")
+    check_close(predict(program, work / "checkpoint_8.pth", x)[0], run(network, x))
 
 
 def published_state(name: str, parameters: int) -> dict[str, torch.Tensor]:
@@ -118,6 +126,7 @@ def main() -> None:
         with TemporaryDirectory(dir=args.predict.parent) as folder:
             if check == "seeded":
                 check_diffusers_celeba_hq(args.predict, Path(folder))
+                check_ddpm_plus_plus(args.predict, Path(folder))
             elif check == "large":
                 check_authors_files(args.predict, Path(folder))
             else:

@@ -2,7 +2,7 @@
 // The architecture of a bare state dict: from its names and shapes, and the rest from the code that saved it.
 
 #include <iwmf/io/checkpoint/options.hpp>
-#include <iwmf/io/checkpoint/weights.hpp>
+#include <iwmf/io/checkpoint/score_sde_config.hpp>
 
 namespace iwmf::detail::checkpoint {
 
@@ -38,11 +38,7 @@ inline UnetConfig read_shapes(const Weights& weights) {
   const auto stored = [&](const std::string& layer) { return stored_layer_name(weights.naming(), config, layer); };
   const auto has = [&](const auto&... parts) { return weights.has(stored(join(parts...))); };
   const auto extent = [&](const std::string& layer, std::size_t axis) {
-    const std::string name = stored(layer) + ".weight";
-    const Extents& shape = weights.at(name).shape;
-    if (shape.size() < 2)
-      fail("the tensor ", weights.shown(name), " is ", shape_text(shape), ", which has too few axes");
-    return static_cast<std::size_t>(shape[axis]);
+    return weights.extent(stored(layer) + ".weight", axis);
   };
 
   config.in_channels = extent("conv_in", 1);
@@ -120,9 +116,12 @@ inline void assume_guided(UnetConfig& config, const LoadOptions& options) {
 }
 
 inline UnetConfig infer_config(const Weights& weights, const LoadOptions& options) {
-  UnetConfig config = read_shapes(weights);
-  config.clip = true;  // as all three code bases sample
-  if (weights.naming() == Naming::ddpm) {
+  const bool score_sde = weights.naming() == Naming::score_sde;
+  UnetConfig config = score_sde ? read_score_sde_shapes(weights) : read_shapes(weights);
+  config.clip = !score_sde;  // as each code base samples
+  if (score_sde) {
+    recognise(config, {128, 256, 256, 256}, 32, Variance::fixed_large);  // CIFAR-10
+  } else if (weights.naming() == Naming::ddpm) {
     assume_ddpm(config);
   } else if (weights.naming() == Naming::guided) {
     assume_guided(config, options);

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <iwmf/core/instruction_set.hpp>
 #include <iwmf/diffusion/score_network.hpp>
+#include <iwmf/networks/precision.hpp>
 #include <optional>
 #include <string>
 
@@ -30,6 +31,8 @@ struct LoadOptions {
 
   std::optional<std::size_t> heads{};     ///< Heads of every attention layer, in place of head_width: num_heads.
   std::optional<std::size_t> up_heads{};  ///< Another count for the way up: guided-diffusion's num_heads_upsample.
+
+  Precision precision = Precision::float32;  ///< Of the native kernels: float32, or the faster and less exact int16.
 };
 
 }  // namespace iwmf

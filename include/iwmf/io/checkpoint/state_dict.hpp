@@ -1,7 +1,7 @@
 #pragma once
 // Picks the network out of a file's tensors, which may hold several under prefixes, and an optimiser's state.
 
-#include <iwmf/io/checkpoint/layer_names.hpp>
+#include <iwmf/io/checkpoint/score_sde_average.hpp>
 
 namespace iwmf::detail::checkpoint {
 
@@ -19,7 +19,8 @@ inline bool any_name_has(const TensorIndex& tensors, std::string_view text) {
 /// Several of these share their U-Net's names, and would load and give nonsense.
 inline void refuse_known_other_kinds(const TensorIndex& tensors) {
   static constexpr std::string_view kinds[][2] = {
-      {"all_modules.", "a Score SDE network (DDPM++ or NCSN++), such as DiffPure's for CIFAR-10"},
+      {"all_modules.0.W", "Score SDE's NCSN++; of that code's networks, only DDPM++ is"},
+      {".Conv2d_0.", "Score SDE's NCSN++; of that code's networks, only DDPM++ is"},
       {"transformer_blocks.", "a network with transformer blocks, such as Stable Diffusion's"},
       {"first_stage_model.", "a latent diffusion model"},
       {"out.2.qkv_proj.", "guided-diffusion's classifier"},
@@ -33,7 +34,7 @@ inline void refuse_known_other_kinds(const TensorIndex& tensors) {
 /// Each U-Net's prefix, with no dot at its end. The first layer of the time embedding gives a U-Net away.
 inline std::map<std::string, Naming> find_networks(const TensorIndex& tensors) {
   std::map<std::string, Naming> networks;
-  for (const Naming naming : {Naming::diffusers, Naming::ddpm, Naming::guided}) {
+  for (const Naming naming : {Naming::diffusers, Naming::ddpm, Naming::guided, Naming::score_sde}) {
     for (const char* kind : {".weight", ".bias"}) {
       const std::string ending = join('.', renamed_part(naming, "time_embedding.linear_1"), kind);
       for (const auto& entry : tensors) {
@@ -79,13 +80,14 @@ inline std::string choose_network(const std::map<std::string, Naming>& networks,
   return best[0];
 }
 
-inline StateDict select_state_dict(const TensorIndex& tensors, const std::optional<std::string>& wanted) {
-  if (tensors.empty()) fail("the file holds no tensors");
-  refuse_known_other_kinds(tensors);
+inline StateDict select_state_dict(const TensorIndex& stored, const std::optional<std::string>& wanted) {
+  if (stored.empty()) fail("the file holds no tensors");
+  refuse_known_other_kinds(stored);
+  const TensorIndex tensors = with_average_named(stored);
   const auto networks = find_networks(tensors);
   if (networks.empty()) {
     fail("this is another kind of model: its tensors, such as ", excerpt(tensors.begin()->first),
-         ", are not named as in a U-Net of diffusers, DDPM or guided-diffusion");
+         ", are not named as in a U-Net of diffusers, DDPM, guided-diffusion or Score SDE");
   }
   const std::string chosen = choose_network(networks, wanted);
   StateDict state{networks.at(chosen), chosen.empty() ? "" : chosen + ".", {}};

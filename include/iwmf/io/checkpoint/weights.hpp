@@ -2,6 +2,7 @@
 // One network's tensors, given out one at a time under diffusers' names.
 
 #include <iwmf/io/checkpoint/state_dict.hpp>
+#include <iwmf/networks/dense_algebra.hpp>
 #include <set>
 
 namespace iwmf::detail::checkpoint {
@@ -32,6 +33,13 @@ class Weights {
     const auto found = tensors().find(name);
     if (found == tensors().end()) fail("the tensor ", shown(name), " is missing");
     return found->second;
+  }
+
+  /// Of a matrix or a convolution's filters.
+  [[nodiscard]] std::size_t extent(const std::string& name, std::size_t axis) const {
+    const Extents& shape = at(name).shape;
+    if (shape.size() < 2) fail("the tensor ", shown(name), " is ", shape_text(shape), ", which has too few axes");
+    return static_cast<std::size_t>(shape[axis]);
   }
 
   /// The axes of length 1 at the end do not count: a dense layer is often saved as a 1 x 1 convolution.
@@ -69,8 +77,11 @@ class NamedReader {
   std::vector<float> operator()(const std::string& name, const std::vector<std::size_t>& shape) {
     const std::size_t dot = name.rfind('.');
     const std::string layer = stored_layer_name(weights_.naming(), config_, std::string_view(name).substr(0, dot));
-    const std::string& stored = *used_.insert(layer + name.substr(dot)).first;
+    const bool nin = layer.find(".NIN_") != std::string::npos;  // Score SDE's, whose matrix is in x out
+    const std::string ending = !nin ? name.substr(dot) : shape.size() == 2 ? ".W" : ".b";
+    const std::string& stored = *used_.insert(layer + ending).first;
     Extents extents(shape.begin(), shape.end());
+    if (ending == ".W") return transposed(weights_.read(stored, extents), shape[0]);
     if (!layer.ends_with(".qkv")) return weights_.read(stored, extents);
     extents[0] *= 3;
     const std::size_t turns = new_attention_order_ ? 1 : count_heads(config_, name, shape[0]);

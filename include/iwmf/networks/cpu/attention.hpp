@@ -8,18 +8,18 @@ namespace iwmf::detail::cpu {
 
 class BlockedAttention {
  public:
-  /// Each pixel of `fused` holds its query, its key and its value, each split by head.
-  BlockedAttention(Workspace& work, const Tensor& fused, std::size_t heads)
+  BlockedAttention(Workspace& work, const Tensor& fused, const Tensor* plain, std::size_t heads)
       : work_(work),
         fused_(fused),
+        plain_(plain),
         heads_(heads),
         tokens_(fused.pixels()),
-        depth_(fused.channels / 3 / heads),
+        depth_(fused.channels / (plain != nullptr ? 1 : 3) / heads),
         padded_tokens_(round_up(tokens_, work.kernels.lanes)),
         padded_depth_(round_up(depth_, work.kernels.lanes)),
         keys_(work.scratch.borrow(fused.count * heads * padded_tokens_ * depth_)),
         values_(work.scratch.borrow(fused.count * heads * tokens_ * padded_depth_)),
-        result_(work.tensor(fused.count, {fused.height, fused.width, fused.channels / 3})) {}
+        result_(work.tensor(fused.count, {fused.height, fused.width, heads * depth_})) {}
 
   Tensor run() && {
     const std::size_t all_heads = fused_.count * heads_;
@@ -45,12 +45,14 @@ class BlockedAttention {
   }
 
  private:
-  static constexpr std::size_t block_queries = 32;
+  static constexpr std::size_t block_queries = 66;
   enum Part : std::size_t { query, key, value };
 
   /// Heads are numbered through the whole batch.
   [[nodiscard]] const float* source(Part part, std::size_t head, std::size_t token) const {
-    return fused_.image(head / heads_) + token * fused_.pixel_stride + (part * heads_ + head % heads_) * depth_;
+    const Tensor& tensor = plain_ != nullptr && part != query ? *plain_ : fused_;
+    const std::size_t heads_before = (plain_ != nullptr ? 0 : part * heads_) + head % heads_;
+    return tensor.image(head / heads_) + token * tensor.pixel_stride + heads_before * depth_;
   }
   [[nodiscard]] float* key_panel(std::size_t head, std::size_t token) const {
     return keys_.get() + (head * padded_tokens_ + token) * depth_;
@@ -115,6 +117,7 @@ class BlockedAttention {
 
   Workspace& work_;
   const Tensor& fused_;
+  const Tensor* plain_;
   std::size_t heads_, tokens_, depth_, padded_tokens_, padded_depth_;
   std::shared_ptr<float> keys_, values_;
   Tensor result_;

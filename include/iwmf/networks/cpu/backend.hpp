@@ -36,14 +36,23 @@ class Pass {
     return Convolution(work_, conv, input, output).run();
   }
 
-  Tensor attend(const Tensor& queries_keys_values, std::size_t heads) {
-    return BlockedAttention(work_, queries_keys_values, heads).run();
+  Tensor attend(const Tensor& fused, std::size_t heads, const Tensor* plain = nullptr) {
+    return BlockedAttention(work_, fused, plain, heads).run();
   }
 
   /// The mean of each 2 x 2 pixels.
   Tensor halve(const In& input) { return block_means(input, 2); }
 
-  Tensor materialise(const In& input) { return block_means(input, 1); }
+  Tensor materialise(const In& input) {
+    if (input.skip != nullptr) return block_means(input, 1);  // which closes the gap between the two
+    const InputView view(work_.kernels, input);
+    Tensor result = work_.tensor(view.count, {view.height, view.width, view.channels()});
+    work_.team.for_each(view.count * view.height, [&](std::size_t row, std::size_t) {
+      view.read(row / view.height, {row % view.height, 0, 1, view.width},
+                result.image(0) + row * view.width * view.pixel_stride, 0, 0, view.pixel_stride);
+    });
+    return result;
+  }
 
  private:
   static void copy_pixels(const float* from, std::size_t from_stride, float* to, std::size_t to_stride,
@@ -90,14 +99,14 @@ class Backend {
   using In = cpu::In;
   using Pass = cpu::Pass;
 
-  Backend(InstructionSet set, std::size_t threads) : kernels_(&kernels_for(set)), threads_(threads) {}
+  Backend(const Kernels& kernels, std::size_t threads) : kernels_(&kernels), threads_(threads) {}
 
   [[nodiscard]] const Kernels& kernels() const { return *kernels_; }
   [[nodiscard]] static Norm make_norm(NormSpec spec) { return spec; }
 
   [[nodiscard]] Conv make_conv(const ConvSpec& spec) const {
     Team team(spec.out > kernels_->panel_width ? threads_ : 1);
-    return {*kernels_, team, spec, choose_tile(spec)};
+    return {*kernels_, team, spec, choose_method(spec, kernels_->int16.multiply != nullptr)};
   }
 
  private:

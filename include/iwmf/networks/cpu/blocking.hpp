@@ -30,13 +30,17 @@ struct Blocking {
     const std::size_t tiles = tile == 1 ? 96 : tile == 6 ? 12 : 24;
     const std::size_t columns = tile == 1 ? 24 : 6;
     tile_columns = across <= columns * 4 / 3 ? across : columns;
-    tile_rows = ceil_div(down, ceil_div(down, ceil_div(tiles, tile_columns)));
     blocks_across = ceil_div(across, tile_columns);
+    std::size_t bands = ceil_div(down, ceil_div(tiles, tile_columns));
+    // An even count lets two threads each keep half of a small image in their own cache.
+    if (bands * blocks_across % 2 != 0 && down * across >= 16) bands = std::min(bands + 1, down);
+    tile_rows = ceil_div(down, bands);
     image_blocks = ceil_div(down, tile_rows) * blocks_across;
     blocks = result.count * image_blocks;
 
     // Weights that do not stay in the cache must serve more tiles each time they are read.
-    const std::size_t wanted = tile != 1 && !conv.stays_in_cache() ? 48 : tiles;
+    std::size_t wanted = tile == 1 || conv.stays_in_cache() ? tiles : tile == 6 ? 24 : 32;
+    if (conv.storage == Storage::taps) wanted = 72;
     group_blocks =
         std::clamp<std::size_t>((wanted + block_tiles() / 2) / block_tiles(), 1, most_group_tiles / block_tiles());
     group_blocks = ceil_div(blocks, groups());  // evens them out

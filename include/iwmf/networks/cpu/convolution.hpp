@@ -1,7 +1,7 @@
 #pragma once
 // One convolution, with everything before and after it fused in, a cache-sized block at a time.
 
-#include <iwmf/networks/cpu/blocking.hpp>
+#include <iwmf/networks/cpu/product.hpp>
 
 namespace iwmf::detail::cpu {
 
@@ -12,32 +12,29 @@ class Convolution {
         conv_(conv),
         input_(work.kernels, input),
         output_(output),
-        result_(work.tensor(input_.count, {input_.height / conv.stride, input_.width / conv.stride, conv.out})),
+        result_(make_result()),
         cut_(conv, result_),
         bias_(conv.bias) {
     for (std::size_t c = 0; output.channel_bias != nullptr && c < conv.out; ++c) {
       bias_[c] += output.channel_bias->image(0)[c];
     }
+    share_out();
     size_buffers();
   }
 
   Tensor run() && {
     Team& team = work_.team;
     const std::size_t groups = cut_.groups();
-    const std::size_t panels = ceil_div(conv_.out, work_.kernels.panel_width);
-    // With too few groups to keep the threads busy, prepare them all first and share out the panels.
-    // That moves the operands between caches, which costs more than every thread reading a few weights.
-    const bool even = groups % team.size() == 0 && conv_.stays_in_cache();
-    const bool by_panel = team.size() > 1 && panels > 1 && groups < 4 * team.size() && !even;
-    const std::size_t member_size = patch_size_ + products_size_;
+    const std::size_t slabs = ceil_div(result_.pixel_stride, slab_width_);
+    const std::size_t member_size = patch_size_ + products_size_ + spare_size_;
     const auto members = work_.scratch.borrow(team.size() * member_size);
-    const auto operands = work_.scratch.borrow((by_panel ? groups : team.size()) * operand_size_);
+    const auto operands = work_.scratch.borrow((by_slab_ ? groups : team.size()) * operand_size_);
     const auto partials = work_.scratch.borrow(cut_.blocks * 2 * result_.pixel_stride);
     partials_ = partials.get();
     const auto patch = [&](std::size_t member) { return members.get() + member * member_size; };
     const auto operand = [&](std::size_t slot) { return operands.get() + slot * operand_size_; };
 
-    if (by_panel) {
+    if (by_slab_) {
       // A few blocks do not share out evenly, so each is cut into slices of whole cache lines of channels.
       const std::size_t slice = round_up(ceil_div(input_.pixel_stride, team.size()), 16);
       team.for_each(cut_.blocks * ceil_div(input_.pixel_stride, slice), [&](std::size_t task, std::size_t member) {
@@ -46,7 +43,7 @@ class Convolution {
         prepare(block, patch(member), operand(block / cut_.group_blocks), first,
                 std::min(first + slice, input_.pixel_stride));
       });
-      team.for_each(groups * panels, [&](std::size_t task, std::size_t member) {
+      team.for_each(groups * slabs, [&](std::size_t task, std::size_t member) {
         complete(task % groups, task / groups, task / groups + 1, operand(task % groups), patch(member) + patch_size_);
       });
     } else {
@@ -54,7 +51,7 @@ class Convolution {
         for (std::size_t block = cut_.group_begin(group); block < cut_.group_end(group); ++block) {
           prepare(block, patch(member), operand(member), 0, input_.pixel_stride);
         }
-        complete(group, 0, panels, operand(member), patch(member) + patch_size_);
+        complete(group, 0, slabs, operand(member), patch(member) + patch_size_);
       });
     }
     add_up_moments();
@@ -62,21 +59,43 @@ class Convolution {
   }
 
  private:
+  [[nodiscard]] Tensor make_result() const {
+    const Shape shape{input_.height / conv_.stride, input_.width / conv_.stride, conv_.out};
+    // Memory that has just been read is in the cache, and need not be fetched again to be written.
+    const Tensor* spent = output_.spent;
+    const bool free = spent != nullptr && spent->values.use_count() == 1;
+    if (free && Shape{spent->height, spent->width, spent->channels} == shape) return *spent;
+    return work_.tensor(input_.count, shape);
+  }
+
   [[nodiscard]] bool direct() const { return conv_.tile == 1; }
   [[nodiscard]] std::size_t input_span(std::size_t tiles) const {
     return (tiles * conv_.tile - 1) * conv_.stride + conv_.kernel;
   }
 
+  /// A slab is the run of output channels that is finished at a time. Its width changes no bit.
+  void share_out() {
+    const std::size_t threads = work_.team.size();
+    const std::size_t panel = work_.kernels.panel_width;
+    // With too few groups to keep the threads busy, prepare them all first and share out the slabs.
+    // That moves the operands between caches, which costs more than every thread reading a few weights.
+    const bool few_weights = conv_.weights.size() < 2'000'000 || conv_.storage == Storage::taps;
+    const bool even = cut_.groups() % threads == 0 && (few_weights || cut_.groups() >= 2 * threads);
+    by_slab_ = threads > 1 && conv_.out > panel && cut_.groups() < 4 * threads && !even;
+    const std::size_t widest = conv_.storage == Storage::taps ? panel : 128;
+    const std::size_t slabs = round_up(ceil_div(result_.pixel_stride, widest), by_slab_ ? threads : 1);
+    slab_width_ = std::min(round_up(ceil_div(result_.pixel_stride, slabs), panel), result_.pixel_stride);
+  }
+
   void size_buffers() {
-    // An odd number of cache lines between positions keeps them out of each other's cache sets.
-    const auto spaced = [](std::size_t size) { return round_up(size, 32) + 16; };
     const std::size_t group_tiles = cut_.group_blocks * cut_.block_tiles();
     patch_stride_ = input_span(cut_.tile_columns) * input_.pixel_stride;
     patch_size_ = spaced(input_span(cut_.tile_rows) * patch_stride_);
     operand_stride_ = spaced(group_tiles * input_.pixel_stride);
     operand_size_ = direct() ? cut_.group_blocks * patch_size_ : conv_.positions * operand_stride_;
-    products_stride_ = spaced(group_tiles * std::min(work_.kernels.panel_width, result_.pixel_stride));
+    products_stride_ = spaced(group_tiles * slab_width_);
     products_size_ = direct() ? products_stride_ : conv_.positions * products_stride_;
+    spare_size_ = Product::spare_size(work_.kernels, conv_, group_tiles);
   }
 
   /// Where a block's part of its group's operand starts.
@@ -98,10 +117,9 @@ class Convolution {
                           block.tile_columns, operand + first, operand_stride_});
   }
 
-  /// Multiplies a group by some panels of the weights, and writes those channels of the result.
-  void complete(std::size_t group, std::size_t first_panel, std::size_t end_panel, const float* operand,
+  /// Multiplies a group by some slabs of the weights, and writes those channels of the result.
+  void complete(std::size_t group, std::size_t first_slab, std::size_t end_slab, const float* operand,
                 float* products) const {
-    const Kernels& kernels = work_.kernels;
     std::array<const float*, Blocking::most_group_tiles> rows;
     std::size_t row_count = 0;
     for (std::size_t index = cut_.group_begin(group); index < cut_.group_end(group); ++index) {
@@ -113,16 +131,21 @@ class Convolution {
         }
       }
     }
-    for (std::size_t panel = first_panel; panel < end_panel; ++panel) {
-      const std::size_t channel = panel * kernels.panel_width;
-      const std::size_t width = std::min(kernels.panel_width, result_.pixel_stride - channel);
-      for (std::size_t p = 0; p < conv_.positions; ++p) {
-        // The taps of a direct convolution add up in one place; Winograd's positions stay apart.
-        const std::size_t offset =
-            direct() ? p / conv_.kernel * patch_stride_ + p % conv_.kernel * input_.pixel_stride : p * operand_stride_;
-        kernels.multiply({rows.data(), row_count, offset, conv_.depth, conv_.panel(channel) + p * conv_.depth * width,
-                          width, direct() ? products : products + p * products_stride_, width, direct() && p > 0});
-      }
+    for (std::size_t slab = first_slab; slab < end_slab; ++slab) {
+      const std::size_t channel = slab * slab_width_;
+      const std::size_t width = std::min(slab_width_, result_.pixel_stride - channel);
+      Product{work_.kernels,
+              conv_,
+              rows.data(),
+              row_count,
+              direct() ? input_.pixel_stride : operand_stride_,
+              patch_stride_,
+              channel,
+              width,
+              products,
+              products_stride_,
+              products + products_size_}
+          .run();
       finish(group, channel, width, products);
     }
   }
@@ -165,7 +188,8 @@ class Convolution {
   std::vector<float> bias_;
   float* partials_ = nullptr;  ///< Each block's moments.
   std::size_t patch_stride_ = 0, patch_size_ = 0, operand_stride_ = 0, operand_size_ = 0;
-  std::size_t products_stride_ = 0, products_size_ = 0;
+  std::size_t products_stride_ = 0, products_size_ = 0, spare_size_ = 0, slab_width_ = 0;
+  bool by_slab_ = false;
 };
 
 }  // namespace iwmf::detail::cpu

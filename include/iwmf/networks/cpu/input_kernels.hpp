@@ -70,21 +70,25 @@ struct TransformJob {
 };
 
 template <class Isa, std::size_t M>
-IWMF_DETAIL_KERNEL void transform_tile(const TransformJob& job, const float* corner, float* out) {
+IWMF_DETAIL_KERNEL void transform_tile(const TransformJob& job, const float* corner, float* out, std::size_t vectors) {
   using Vector = typename Isa::Vector;
   constexpr std::size_t span = M + 2;
-  Vector across[span][span], line[span], result[span];
+  Vector across[channel_run / Isa::lanes][span][span], line[span], result[span];
   for (std::size_t y = 0; y < span; ++y, corner += job.row_stride) {
-    IWMF_DETAIL_UNROLL
-    for (std::size_t x = 0; x < span; ++x) load(line[x], corner + x * job.pixel_stride);
-    Winograd<M>::transform_input(line, result);
-    IWMF_DETAIL_UNROLL
-    for (std::size_t x = 0; x < span; ++x) across[x][y] = result[x];
+    for (std::size_t v = 0; v < vectors; ++v) {
+      IWMF_DETAIL_UNROLL
+      for (std::size_t x = 0; x < span; ++x) load(line[x], corner + x * job.pixel_stride + v * Isa::lanes);
+      Winograd<M>::transform_input(line, result);
+      IWMF_DETAIL_UNROLL
+      for (std::size_t x = 0; x < span; ++x) across[v][x][y] = result[x];
+    }
   }
-  for (std::size_t x = 0; x < span; ++x) {
-    Winograd<M>::transform_input(across[x], result);
-    IWMF_DETAIL_UNROLL
-    for (std::size_t y = 0; y < span; ++y, out += job.position_stride) store(out, result[y]);
+  for (std::size_t x = 0; x < span; ++x, out += span * job.position_stride) {
+    for (std::size_t v = 0; v < vectors; ++v) {
+      Winograd<M>::transform_input(across[v][x], result);
+      IWMF_DETAIL_UNROLL
+      for (std::size_t y = 0; y < span; ++y) store(out + y * job.position_stride + v * Isa::lanes, result[y]);
+    }
   }
 }
 
@@ -95,36 +99,42 @@ IWMF_DETAIL_KERNEL void transform_patch(const TransformJob& shared) {
   for (std::size_t row = 0; row < job.tile_rows; ++row) {
     for (std::size_t column = 0; column < job.tile_columns; ++column, out += job.pixel_stride) {
       const float* corner = job.patch + M * (row * job.row_stride + column * job.pixel_stride);
-      for (std::size_t c = 0; c < job.channels; c += Isa::lanes) transform_tile<Isa, M>(job, corner + c, out + c);
+      for (std::size_t c = 0; c < job.channels; c += channel_run) {
+        transform_tile<Isa, M>(job, corner + c, out + c, std::min(channel_run, job.channels - c) / Isa::lanes);
+      }
     }
   }
 }
 
-/// Transforms the 3 x 3 filters from one input channel to a panel of output channels.
+/// Transforms the 3 x 3 filters from some input channels to a panel of output channels.
 struct FilterJob {
-  const float* taps;  ///< 9 x width
-  std::size_t width;
-  float* out;
+  const float* taps;  ///< depth x 9 x width
+  std::size_t depth, width;
+  float* out;  ///< position x depth x width
   std::size_t position_stride;
 };
 
 template <class Isa, std::size_t M>
-IWMF_DETAIL_KERNEL void transform_filters(const FilterJob& job) {
+IWMF_DETAIL_KERNEL void transform_filters(const FilterJob& shared) {
   using Vector = typename Isa::Vector;
-  for (std::size_t c = 0; c < job.width; c += Isa::lanes) {
-    float* out = job.out + c;
-    for (const auto& across : Winograd<M>::tables.filter) {
-      Vector rows[3]{};
-      for (std::size_t tap = 0; tap < 9; ++tap) {
-        Vector weight;
-        load(weight, job.taps + tap * job.width + c);
-        Isa::multiply_add(rows[tap / 3], across[tap % 3], weight);
+  constexpr std::size_t span = M + 2;
+  const FilterJob job = shared;
+  for (std::size_t k = 0; k < job.depth; ++k) {
+    for (std::size_t c = 0; c < job.width; c += Isa::lanes) {
+      Vector across[span][3], line[3], result[span];
+      IWMF_DETAIL_UNROLL
+      for (std::size_t y = 0; y < 3; ++y) {
+        IWMF_DETAIL_UNROLL
+        for (std::size_t x = 0; x < 3; ++x) load(line[x], job.taps + (9 * k + 3 * y + x) * job.width + c);
+        Winograd<M>::transform_filter(line, result);
+        IWMF_DETAIL_UNROLL
+        for (std::size_t x = 0; x < span; ++x) across[x][y] = result[x];
       }
-      for (const auto& down : Winograd<M>::tables.filter) {
-        Vector sum{};
-        for (std::size_t y = 0; y < 3; ++y) Isa::multiply_add(sum, down[y], rows[y]);
-        store(out, sum);
-        out += job.position_stride;
+      float* out = job.out + k * job.width + c;
+      for (std::size_t x = 0; x < span; ++x) {
+        Winograd<M>::transform_filter(across[x], result);
+        IWMF_DETAIL_UNROLL
+        for (std::size_t y = 0; y < span; ++y, out += job.position_stride) store(out, result[y]);
       }
     }
   }

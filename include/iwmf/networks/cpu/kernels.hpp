@@ -15,12 +15,38 @@ struct TileKernels {
   void (*finish)(const FinishJob&);
 };
 
+/// Turns rows into pairs of 16-bit integers, each pair in the place of one float. A row's scale follows its pairs.
+struct QuantiseRowsJob {
+  const float* const* rows;  ///< Each holds `depth` values, whole vectors, from `offset` on.
+  std::size_t row_count, offset, depth;
+  float* out;
+  std::size_t out_stride;
+};
+
+/// The same for the columns of a panel. A row of scales follows the pairs.
+struct QuantisePanelJob {
+  const float* panel;  ///< depth x width, both whole vectors
+  std::size_t depth, width;
+  float* out;
+};
+
+/// int16_kernels.hpp has these, so that a program that stays in float32 need not compile them.
+struct Int16Kernels {
+  void (*quantise_rows)(const QuantiseRowsJob&);
+  void (*quantise_panel)(const QuantisePanelJob&);
+  void (*multiply)(const MultiplyJob&);
+};
+
 struct Kernels {
   std::size_t lanes, panel_width;
   void (*gather)(const GatherJob&);
   void (*multiply)(const MultiplyJob&);
   void (*softmax)(const SoftmaxJob&);
   std::array<TileKernels, 4> tiles;
+  Int16Kernels int16{};  ///< Null in float32.
+
+  /// A pair holds the same lane of two neighbouring vectors.
+  [[nodiscard]] std::size_t pairs_in(std::size_t depth) const { return (depth + 2 * lanes - 1) / (2 * lanes) * lanes; }
 
   /// For Winograd tiles of 2, 4 or 6 pixels a side, or 1 for direct convolution.
   [[nodiscard]] const TileKernels& for_tile(std::size_t tile) const { return tiles[tile / 2]; }
@@ -40,12 +66,16 @@ inline constexpr Kernels kernels_of{Isa::lanes,
                                     {TileKernels{nullptr, nullptr, Isa::template entry<finish_pixels<Isa>, FinishJob>},
                                      tile_kernels<Isa, 2>, tile_kernels<Isa, 4>, tile_kernels<Isa, 6>}};
 
-inline const Kernels& kernels_for(InstructionSet set) {
+inline void check_available(InstructionSet set) {
   const std::vector<InstructionSet> available = available_instruction_sets();
   if (std::find(available.begin(), available.end(), set) == available.end()) {
     fail(ErrorKind::bad_setting, "this processor cannot run the ", name_of(set), " kernels; its best are ",
          name_of(available.back()));
   }
+}
+
+inline const Kernels& kernels_for(InstructionSet set) {
+  check_available(set);
   return *for_instruction_set(set, []<class Isa>(Isa) { return &kernels_of<Isa>; });
 }
 

@@ -6,7 +6,7 @@
 
 namespace iwmf::detail::cpu {
 
-/// One block of pixels, and one panel of channels. Every pointer is at the first of both.
+/// One block of pixels, and one slab of channels. Every pointer is at the first of both.
 struct FinishJob {
   const float* products;  ///< position x tile x width
   std::size_t width, position_stride;
@@ -67,32 +67,45 @@ IWMF_DETAIL_KERNEL void finish_pixels(const FinishJob& shared) {
   }
 }
 
+/// The channels are the inner loops, so that memory is touched in a few long runs and not in many short ones.
 template <class Isa, std::size_t M>
 IWMF_DETAIL_KERNEL void finish_tile(const FinishJob& job, const float* products, std::size_t top, std::size_t left,
-                                    std::size_t channel) {
+                                    std::size_t first) {
   using Vector = typename Isa::Vector;
   constexpr std::size_t span = M + 2;
-  Vector down[M][span], line[span], result[M];
-  for (std::size_t x = 0; x < span; ++x) {
-    IWMF_DETAIL_UNROLL
-    for (std::size_t y = 0; y < span; ++y, products += job.position_stride) load(line[y], products);
-    Winograd<M>::transform_output(line, result);
-    IWMF_DETAIL_UNROLL
-    for (std::size_t y = 0; y < M; ++y) down[y][x] = result[y];
-  }
-  Emitter<Vector> emitter;
-  load(emitter.bias, job.bias + channel);
+  const std::size_t vectors = std::min(channel_run, job.width - first) / Isa::lanes;
   const std::size_t rows = std::min(M, job.rows - top);
-  const std::size_t columns = job.columns - left;
-  for (std::size_t y = 0; y < rows; ++y) {
-    Winograd<M>::transform_output(down[y], result);
-    const std::size_t at = (top + y) * job.row_stride + left * job.pixel_stride + channel;
-    IWMF_DETAIL_UNROLL
-    for (std::size_t x = 0; x < M; ++x) {
-      if (x < columns) emitter.emit(job, at + x * job.pixel_stride, result[x]);
+  const std::size_t columns = std::min(M, job.columns - left);
+  const std::size_t corner = top * job.row_stride + left * job.pixel_stride + first;
+  Vector down[channel_run / Isa::lanes][M][span], line[span], result[M];
+  for (std::size_t x = 0; x < span; ++x, products += span * job.position_stride) {
+    for (std::size_t v = 0; v < vectors; ++v) {
+      if (job.residual != nullptr && x < rows && v * Isa::lanes % 16 == 0) {
+        const float* row = job.residual + corner + x * job.row_stride + v * Isa::lanes;
+        for (std::size_t column = 0; column < columns; ++column)
+          __builtin_prefetch(row + column * job.pixel_stride, 0, 2);
+      }
+      IWMF_DETAIL_UNROLL
+      for (std::size_t y = 0; y < span; ++y) load(line[y], products + y * job.position_stride + v * Isa::lanes);
+      Winograd<M>::transform_output(line, result);
+      IWMF_DETAIL_UNROLL
+      for (std::size_t y = 0; y < M; ++y) down[v][y][x] = result[y];
     }
   }
-  emitter.add_to_totals(job, channel);
+  for (std::size_t y = 0; y < rows; ++y) {
+    for (std::size_t v = 0; v < vectors; ++v) {
+      const std::size_t channel = first + v * Isa::lanes;
+      const std::size_t at = corner + y * job.row_stride + v * Isa::lanes;
+      Emitter<Vector> emitter;
+      load(emitter.bias, job.bias + channel);
+      Winograd<M>::transform_output(down[v][y], result);
+      IWMF_DETAIL_UNROLL
+      for (std::size_t x = 0; x < M; ++x) {
+        if (x < columns) emitter.emit(job, at + x * job.pixel_stride, result[x]);
+      }
+      emitter.add_to_totals(job, channel);
+    }
+  }
 }
 
 template <class Isa, std::size_t M>
@@ -101,7 +114,7 @@ IWMF_DETAIL_KERNEL void finish_tiles(const FinishJob& shared) {
   const float* products = job.products;
   for (std::size_t top = 0; top < job.rows; top += M) {
     for (std::size_t left = 0; left < job.columns; left += M, products += job.width) {
-      for (std::size_t c = 0; c < job.width; c += Isa::lanes) finish_tile<Isa, M>(job, products + c, top, left, c);
+      for (std::size_t c = 0; c < job.width; c += channel_run) finish_tile<Isa, M>(job, products + c, top, left, c);
     }
   }
 }

@@ -11,6 +11,9 @@
 
 namespace iwmf::detail::cpu {
 
+/// A tile is transformed this many channels at a time, which keeps its first pass in the first-level cache.
+constexpr std::size_t channel_run = 64;
+
 template <std::size_t M>
 struct Winograd {
   static constexpr std::size_t pairs = M / 2;
@@ -37,7 +40,7 @@ struct Winograd {
   struct Tables {
     float products[pairs + 1][pairs + 1]{};  ///< product(i); the last leaves no pair out
     float powers[pairs][M]{};
-    float filter[span][3]{};
+    float filter[pairs + 1][3]{};  ///< At 0, and then at each +p.
   };
 
   static constexpr Tables tables = [] {
@@ -46,7 +49,6 @@ struct Winograd {
       for (std::size_t k = 0; k <= pairs; ++k) t.products[i][k] = static_cast<float>(product(i)[k]);
     }
     t.filter[0][0] = static_cast<float>(1 / product(pairs)[0]);
-    t.filter[span - 1][2] = 1;
     for (std::size_t i = 0; i < pairs; ++i) {
       const double p = point(i);
       double distance = 2 * p * p;  // the product of the differences from p to every other finite point
@@ -54,8 +56,7 @@ struct Winograd {
       double power = 1;
       for (std::size_t k = 0; k < std::max<std::size_t>(M, 3); ++k, power *= p) {
         if (k < M) t.powers[i][k] = static_cast<float>(power);
-        if (k < 3) t.filter[1 + 2 * i][k] = static_cast<float>(power / distance);
-        if (k < 3) t.filter[2 + 2 * i][k] = static_cast<float>((k == 1 ? -power : power) / distance);
+        if (k < 3) t.filter[1 + i][k] = static_cast<float>(power / distance);
       }
     }
     return t;
@@ -78,6 +79,18 @@ struct Winograd {
       }
       out[1 + 2 * i] = even + tables.powers[i][1] * odd;
       out[2 + 2 * i] = even - tables.powers[i][1] * odd;
+    }
+  }
+
+  template <class Vector>
+  IWMF_DETAIL_KERNEL static void transform_filter(const Vector (&in)[3], Vector (&out)[span]) {
+    out[0] = tables.filter[0][0] * in[0];
+    out[span - 1] = in[2];
+    IWMF_DETAIL_UNROLL
+    for (std::size_t i = 0; i < pairs; ++i) {
+      const Vector even = tables.filter[1 + i][0] * in[0] + tables.filter[1 + i][2] * in[2];
+      out[1 + 2 * i] = even + tables.filter[1 + i][1] * in[1];
+      out[2 + 2 * i] = even - tables.filter[1 + i][1] * in[1];
     }
   }
 

@@ -68,13 +68,17 @@ class Pass {
     return output.scale == 1 ? x : x.mul_(output.scale);
   }
 
-  static Tensor attend(const Tensor& queries_keys_values, std::size_t heads) {
-    const at::IntArrayRef shape = queries_keys_values.sizes();
-    const Tensor parts = queries_keys_values.permute({0, 2, 3, 1})
-                             .reshape({shape[0], shape[2] * shape[3], 3, static_cast<std::int64_t>(heads), -1})
-                             .permute({2, 0, 3, 1, 4});
-    const Tensor attended =
-        at::scaled_dot_product_attention(parts.select(0, 0), parts.select(0, 1), parts.select(0, 2));
+  static Tensor attend(const Tensor& fused, std::size_t heads, const Tensor* plain = nullptr) {
+    const at::IntArrayRef shape = fused.sizes();
+    const auto parts_of = [&](const Tensor& tensor, std::int64_t count) {
+      return tensor.permute({0, 2, 3, 1})
+          .reshape({shape[0], shape[2] * shape[3], count, static_cast<std::int64_t>(heads), -1})
+          .permute({2, 0, 3, 1, 4})
+          .unbind();
+    };
+    std::vector<Tensor> parts = parts_of(fused, plain != nullptr ? 1 : 3);
+    if (plain != nullptr) parts.resize(3, parts_of(*plain, 1)[0]);
+    const Tensor attended = at::scaled_dot_product_attention(parts[0], parts[1], parts[2]);
     return attended.transpose(1, 2).reshape({shape[0], shape[2], shape[3], -1}).permute({0, 3, 1, 2});
   }
 

@@ -1,0 +1,87 @@
+#pragma once
+// A group of tiles times a run of a convolution's panels, in whichever way its weights are stored.
+
+#include <iwmf/networks/cpu/blocking.hpp>
+
+namespace iwmf::detail::cpu {
+
+/// An odd number of cache lines between buffers keeps them out of each other's cache sets.
+inline std::size_t spaced(std::size_t size) { return round_up(size, 32) + 16; }
+
+struct Product {
+  const Kernels& kernels;
+  const PackedConv& conv;
+  const float* const* rows;  ///< One for each tile, at the first position.
+  std::size_t row_count;
+  std::size_t across, down;  ///< From one position of the operand to the next. Only a direct convolution has `down`.
+  std::size_t first, width;  ///< Of the output channels: one panel, if the weights are taps.
+  float* out;                ///< position x row x width. The taps of a direct convolution add up in one position.
+  std::size_t position_stride;
+  float* spare;
+
+  /// The floats that `spare` needs.
+  static std::size_t spare_size(const Kernels& kernels, const PackedConv& conv, std::size_t rows) {
+    if (conv.storage == Storage::taps) return conv.positions * spaced(piece_depth(kernels, rows) * kernels.panel_width);
+    return conv.storage == Storage::int16 ? rows * round_up(conv.panel_rows, 16) : 0;
+  }
+
+  void run() const { conv.storage == Storage::taps ? by_piece() : by_position(); }
+
+ private:
+  /// Of the filters that are transformed at a time. With few rows to use them, they must not leave the second-level
+  /// cache. The sums go on from piece to piece, so this changes no bit.
+  static std::size_t piece_depth(const Kernels& kernels, std::size_t rows) {
+    return std::max<std::size_t>((rows < 32 ? 1024 : 4096) / kernels.panel_width, 32);
+  }
+
+  [[nodiscard]] std::size_t width_at(std::size_t c) const { return std::min(kernels.panel_width, width - c); }
+
+  /// One position's rows stay in the cache while all the panels pass.
+  void by_position() const {
+    const bool direct = conv.tile == 1;
+    std::array<const float*, Blocking::most_group_tiles> pairs;
+    const std::size_t pairs_stride = round_up(conv.panel_rows, 16);
+    for (std::size_t r = 0; conv.storage == Storage::int16 && r < row_count; ++r) pairs[r] = spare + r * pairs_stride;
+
+    for (std::size_t p = 0; p < conv.positions; ++p) {
+      const std::size_t offset = direct ? p / conv.kernel * down + p % conv.kernel * across : p * across;
+      const std::size_t next = (p + 1) % conv.positions;
+      MultiplyJob job{rows, row_count, offset, conv.depth, nullptr, 0, nullptr, width, direct && p > 0};
+      auto multiply = kernels.multiply;
+      if (conv.storage == Storage::int16) {
+        kernels.int16.quantise_rows({rows, row_count, offset, conv.depth, spare, pairs_stride});
+        job.rows = pairs.data();
+        job.offset = 0;
+        job.depth = conv.panel_rows - 1;
+        multiply = kernels.int16.multiply;
+      }
+      for (std::size_t c = 0; c < width; c += job.width) {
+        job.width = width_at(c);
+        job.panel = conv.panel(p, first + c);
+        job.next_panel = c + job.width < width ? conv.panel(p, first + c + job.width) : conv.panel(next, first);
+        job.out = out + (direct ? 0 : p * position_stride) + c;
+        multiply(job);
+      }
+    }
+  }
+
+  /// Transforms a piece of one panel, and multiplies by it while the next piece's taps are fetched.
+  void by_piece() const {
+    const std::size_t piece = piece_depth(kernels, row_count);
+    const std::size_t stride = spaced(piece * width);
+    const float* const end = conv.weights.data() + conv.weights.size();
+    for (std::size_t k = 0; k < conv.depth; k += piece) {
+      const std::size_t depth = std::min(piece, conv.depth - k);
+      const float* taps = conv.panel_of_taps(first) + 9 * k * width;
+      kernels.for_tile(conv.tile).transform_filters({taps, depth, width, spare, stride});
+      const float* next = taps + 9 * depth * width;
+      const std::size_t share = std::min(9 * depth * width, static_cast<std::size_t>(end - next)) / conv.positions;
+      for (std::size_t p = 0; p < conv.positions; ++p) {
+        kernels.multiply({rows, row_count, p * across + k, depth, spare + p * stride, width, out + p * position_stride,
+                          width, k > 0, nullptr, next + p * share, share});
+      }
+    }
+  }
+};
+
+}  // namespace iwmf::detail::cpu
