@@ -30,6 +30,7 @@ inline ConvMethod choose_method(const ConvSpec& spec, bool int16) {
   if (spec.kernel != 3 || spec.stride != 1 || side < 4) return {1, ready};
   if (side >= 128) return {6, ready};
   const std::size_t filters = spec.in * spec.out;
+  if (filters <= std::size_t{128} * 64 && side >= 8 && !quantise) return {side < 32 ? 4U : 6U, ready};
   if (filters < std::size_t{256} * 256) return {side < 8 ? 1U : side < 16 ? 2U : 4U, ready};
   const bool widest = filters > std::size_t{512} * 256;
   if (quantise) return {side < (widest ? 32 : 8) ? 2U : 4U, ready};
