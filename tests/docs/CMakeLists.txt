@@ -1,0 +1,16 @@
+# The first example of each page, as a file that openings.cpp includes. tests/python/test_docs.py runs those in other languages.
+foreach(page api autoencoders c files install models networks)
+  set(source ${PROJECT_SOURCE_DIR}/docs/${page}.md)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} text)
+  string(REGEX MATCH "```[a-z]*\n([^`]*)```" found "${text}")
+  set(example "${CMAKE_MATCH_1}")
+  file(CONFIGURE OUTPUT openings/${page}.inc CONTENT "@example@" @ONLY)
+endforeach()
+
+iwmf_add_test(docs openings.cpp)
+target_include_directories(test_docs SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(test_docs PRIVATE iwmf::c)
+file(COPY ${PROJECT_SOURCE_DIR}/examples/sample/face.png DESTINATION .)
+file(COPY ../data/checkpoints/files/pipeline/ DESTINATION my-model)
+file(COPY ../data/checkpoints/score_sde/checkpoint_8.pth DESTINATION .)
