@@ -10,7 +10,7 @@ endforeach()
 
 iwmf_add_test(docs openings.cpp)
 target_include_directories(test_docs SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(test_docs PRIVATE iwmf::c)
+target_link_libraries(test_docs PRIVATE iwmf::c $<TARGET_NAME_IF_EXISTS:iwmf::onnx>)
 file(COPY ${PROJECT_SOURCE_DIR}/examples/sample/face.png DESTINATION .)
 file(COPY ../data/checkpoints/files/pipeline/ DESTINATION my-model)
 file(COPY ../data/checkpoints/score_sde/checkpoint_8.pth DESTINATION .)
