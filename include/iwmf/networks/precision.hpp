@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <iwmf/core/compiler.hpp>
 #include <string_view>
 
 namespace iwmf {
