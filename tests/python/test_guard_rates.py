@@ -62,5 +62,5 @@ def test_rates_and_intervals(true_rates, people, false_accepts, false_alarms, no
     alarms, accepts, _ = np.mean(truths, 0)
     print(f"{people} people: true rates {np.mean(truths, 0)}, coverage {np.mean(covered, 0)}")
     assert 0.3 * false_alarms < alarms <= false_alarms
-    assert 0.2 * false_accepts < accepts <= false_accepts  # each of two scores is held to the rate
+    assert 0.05 * false_accepts < accepts <= false_accepts  # each score is held to the rate, and the raw one raised
     assert np.mean(covered, 0).min() >= 0.92
