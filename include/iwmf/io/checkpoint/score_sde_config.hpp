@@ -8,9 +8,9 @@ namespace iwmf::detail::checkpoint {
 /// The variance-preserving SDE, with beta from 0.1 to 20, at the times 0.001 to 1.
 inline Schedule score_sde_schedule() {
   const auto log_signal = [](double t) { return -0.1 * t - 9.95 * t * t; };
-  std::vector<double> betas;
+  std::vector<double> betas(1000);
   for (int step = 0; step < 1000; ++step)
-    betas.push_back(-std::expm1(log_signal((step + 1) / 1e3) - log_signal(step / 1e3)));
+    betas[step] = -std::expm1(log_signal((step + 1) / 1e3) - log_signal(step / 1e3));
   return Schedule(betas);
 }
 
