@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from iwmf.evaluate import EvaluationError
-from iwmf.evaluate._folders import image_files
+from iwmf.evaluate._folders import face_files, image_files
 from iwmf.evaluate._labels import read_labels
 from iwmf.evaluate._models import Model
 from iwmf.evaluate._tasks import Classification
@@ -123,3 +123,15 @@ def test_arrays(model, tmp_path):
     ]:
         with pytest.raises(EvaluationError, match=message):
             task(images, classes)
+
+
+@pytest.mark.parametrize("pattern", ["{role}/{person}.png", "{person}/{role}.png"])
+def test_the_next_person_is_the_impostor_where_none_is_given(tmp_path, pattern):
+    def files(role, people):
+        return [tmp_path / pattern.format(role=role, person=person) for person in people]
+
+    enrolled, genuine = files("enrolled", "abc"), files("genuine", "abc")
+    for file in enrolled + genuine:
+        file.parent.mkdir(exist_ok=True)
+        Image.new("RGB", (4, 4)).save(file)
+    assert face_files(tmp_path) == [enrolled, genuine, files("genuine", "bca")]

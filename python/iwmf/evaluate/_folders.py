@@ -76,18 +76,21 @@ def as_images(images: Any, name: object) -> torch.Tensor:
 
 
 def face_files(folder: Path, part: slice = slice(None), skipped: tuple[Path, ...] = ()) -> list[list[Path]]:
-    """The enrolled, genuine and impostor photos, from folders of those names or from a folder for each person."""
+    """The enrolled, genuine and impostor photos, from folders of those names or from a folder for each person.
+
+    Without photos of impostors, each person's is the next person.
+    """
     if (folder / ROLES[0]).is_dir():
-        roles = [image_files(folder / role, skipped)[part] for role in ROLES]
+        given = ROLES if (folder / ROLES[2]).is_dir() else ROLES[:2]
+        roles = [image_files(folder / role, skipped)[part] for role in given]
         if len({tuple(path.stem for path in paths) for paths in roles}) != 1:
-            raise EvaluationError(f"{folder}: {', '.join(ROLES)} must hold files of the same names")
+            raise EvaluationError(f"{folder}: {', '.join(given)} must hold files of the same names")
     else:
         people: dict[Path, list[Path]] = {}
         for path in image_files(folder, skipped):
             people.setdefault(path.parent, []).append(path)
         pairs = [photos for photos in people.values() if len(photos) > 1][part]
-        genuine = [photos[1] for photos in pairs]
-        roles = [[photos[0] for photos in pairs], genuine, genuine[1:] + genuine[:1]]
+        roles = [[photos[shot] for photos in pairs] for shot in (0, 1)]
     if len(roles[0]) < 2:
         raise EvaluationError(f"{folder}: needs a folder of two photos for each of two or more people")
-    return roles
+    return [*roles, roles[1][1:] + roles[1][:1]][:3]
