@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Usage: tests/benchmarks/defence.sh DATA OUTPUT [methods|blind|budgets|dodging|photos|groups]...
+# Usage: tests/benchmarks/defence.sh DATA OUTPUT [methods|blind|budgets|checks|dodging|photos|groups|cifar|diffpure]...
 # Measures the figures of docs/defence.md, methods.md and model-card.md, and writes a report for each part under OUTPUT.
-# DATA holds faces/ and photos/, each with a tuning and a report set. It needs iwmf[evaluate] and
-# face_recognition_models, and about 90 minutes of one core. Run it again to go on after a stop.
+# DATA holds faces/ and photos/, each with a tuning and a report set, and cifar/. It needs iwmf[evaluate] and
+# face_recognition_models, and about four hours of one core. Run it again to go on after a stop.
 set -euo pipefail
 here=$(dirname "${BASH_SOURCE[0]}")
 data=$1 output=$2
@@ -17,8 +17,8 @@ faces() {
 }
 
 measure_methods() {
-  faces impersonation methods --attacks pgd:linf:8 \
-    --rows none guard fast balanced strong paper one-shot ddrm ddim ddpm diffpure iwmf blur:2.5 jpeg:10
+  faces impersonation methods --attacks pgd:linf:8 --rows none guard fast balanced strong 'iwmf-diff --precision int16' \
+    'iwmf-diff --lambda 0' paper one-shot ddrm ddim ddpm diffpure iwmf blur:2.5 jpeg:10
 }
 
 measure_blind() { faces impersonation blind --count 50 --rows none balanced guard --attacks "${blind[@]}"; }
@@ -28,6 +28,11 @@ measure_budgets() {
   "${run[@]}" --rows none --attacks exact:linf:1,2,3,4
   "${run[@]}" --rows strong --attacks exact:linf:3,4,6 transfer:linf:8
   "${run[@]}" --rows guard balanced --attacks exact:linf:2,3,4,6 transfer:linf:8
+}
+
+measure_checks() {
+  faces impersonation checks --count 20 --step-draws 3 --scored-draws 3 --surrogates dlib --rows balanced \
+    --attacks exact:linf:3 exact:linf:3+1 transfer:linf:3 query:linf:3:300 exact:linf:255
 }
 
 measure_dodging() { faces dodging dodging --count 100 --rows none balanced guard --attacks pgd:linf:8; }
@@ -40,5 +45,21 @@ measure_photos() {
 
 measure_groups() { python3 "$here/groups.py" "$data/faces/groups.tar" "${matcher[@]}" --threshold 0.343 --count 10; }
 
-(($# > 0)) || set -- methods blind budgets dodging photos groups
+# cifar PART [OPTION...]
+cifar() {
+  iwmf-evaluate classification "$data/cifar/images.npy" --labels "$data/cifar/labels.npy" --slice 0:500 \
+    --model "$data/cifar/resnet56.onnx" --mean 0 --std 1 -o "$output/$1" --cache "$output/attacked" "${@:2}"
+}
+google="--model google/ddpm-cifar10-32 --precision int16"
+
+measure_cifar() {
+  local rows=(none "ddim --strength 0.04 --rounds 3 $google" balanced iwmf
+    {one-shot,iwmf-diff,ddrm}" --sigma 0.11 $google" "ddpm --steps 3 $google" "diffpure --steps 4 $google")
+  cifar cifar --step-draws 2 --rows "${rows[@]}" --attacks pgd:linf:8
+  cifar cifar --step-draws 2 --rows "${rows[@]}" --attacks exact:linf:8:10 --count 20 --scored-draws 3
+}
+
+measure_diffpure() { cifar diffpure --rows none "diffpure --preset paper $google" --attacks pgd:linf:8 --count 100; }
+
+(($# > 0)) || set -- methods blind budgets checks dodging photos groups cifar diffpure
 for part in "$@"; do "measure_$part"; done

@@ -28,7 +28,9 @@ LINES = dict(zip(ATTACKERS, ("-", "--", ":"), strict=True))
 
 
 def plain(text: str) -> str:
-    return text.replace("$", r"\$")  # or it would be read as mathematics
+    """Wrapped, since a row with many options would leave its legend no room for the plot."""
+    wrapped = textwrap.fill(text, 28, break_on_hyphens=False)
+    return wrapped.replace("$", r"\$")  # or it would be read as mathematics
 
 
 def plot_costs(latest: dict[tuple[str, str], Result], file: Path) -> None:
