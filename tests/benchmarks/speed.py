@@ -23,7 +23,6 @@ from iwmf.torch._diffusers import builtin_network
 from seeded import seeded
 
 THREADS = len(os.sched_getaffinity(0))
-ROUNDS = 3
 SETTLE_SECONDS = 0.3  # a runtime's threads keep spinning after its call
 
 
@@ -56,13 +55,13 @@ class Bench:
         figures = self.run("native", work, model, self.instruction_set, precision, source, result)
         return figures | {"output": torch.from_numpy(np.load(result)).permute(0, 3, 1, 2)}
 
-    def compare(self, name, model, network, batch, side, at_best=False):
+    def compare(self, name, model, network, batch, side, rounds=3, at_best=False):
         """Prints a row. Returns everyone's seconds."""
         x = torch.rand(batch, 3, side, side)
         float32, best = peers.runtimes(network, x, THREADS, self.folder, at_best)
         outputs = {peer: torch.as_tensor(call()).clone() for peer, call in (float32 | best).items()}  # and warms up
         samples = defaultdict(list)
-        for _ in range(ROUNDS):  # in turns, since a shared machine's speed drifts
+        for _ in range(rounds):  # in turns, since a shared machine's speed drifts
             for precision in ("float32", "int16"):
                 time.sleep(SETTLE_SECONDS)
                 ours = self.native("network", model, x, precision)
@@ -96,10 +95,10 @@ def best_pytorch(times):
 
 
 def small_networks(bench):
-    bench.compare("Built-in, 112 × 112", "builtin", builtin_network().model, 1, 112)
+    bench.compare("Built-in, 112 × 112", "builtin", builtin_network().model, 1, 112, rounds=9)
     network = pipeline.seeded_network(CIFAR10, bench.folder / "cifar")
-    for batch in (1, 16):
-        bench.compare(f"CIFAR-10, batch of {batch}", bench.folder / "cifar", network, batch, 32)
+    bench.compare("CIFAR-10, batch of 1", bench.folder / "cifar", network, 1, 32, rounds=9)
+    bench.compare("CIFAR-10, batch of 16", bench.folder / "cifar", network, 16, 32)
     network = seeded(DdpmPlusPlus())
     save_as_score_sde(network, bench.folder / "checkpoint_8.pth")
     times = bench.compare("DDPM++, batch of 1", bench.folder / "checkpoint_8.pth", network, 1, 32)
