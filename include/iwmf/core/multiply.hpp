@@ -99,13 +99,18 @@ IWMF_DETAIL_KERNEL void multiply(const MultiplyJob& job) {
                    static_cast<unsigned>(job.width * sizeof(float)) / passes,
                    (static_cast<unsigned>((job.wanted_size + 15) / 16) + passes - 1) / passes};
   // Fewer than four rows wait for their own sums, so the last rows are shared evenly: 21 is 6 + 6 + 5 + 4.
+  // The baseline and narrow panels do too little of the work to be worth compiling every count.
+  constexpr bool every_count = Vectors * Isa::lanes > 8 && Vectors + 1 >= Isa::panel_vectors;
   for (std::size_t row = 0; row < job.row_count;) {
     const std::size_t left = job.row_count - row;
-    const std::size_t rows = left == 2 ? 1 : left <= 6 ? left : left <= 8 ? 4 : left <= 10 || left == 13 ? 5 : 6;
+    std::size_t rows = left >= 6 ? 6 : 1;
+    if constexpr (every_count) {
+      rows = left == 2 ? 1 : left <= 6 ? left : left <= 8 ? 4 : left <= 10 || left == 13 ? 5 : 6;
+      if (rows == 5) multiply_rows<Isa, Sums, 5, Vectors>(job, row, ahead);
+      if (rows == 4) multiply_rows<Isa, Sums, 4, Vectors>(job, row, ahead);
+      if (rows == 3) multiply_rows<Isa, Sums, 3, Vectors>(job, row, ahead);
+    }
     if (rows == 6) multiply_rows<Isa, Sums, 6, Vectors>(job, row, ahead);
-    if (rows == 5) multiply_rows<Isa, Sums, 5, Vectors>(job, row, ahead);
-    if (rows == 4) multiply_rows<Isa, Sums, 4, Vectors>(job, row, ahead);
-    if (rows == 3) multiply_rows<Isa, Sums, 3, Vectors>(job, row, ahead);
     if (rows == 1) multiply_rows<Isa, Sums, 1, Vectors>(job, row, ahead);
     row += rows;
   }

@@ -8,9 +8,7 @@
 #include <iwmf/core/instruction_set.hpp>
 #include <iwmf/core/once.hpp>
 
-#if defined(IWMF_DETAIL_AVX)
-#include <immintrin.h>
-#elif defined(__aarch64__)
+#if defined(__aarch64__)
 #include <arm_neon.h>
 #endif
 
@@ -45,6 +43,8 @@ struct Baseline {
 
 #if defined(IWMF_DETAIL_AVX)
 
+// These few instructions are in assembly, since <immintrin.h> takes longer to compile than the kernels of a set.
+// `a - Vector{}` puts `a` in every lane.
 struct Avx2 {
   using Vector [[gnu::vector_size(32)]] = float;
   using Bits [[gnu::vector_size(32)]] = std::uint32_t;
@@ -54,13 +54,17 @@ struct Avx2 {
   static constexpr std::size_t panel_vectors = 2;
 
   [[gnu::target("avx2,fma")]] static void multiply_add(Vector& sum, float a, const Vector& b) {
-    sum = _mm256_fmadd_ps(_mm256_set1_ps(a), b, sum);
+    asm("vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a - Vector{}), "x"(b));
   }
-  [[gnu::target("avx2,fma")]] static void keep_larger(Vector& a, const Vector& b) { a = _mm256_max_ps(a, b); }
-  [[gnu::target("avx2,fma")]] static void keep_smaller(Vector& a, const Vector& b) { a = _mm256_min_ps(a, b); }
-  [[gnu::target("avx2,fma")]] static void take_square_root(Vector& a) { a = _mm256_sqrt_ps(a); }
+  [[gnu::target("avx2,fma")]] static void keep_larger(Vector& a, const Vector& b) {
+    asm("vmaxps {%1, %0, %0|%0, %0, %1}" : "+x"(a) : "x"(b));
+  }
+  [[gnu::target("avx2,fma")]] static void keep_smaller(Vector& a, const Vector& b) {
+    asm("vminps {%1, %0, %0|%0, %0, %1}" : "+x"(a) : "x"(b));
+  }
+  [[gnu::target("avx2,fma")]] static void take_square_root(Vector& a) { asm("vsqrtps %0, %0" : "+x"(a)); }
   [[gnu::target("avx2,fma")]] static void multiply_low_words(Wide& a, std::uint32_t b) {
-    a = reinterpret_cast<Wide>(_mm256_mul_epu32(reinterpret_cast<__m256i>(a), _mm256_set1_epi64x(b)));
+    asm("vpmuludq {%1, %0, %0|%0, %0, %1}" : "+x"(a) : "x"(Wide{} + b));
   }
 
   template <auto Kernel, class Job>
@@ -78,18 +82,17 @@ struct Avx512 {
   static constexpr std::size_t panel_vectors = 4;
 
   [[gnu::target("avx512f")]] static void multiply_add(Vector& sum, float a, const Vector& b) {
-    sum = _mm512_fmadd_ps(_mm512_set1_ps(a), b, sum);
+    asm("vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(a - Vector{}), "v"(b));
   }
-  // The unmasked intrinsics draw a false warning from GCC 12.
   [[gnu::target("avx512f")]] static void keep_larger(Vector& a, const Vector& b) {
-    a = _mm512_maskz_max_ps(0xFFFF, a, b);
+    asm("vmaxps {%1, %0, %0|%0, %0, %1}" : "+v"(a) : "v"(b));
   }
   [[gnu::target("avx512f")]] static void keep_smaller(Vector& a, const Vector& b) {
-    a = _mm512_maskz_min_ps(0xFFFF, a, b);
+    asm("vminps {%1, %0, %0|%0, %0, %1}" : "+v"(a) : "v"(b));
   }
-  [[gnu::target("avx512f")]] static void take_square_root(Vector& a) { a = _mm512_maskz_sqrt_ps(0xFFFF, a); }
+  [[gnu::target("avx512f")]] static void take_square_root(Vector& a) { asm("vsqrtps %0, %0" : "+v"(a)); }
   [[gnu::target("avx512f")]] static void multiply_low_words(Wide& a, std::uint32_t b) {
-    a = reinterpret_cast<Wide>(_mm512_maskz_mul_epu32(0xFF, reinterpret_cast<__m512i>(a), _mm512_set1_epi64(b)));
+    asm("vpmuludq {%1, %0, %0|%0, %0, %1}" : "+v"(a) : "v"(Wide{} + b));
   }
 
   template <auto Kernel, class Job>

@@ -22,16 +22,15 @@ struct Pairs : Isa {
 
 #if defined(IWMF_DETAIL_AVX)
 
-// These two are in assembly, since GCC moves the sums of the intrinsics out of their registers and back.
 template <>
 struct Pairs<Avx2> : Avx2 {
   using Sum [[gnu::vector_size(32)]] = std::int32_t;
 
   [[gnu::target("avx2,fma")]] static void multiply_add_pairs(Sum& sum, std::int32_t a, const Sum& b) {
-    __m256i product;
+    Sum product;
     asm("vpmaddwd {%3, %2, %1|%1, %2, %3}\n\tvpaddd {%1, %0, %0|%0, %0, %1}"
         : "+x"(sum), "=&x"(product)
-        : "x"(_mm256_set1_epi32(a)), "x"(b));
+        : "x"(Sum{} + a), "x"(b));
   }
 };
 
@@ -41,7 +40,7 @@ struct Pairs<Avx512> : Avx512 {
   using Sum [[gnu::vector_size(64)]] = std::int32_t;
 
   [[gnu::target("avx512f")]] static void multiply_add_pairs(Sum& sum, std::int32_t a, const Sum& b) {
-    asm("vpdpwssd {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(_mm512_set1_epi32(a)), "v"(b));
+    asm("vpdpwssd {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(Sum{} + a), "v"(b));
   }
 };
 
