@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """A purifier's errors by group: how far it moves a face's embedding, and how often PGD survives it.
 
-    groups.py groups.tar --model mobilefacenet.onnx --mean .485 .456 .406 --std .229 .224 .225 --threshold 0.33
+    groups.py groups.tar --model mobilefacenet.onnx --mean .485 .456 .406 --std .229 .224 .225 --threshold 0.343
 
 The tar is a WebDataset of FairFace's 101 x 101 pictures, each with a .json of its race, age and gender. Each attacked
 face poses as another of its own race and gender. It needs iwmf[evaluate].
