@@ -59,7 +59,11 @@ measure_cifar() {
   cifar cifar --step-draws 2 --rows "${rows[@]}" --attacks exact:linf:8:10 --count 20 --scored-draws 3
 }
 
-measure_diffpure() { cifar diffpure --rows none "diffpure --preset paper $google" --attacks pgd:linf:8 --count 100; }
+measure_diffpure() {
+  cifar diffpure --attacks pgd:linf:8 --count 100 \
+    --rows none "diffpure --preset paper"{" $google",} "one-shot --sigma 0.17 $google"
+  python3 "$here/diffpure_peer.py" "$data/cifar/images.npy"
+}
 
 (($# > 0)) || set -- methods blind budgets checks dodging photos groups cifar diffpure
 for part in "$@"; do "measure_$part"; done
