@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Attacks the sample face, and draws the picture in the docs. It needs iwmf[evaluate].
 
-picture.py mobilefacenet.onnx --threshold 0.334
+picture.py mobilefacenet.onnx --threshold 0.343
 """
 
 import argparse
