@@ -17,6 +17,7 @@ ROWS = [
     "ddpm --timesteps 80,40 --timesteps 10 --clip false",
     "ddim --timesteps 80,40 --eta 0.5",
     "iwmf,one-shot --draws 2",
+    "one-shot --precision int16",
     "one-shot --model {data}/checkpoints/files/pipeline --any-size --model-schedule cosine",
     "ddrm --model {data}/checkpoints/files/pipeline --model-size 16 --model-prediction velocity",
     "avae --model {data}/onnx/avae --candidates 2",

@@ -28,8 +28,10 @@ SWITCHES = {"any_size", "model_new_attention_order"}
 
 def twin_of(methods: list[str], record: dict[str, Any]) -> tuple[Stage, int]:
     """From the settings that `purify --json` prints. Also says how many draws a result averages."""
+    # A lower precision approximates the same network, so it is attacked with the gradients of float32.
+    settings = {name: value for name, value in record.items() if name != "precision"}
     try:
-        twin = _twins.twin_of(",".join(methods), record)
+        twin = _twins.twin_of(",".join(methods), settings)
     except (OSError, ValueError) as error:
         raise NotImplementedError(error) from error
     return twin, twin.draws
