@@ -4,8 +4,8 @@ import iwmf
 import pytest
 import torch
 from diffusers import DDPMPipeline, DDPMScheduler, UNet2DModel
-from iwmf.torch._diffusers import builtin_network
-from iwmf.torch._unet import builtin_unet
+from iwmf.torch._diffusers import small_unet
+from iwmf.torch._unet import SmallUnet
 
 pytestmark = pytest.mark.filterwarnings("ignore:the model shrinks")
 
@@ -49,4 +49,6 @@ def test_a_bare_checkpoint_says_what_to_do(data):
 
 def test_the_small_unet_is_that_of_diffusers():
     x, t = torch.randn(2, 3, 16, 24), torch.tensor([3, 700])
-    assert torch.allclose(builtin_unet()(x, t), builtin_network().model(x, t).sample, atol=1e-4)
+    ours, theirs = SmallUnet([8, 16, 24]), small_unet([8, 16, 24])
+    theirs.load_state_dict(ours.state_dict())
+    assert torch.allclose(ours(x, t), theirs(x, t).sample, atol=1e-4)

@@ -49,7 +49,7 @@ def test_one_seed_gives_the_image_of_the_program(row, purify, images, data):
 
 def test_a_twin_that_differs_is_refused(purify, images, data):
     """The program's record does not hold the schedule."""
-    row = f"one-shot --model {data}/checkpoints/files/pipeline --model-schedule scaled-linear"
+    row = f"one-shot --sigma 0.25 --model {data}/checkpoints/files/pipeline --model-schedule scaled-linear"
     with pytest.raises(NotImplementedError, match="not the purifier's"):
         make_defence(row, purify).differentiable(images)
 
