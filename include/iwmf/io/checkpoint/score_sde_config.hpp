@@ -10,7 +10,7 @@ inline Schedule score_sde_schedule() {
   const auto log_signal = [](double t) { return -0.1 * t - 9.95 * t * t; };
   std::vector<double> betas(1000);
   for (int step = 0; step < 1000; ++step)
-    betas[step] = -std::expm1(log_signal((step + 1) / 1e3) - log_signal(step / 1e3));
+    betas[static_cast<std::size_t>(step)] = -std::expm1(log_signal((step + 1) / 1e3) - log_signal(step / 1e3));
   return Schedule(betas);
 }
 
