@@ -108,7 +108,8 @@ TEST_CASE("a chain opens its network once, and only if a stage has one") {
 TEST_CASE("an error's kind says who is at fault") {
   using enum iwmf::ErrorKind;
   const auto image = support::random_image({4, 4, 3});
-  const auto run = [&](const iwmf::AnyNetwork<float>& with, const iwmf::Image<float>& on, iwmf::RunOptions options) {
+  const auto run = [&](const iwmf::AnyNetwork<float>& with, const iwmf::Image<float>& on,
+                       const iwmf::RunOptions& options) {
     return kind_of([&] { iwmf::make_purifier("one-shot", "", {}, with)(on, options); });
   };
   const auto broken = iwmf::make_network([](iwmf::Batch<float> x, int) { return x.fill(std::nanf("")), x; });
