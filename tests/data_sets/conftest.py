@@ -1,6 +1,7 @@
 import os
 import secrets
 
+import iwmf  # noqa: F401  (in a conda prefix, pip's PyArrow would first load a libstdc++ too old for PyTorch)
 import pytest
 
 # Ray, PyArrow and datasets each ask addresses outside the machine, unless they are told not to.

@@ -91,6 +91,7 @@ def reads(process, path):
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
 def test_a_killed_job_goes_on_where_it_stopped(command, source, target, expected, how):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass it on as ignored
     with job(source, target, "--cpus", 2, *ONE_EACH) as process:
         wait_for(lambda: written(target) >= 3 and writers(family(process)[1:]), process)
         everyone = family(process)
