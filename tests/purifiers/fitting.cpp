@@ -31,7 +31,7 @@ TEST_CASE("tiles leave no trace when the network treats each pixel alone") {
 }
 
 TEST_CASE("filtering a photo in bands gives what filtering it whole does") {
-  const auto images = support::random_batch(2, {1100, 9, 2});
+  const auto images = support::random_batch(2, {1100, 46, 2});  // whole, its channels go to separate threads
   for (const iwmf::IwmfSettings settings : {iwmf::IwmfSettings{.lambda = 0.07},
                                             {.lambda = 1, .window = 4},
                                             {.lambda = 8, .positions = iwmf::WindowPositions::shared}}) {
@@ -54,6 +54,15 @@ TEST_CASE("the draws of a tiled photo are averaged as MeanOfDraws does it") {
   const iwmf::MeanOfDraws mean(iwmf::IwmfDiff(network, {.draws = 1}), 3);
   CHECK(support::largest_difference(iwmf::IwmfDiff(network, {.draws = 3})(image, {.seed = 1}),
                                     mean(image, {.seed = 1})) < 1e-6);
+}
+
+TEST_CASE("photos that are large enough to share out give the same bytes on one thread") {
+  const auto images = support::random_batch(2, {520, 120, 3});
+  const iwmf::IwmfDiff purify(gaussian_network({.size_multiple = 2, .batch_pixels = 100'000}), {.draws = 2});
+  const auto together = purify.batch(images, {.seed = 1, .threads = 4});
+  CHECK(support::largest_difference(together, purify.batch(images, {.seed = 1, .threads = 1})) == 0);
+  const auto alone = purify(support::image_of(images, 1), {.seed = 1, .image_ids = {1}, .threads = 1});
+  CHECK(support::largest_difference(alone, support::image_of(together, 1)) == 0);
 }
 
 TEST_CASE("the tiles' weights sum to one at any length") {

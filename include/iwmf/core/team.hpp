@@ -116,4 +116,14 @@ class Team {
   std::vector<Helper*> helpers_;
 };
 
+/// A loop that does little with each of these values: `threads` pay only if they are many.
+struct LightLoop {
+  std::size_t threads, values;
+
+  /// Calls `task(index)` for every index under `count`. One compiled copy serves every such loop.
+  [[gnu::noinline]] void for_each(std::size_t count, const std::function<void(std::size_t)>& task) const {
+    Team(values < 100'000 ? 1 : threads).for_each(count, [&](std::size_t index, std::size_t) { task(index); });
+  }
+};
+
 }  // namespace iwmf::detail

@@ -109,12 +109,12 @@ class Run {
     const std::size_t channels = batch.shape(3);
     const std::size_t length = batch.shape(2) * channels;
     const std::size_t whole_width = placement.whole_width != 0 ? placement.whole_width : batch.shape(2);
-    Team team(has_given_noise() ? 1 : threads_for(batch.size()));
-    team.for_each(batch.shape(0) * height, [&](std::size_t row, std::size_t) {
-      const std::size_t pixel = (placement.top + row % height) * whole_width + placement.left;
-      visit(std::span(batch.data() + row * length, length),
-            NoiseAddress{options_.image_ids[placement.first_image + row / height], stream, 0, pixel * channels});
-    });
+    LightLoop{has_given_noise() ? 1 : options_.threads, batch.size()}.for_each(
+        batch.shape(0) * height, [&](std::size_t row) {
+          const std::size_t pixel = (placement.top + row % height) * whole_width + placement.left;
+          visit(std::span(batch.data() + row * length, length),
+                NoiseAddress{options_.image_ids[placement.first_image + row / height], stream, 0, pixel * channels});
+        });
   }
 
   template <class T>

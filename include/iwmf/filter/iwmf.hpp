@@ -74,9 +74,9 @@ inline std::size_t band_margin(const IwmfSettings& settings) {
   return static_cast<std::size_t>(side * (12 + 3 * side * std::sqrt(settings.lambda) + settings.lambda * side));
 }
 
-/// Applies those of an image's windows that lie inside the band.
+/// Applies those of an image's windows that lie inside the band, to one channel or to those that share its windows.
 template <class T, class Stop>
-void filter_rows(const IwmfSettings& settings, T* values, const Shape& shape, const Band& band,
+void filter_rows(const IwmfSettings& settings, T* values, const Shape& shape, const Band& band, std::size_t channel,
                  const RandomStream& random, const Stop& stop) {
   const WindowLayout window =
       window_layout({band.whole_height, shape[1], shape[2]}, settings.window, settings.positions);
@@ -87,24 +87,22 @@ void filter_rows(const IwmfSettings& settings, T* values, const Shape& shape, co
   };
   const std::size_t end = (shape[0] - window.rows + 1) * window.row_stride;  // a corner above the band wraps round
   std::array<std::size_t, 1024> corners;
-  for (std::size_t channel = 0; channel < shape[2]; channel += window.channels) {
-    for (std::size_t first = 0; first < count && !stop(); first += corners.size()) {
-      const std::size_t length = std::min(corners.size(), count - first);
-      constexpr std::size_t block = 2 * philox_lanes;
-      for (std::size_t at = 0; at < length; at += block) {
-        const WordLanes words = random.block_words(static_cast<std::uint32_t>(channel), (first + at) / block);
-        for (std::size_t i = 0; i < philox_lanes; ++i) {
-          corners[at + 2 * i] = corner(words[0][i], words[1][i]);
-          corners[at + 2 * i + 1] = corner(words[2][i], words[3][i]);
-        }
+  for (std::size_t first = 0; first < count && !stop(); first += corners.size()) {
+    const std::size_t length = std::min(corners.size(), count - first);
+    constexpr std::size_t block = 2 * philox_lanes;
+    for (std::size_t at = 0; at < length; at += block) {
+      const WordLanes words = random.block_words(static_cast<std::uint32_t>(channel), (first + at) / block);
+      for (std::size_t i = 0; i < philox_lanes; ++i) {
+        corners[at + 2 * i] = corner(words[0][i], words[1][i]);
+        corners[at + 2 * i + 1] = corner(words[2][i], words[3][i]);
       }
-      std::size_t inside = shape[0] == band.whole_height ? length : 0;
-      for (std::size_t i = inside; i < length; ++i) {
-        corners[inside] = corners[i];
-        inside += corners[i] < end ? 1 : 0;
-      }
-      average_windows(values + channel, {corners.data(), inside}, window);
     }
+    std::size_t inside = shape[0] == band.whole_height ? length : 0;
+    for (std::size_t i = inside; i < length; ++i) {
+      corners[inside] = corners[i];
+      inside += corners[i] < end ? 1 : 0;
+    }
+    average_windows(values + channel, {corners.data(), inside}, window);
   }
 }
 
@@ -113,13 +111,20 @@ template <class T>
 void filter_band(const IwmfSettings& settings, Batch<T>& rows, const Band& band, const RunOptions& options) {
   const std::uint64_t stream = substream(options.stream, Branch::windows);
   std::atomic<bool> stopped = false;
-  Team team(rows.shape(0) == 1 ? 1 : options.threads);
-  team.for_each(rows.shape(0), [&](std::size_t index, std::size_t member) {
+  const Shape shape = image_shape(rows);
+  const WindowLayout window = window_layout(shape, settings.window, settings.positions);
+  const std::size_t passes = shape[2] / window.channels;
+  // A small image's channels stay on one thread, or they would fight over its cache lines.
+  const std::size_t parts = window.cached ? 1 : passes;
+  Team(options.threads).for_each(rows.shape(0) * parts, [&](std::size_t task, std::size_t member) {
+    const std::size_t index = task / parts;
     const RandomStream random(*options.seed, options.image_ids[band.first_image + index], stream);
-    filter_rows(settings, image_values(rows, index).data(), image_shape(rows), band, random, [&] {
-      if (member == 0 && options.stop && options.stop()) stopped = true;
-      return stopped.load();
-    });
+    for (std::size_t channel = task % parts; channel < passes; channel += parts) {
+      filter_rows(settings, image_values(rows, index).data(), shape, band, channel, random, [&] {
+        if (member == 0 && options.stop && options.stop()) stopped = true;
+        return stopped.load();
+      });
+    }
   });
   if (stopped) throw Stopped();
 }

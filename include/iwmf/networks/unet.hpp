@@ -84,7 +84,8 @@ class Unet {
   Batch<float> forward(const Batch<float>& x, const std::vector<float>& time, Context& context) const {
     const std::size_t patch = shared_->config.patch;
     if (patch == 1) return shared_->forward(x, time, context);
-    return detail::unfolded(shared_->forward(detail::folded(x, patch), time, context), patch);
+    const std::size_t threads = context.threads();
+    return detail::unfolded(shared_->forward(detail::folded(x, patch, threads), time, context), patch, threads);
   }
 
   void check_input(const Batch<float>& x) const {

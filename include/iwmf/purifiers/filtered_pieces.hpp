@@ -20,13 +20,14 @@ class FilteredPieces {
       top_ = piece.rows.start - std::min(piece.rows.start, margin);
       const std::size_t end = std::min(height, piece.rows.start + piece.rows.length + margin);
       band_ = {};
-      band_ = Piece{piece.first_image, piece.images, {top_, end - top_}, {0, width}}.cut_from(images_);
+      band_ =
+          Piece{piece.first_image, piece.images, {top_, end - top_}, {0, width}}.cut_from(images_, options_.threads);
       filter_band(settings_, band_, {height, top_, piece.first_image}, options_);
     }
     if (piece.rows.length == height && piece.columns.length == width) return std::move(band_);
     piece.first_image = 0;
     piece.rows.start -= top_;
-    return piece.cut_from(band_);
+    return piece.cut_from(band_, options_.threads);
   }
 
  private:

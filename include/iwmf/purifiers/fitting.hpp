@@ -46,7 +46,7 @@ class Fitting {
   [[nodiscard]] Batch<T> apply(const Batch<T>& images, const RunOptions& options, std::size_t calls,
                                const Restore& restore) const {
     auto result = Batch<T>::from_shape(images.shape());
-    const auto cut = [&](const Piece& piece) { return piece.cut_from(images); };
+    const auto cut = [&](const Piece& piece) { return piece.cut_from(images, options.threads); };
     mix_into(result, 1, cut, options, calls, restore);
     return result;
   }
@@ -62,7 +62,7 @@ class Fitting {
     const std::size_t batch = std::max<std::size_t>(1, info_.batch_pixels / (largest[0] * largest[1]));
     Run run(options, count, count * tiles() * calls);
     for (std::size_t first = 0; first < count; first += batch) {
-      TileRow<T> row(std::min(batch, count - first), {rows_[0].length, width, channels});
+      TileRow<T> row(std::min(batch, count - first), {rows_[0].length, width, channels}, options.threads);
       for (const Stretch& rows : rows_) {
         for (const Stretch& columns : columns_) {
           const Piece piece{first, std::min(batch, count - first), rows, columns};

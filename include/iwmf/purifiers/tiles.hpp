@@ -2,6 +2,7 @@
 // Overlapping tiles, which bound the memory that a large image takes.
 
 #include <iwmf/core/image.hpp>
+#include <iwmf/core/team.hpp>
 #include <vector>
 
 namespace iwmf::detail {
@@ -25,7 +26,7 @@ struct Stretch {
 /// Tiles start on multiples of the network's stride, so that neighbours see their overlap on the same grid.
 inline std::vector<Stretch> cut_axis(std::size_t length, std::size_t stride) {
   constexpr std::size_t longest_whole = 512;
-  constexpr std::size_t usual_step = 352;
+  constexpr std::size_t usual_step = 480;
   const std::size_t overlap = round_up(32, stride);
   if (length <= std::max(longest_whole, 2 * overlap)) return {{0, length}};
   const std::size_t span = length - overlap;
@@ -43,38 +44,36 @@ struct Piece {
   std::size_t first_image, images;
   Stretch rows, columns;
 
-  /// Calls visit(index in the whole batch, row within the tile) for the start of each row.
+  /// Calls visit(index in the whole batch, index in the tiles, row within the tile) for the start of each row.
   template <class Visit>
-  void for_each_row(const Shape& whole, const Visit& visit) const {
-    for (std::size_t image = first_image; image < first_image + images; ++image) {
-      for (std::size_t y = 0; y < rows.length; ++y) {
-        visit(((image * whole[0] + rows.start + y) * whole[1] + columns.start) * whole[2], y);
-      }
-    }
+  void for_each_row(const Shape& whole, std::size_t threads, const Visit& visit) const {
+    const std::size_t row_size = columns.length * whole[2];
+    LightLoop{threads, images * rows.length * row_size}.for_each(images * rows.length, [&](std::size_t row) {
+      const std::size_t image = first_image + row / rows.length, y = row % rows.length;
+      visit(((image * whole[0] + rows.start + y) * whole[1] + columns.start) * whole[2], row * row_size, y);
+    });
   }
 
   template <class T>
-  [[nodiscard]] Batch<T> cut_from(const Batch<T>& whole) const {
+  [[nodiscard]] Batch<T> cut_from(const Batch<T>& whole, std::size_t threads = 1) const {
     auto tile = empty_batch<T>(images, {rows.length, columns.length, whole.shape(3)});
-    T* to = tile.data();
-    for_each_row(image_shape(whole), [&](std::size_t at, std::size_t) {
-      to = std::copy_n(whole.data() + at, columns.length * whole.shape(3), to);
+    for_each_row(image_shape(whole), threads, [&](std::size_t at, std::size_t place, std::size_t) {
+      std::copy_n(whole.data() + at, columns.length * whole.shape(3), tile.data() + place);
     });
     return tile;
   }
 
   template <class T>
-  void blend_into(Batch<T>& whole, const Batch<T>& tile) const {
+  void blend_into(Batch<T>& whole, const Batch<T>& tile, std::size_t threads) const {
     std::vector<T> across;
     for (std::size_t x = 0; x < columns.length; ++x)
       across.insert(across.end(), tile.shape(3), static_cast<T>(columns.weight(x)));
-    const T* from = tile.data();
-    for_each_row(image_shape(whole), [&](std::size_t at, std::size_t y) {
+    for_each_row(image_shape(whole), threads, [&](std::size_t at, std::size_t place, std::size_t y) {
+      const T* const from = tile.data() + place;
       const auto down = static_cast<T>(rows.weight(y));
       for_each_index(across.size(), [down, from, to = whole.data() + at, weights = across.data()](std::size_t i) {
         to[i] += down * weights[i] * from[i];
       });
-      from += across.size();
     });
   }
 };
@@ -83,32 +82,38 @@ struct Piece {
 template <class T>
 class TileRow {
  public:
-  TileRow(std::size_t images, const Shape& shape) : sums_(empty_batch<T>(images, shape)) { sums_.fill(0); }
+  TileRow(std::size_t images, const Shape& shape, std::size_t threads)
+      : sums_(empty_batch<T>(images, shape)), threads_(threads) {
+    sums_.fill(0);
+  }
 
   void add(Piece piece, const Batch<T>& tile) {
     piece.first_image = piece.rows.start = 0;
-    piece.blend_into(sums_, tile);
+    piece.blend_into(sums_, tile, threads_);
   }
 
   /// Clamps the rows that are complete, and counts them into the mean as its draw of this number, from 1.
   void move_into(Batch<T>& mean, std::size_t first_image, const Stretch& rows, std::size_t draw) {
     const std::size_t row_size = sums_.shape(2) * sums_.shape(3);
-    const std::size_t complete = (rows.length - rows.fade_out) * row_size;
-    for (std::size_t image = 0; image < sums_.shape(0); ++image) {
-      const std::span<T> sums = image_values(sums_, image);
-      T* const to = image_values(mean, first_image + image).data() + rows.start * row_size;
-      if (draw == 1) std::fill_n(to, complete, T{0});
-      for_each_index(complete, [to, from = sums.data(), n = static_cast<T>(draw)](std::size_t i) {
+    const Piece complete{first_image, sums_.shape(0), {rows.start, rows.length - rows.fade_out}, {0, sums_.shape(2)}};
+    complete.for_each_row(image_shape(mean), threads_, [&](std::size_t at, std::size_t place, std::size_t y) {
+      T* const to = mean.data() + at;
+      T* const from = image_values(sums_, place / row_size / complete.rows.length).data() + y * row_size;
+      if (draw == 1) std::fill_n(to, row_size, T{0});
+      for_each_index(row_size, [to, from, n = static_cast<T>(draw)](std::size_t i) {
         to[i] += (clamped_to_unit(from[i]) - to[i]) / n;
+        from[i] = 0;
       });
-      if (rows.fade_out == 0) continue;
-      std::fill(std::copy_n(sums.data() + complete, rows.fade_out * row_size, sums.data()), sums.data() + sums.size(),
-                T{0});
+    });
+    for (std::size_t image = 0; image < sums_.shape(0); ++image) {
+      T* const top = image_values(sums_, image).data();
+      std::swap_ranges(top, top + rows.fade_out * row_size, top + complete.rows.length * row_size);
     }
   }
 
  private:
   Batch<T> sums_;
+  std::size_t threads_;
 };
 
 }  // namespace iwmf::detail

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 
-LONGEST_WHOLE, USUAL_STEP, OVERLAP = 512, 352, 32
+LONGEST_WHOLE, USUAL_STEP, OVERLAP = 512, 480, 32
 
 
 @dataclass(frozen=True)
