@@ -26,13 +26,13 @@ class Convolution {
     Team& team = work_.team;
     const std::size_t groups = cut_.groups();
     const std::size_t slabs = ceil_div(result_.pixel_stride, slab_width_);
-    const std::size_t member_size = patch_size_ + products_size_ + spare_size_;
+    const std::size_t member_size = patch_size_ + spare_size_ + products_size_;
     const auto members = work_.scratch.borrow(team.size() * member_size);
     const auto operands = work_.scratch.borrow((by_slab_ ? groups : team.size()) * operand_size_);
     const auto partials = work_.scratch.borrow(cut_.blocks * 2 * result_.pixel_stride);
     partials_ = partials.get();
     const auto patch = [&](std::size_t member) { return members.get() + member * member_size; };
-    const auto operand = [&](std::size_t slot) { return operands.get() + slot * operand_size_; };
+    const auto operand = [&](std::size_t slot) { return operands.get() + slot * operand_size_ + lead_; };
 
     if (by_slab_) {
       // A few blocks do not share out evenly, so each is cut into slices of whole cache lines of channels.
@@ -94,8 +94,17 @@ class Convolution {
     operand_stride_ = spaced(group_tiles * input_.pixel_stride);
     operand_size_ = direct() ? cut_.group_blocks * patch_size_ : conv_.positions * operand_stride_;
     products_stride_ = spaced(group_tiles * slab_width_);
-    products_size_ = direct() ? products_stride_ : conv_.positions * products_stride_;
+    // The output transform prefetches a run past the last tile.
+    products_size_ = direct() ? products_stride_ : conv_.positions * products_stride_ + channel_run;
     spare_size_ = Product::spare_size(work_.kernels, conv_, group_tiles);
+
+    // If the operand is read only once, each position's products can replace the position before, which is cached.
+    const bool read_once = !direct() && conv_.storage != Storage::taps && slab_width_ == result_.pixel_stride;
+    if (read_once && slab_width_ <= input_.pixel_stride) {
+      lead_ = products_stride_ = operand_stride_;
+      operand_size_ += lead_;
+      products_size_ = 0;
+    }
   }
 
   /// Where a block's part of its group's operand starts.
@@ -118,8 +127,8 @@ class Convolution {
   }
 
   /// Multiplies a group by some slabs of the weights, and writes those channels of the result.
-  void complete(std::size_t group, std::size_t first_slab, std::size_t end_slab, const float* operand,
-                float* products) const {
+  void complete(std::size_t group, std::size_t first_slab, std::size_t end_slab, float* operand, float* spare) const {
+    float* const products = lead_ > 0 ? operand - lead_ : spare + spare_size_;
     std::array<const float*, Blocking::most_group_tiles> rows;
     std::size_t row_count = 0;
     for (std::size_t index = cut_.group_begin(group); index < cut_.group_end(group); ++index) {
@@ -134,17 +143,9 @@ class Convolution {
     for (std::size_t slab = first_slab; slab < end_slab; ++slab) {
       const std::size_t channel = slab * slab_width_;
       const std::size_t width = std::min(slab_width_, result_.pixel_stride - channel);
-      Product{work_.kernels,
-              conv_,
-              rows.data(),
-              row_count,
-              direct() ? input_.pixel_stride : operand_stride_,
-              patch_stride_,
-              channel,
-              width,
-              products,
-              products_stride_,
-              products + products_size_}
+      Product{work_.kernels, conv_,   rows.data(), row_count, direct() ? input_.pixel_stride : operand_stride_,
+              patch_stride_, channel, width,       products,  products_stride_,
+              spare}
           .run();
       finish(group, channel, width, products);
     }
@@ -189,6 +190,7 @@ class Convolution {
   float* partials_ = nullptr;  ///< Each block's moments.
   std::size_t patch_stride_ = 0, patch_size_ = 0, operand_stride_ = 0, operand_size_ = 0;
   std::size_t products_stride_ = 0, products_size_ = 0, spare_size_ = 0, slab_width_ = 0;
+  std::size_t lead_ = 0;  ///< The room before an operand for the first position's products, if the rest replace it.
   bool by_slab_ = false;
 };
 

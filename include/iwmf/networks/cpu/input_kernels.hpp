@@ -79,6 +79,8 @@ IWMF_DETAIL_KERNEL void transform_tile(const TransformJob& job, const float* cor
       IWMF_DETAIL_UNROLL
       for (std::size_t x = 0; x < span; ++x) load(line[x], corner + x * job.pixel_stride + v * Isa::lanes);
       Winograd<M>::transform_input(line, result);
+      if (v * Isa::lanes % 16 == 0)
+        prefetch_lines(out + y * span * job.position_stride + v * Isa::lanes, span, job.position_stride);
       IWMF_DETAIL_UNROLL
       for (std::size_t x = 0; x < span; ++x) across[v][x][y] = result[x];
     }

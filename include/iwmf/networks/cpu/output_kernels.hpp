@@ -77,13 +77,16 @@ IWMF_DETAIL_KERNEL void finish_tile(const FinishJob& job, const float* products,
   const std::size_t rows = std::min(M, job.rows - top);
   const std::size_t columns = std::min(M, job.columns - left);
   const std::size_t corner = top * job.row_stride + left * job.pixel_stride + first;
+  const bool other_residual = job.residual != nullptr && job.residual != job.out;
   Vector down[channel_run / Isa::lanes][M][span], line[span], result[M];
   for (std::size_t x = 0; x < span; ++x, products += span * job.position_stride) {
     for (std::size_t v = 0; v < vectors; ++v) {
-      if (job.residual != nullptr && x < rows && v * Isa::lanes % 16 == 0) {
-        const float* row = job.residual + corner + x * job.row_stride + v * Isa::lanes;
-        for (std::size_t column = 0; column < columns; ++column)
-          __builtin_prefetch(row + column * job.pixel_stride, 0, 2);
+      if (v * Isa::lanes % 16 == 0) {
+        const std::size_t row = corner + x * job.row_stride + v * Isa::lanes;
+        if (x < rows) prefetch_lines(job.out + row, columns, job.pixel_stride);
+        if (x < rows && other_residual) prefetch_lines(job.residual + row, columns, job.pixel_stride);
+        // The next run of channels, or the next tile.
+        prefetch_lines(products + (vectors + v) * Isa::lanes, span, job.position_stride);
       }
       IWMF_DETAIL_UNROLL
       for (std::size_t y = 0; y < span; ++y) load(line[y], products + y * job.position_stride + v * Isa::lanes);

@@ -2,6 +2,7 @@
 // A group of tiles times a run of a convolution's panels, in whichever way its weights are stored.
 
 #include <iwmf/networks/cpu/blocking.hpp>
+#include <utility>
 
 namespace iwmf::detail::cpu {
 
@@ -47,22 +48,36 @@ struct Product {
       const std::size_t offset = direct ? p / conv.kernel * down + p % conv.kernel * across : p * across;
       const std::size_t next = (p + 1) % conv.positions;
       MultiplyJob job{rows, row_count, offset, conv.depth, nullptr, 0, nullptr, width, direct && p > 0};
-      auto multiply = kernels.multiply;
       if (conv.storage == Storage::int16) {
         kernels.int16.quantise_rows({rows, row_count, offset, conv.depth, spare, pairs_stride});
         job.rows = pairs.data();
         job.offset = 0;
         job.depth = conv.panel_rows - 1;
-        multiply = kernels.int16.multiply;
       }
       for (std::size_t c = 0; c < width; c += job.width) {
         job.width = width_at(c);
         job.panel = conv.panel(p, first + c);
         job.next_panel = c + job.width < width ? conv.panel(p, first + c + job.width) : conv.panel(next, first);
         job.out = out + (direct ? 0 : p * position_stride) + c;
-        multiply(job);
+        conv.storage == Storage::int16 ? kernels.int16.multiply(job) : multiply_in_pieces(job);
       }
     }
+  }
+
+  /// Each piece of the panel stays in the first-level cache while all the rows pass. This changes no bit.
+  void multiply_in_pieces(MultiplyJob job) const {
+    const std::size_t piece = row_count > 6 ? 4096 / kernels.panel_width : job.depth;
+    const float* const next_panel = std::exchange(job.next_panel, nullptr);
+    std::size_t left = job.depth;
+    for (job.depth = piece; left > piece * 3 / 2; left -= piece) {
+      kernels.multiply(job);
+      job.offset += piece;
+      job.panel += piece * job.width;
+      job.accumulate = true;
+    }
+    job.depth = left;
+    job.next_panel = next_panel;
+    kernels.multiply(job);
   }
 
   /// Transforms a piece of one panel, and multiplies by it while the next piece's taps are fetched.

@@ -14,6 +14,11 @@ namespace iwmf::detail::cpu {
 /// A tile is transformed this many channels at a time, which keeps its first pass in the first-level cache.
 constexpr std::size_t channel_run = 64;
 
+/// Fetches `count` cache lines, `stride` floats apart: a tile has more such streams than the processor follows itself.
+IWMF_DETAIL_KERNEL void prefetch_lines(const float* first, std::size_t count, std::size_t stride) {
+  for (std::size_t i = 0; i < count; ++i) __builtin_prefetch(first + i * stride, 0, 2);
+}
+
 template <std::size_t M>
 struct Winograd {
   static constexpr std::size_t pairs = M / 2;
