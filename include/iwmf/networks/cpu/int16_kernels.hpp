@@ -34,11 +34,20 @@ struct Pairs<Avx2> : Avx2 {
   }
 };
 
-/// With VNNI, which int16_kernels_for() checks.
+/// With AVX-512BW. int16_kernels_for() checks for that, and for VNNI.
 template <>
 struct Pairs<Avx512> : Avx512 {
   using Sum [[gnu::vector_size(64)]] = std::int32_t;
 
+  [[gnu::target("avx512f")]] static void multiply_add_pairs(Sum& sum, std::int32_t a, const Sum& b) {
+    Sum product;
+    asm("vpmaddwd {%3, %2, %1|%1, %2, %3}\n\tvpaddd {%1, %0, %0|%0, %0, %1}"
+        : "+v"(sum), "=&v"(product)
+        : "v"(Sum{} + a), "v"(b));
+  }
+};
+
+struct VnniPairs : Pairs<Avx512> {
   [[gnu::target("avx512f")]] static void multiply_add_pairs(Sum& sum, std::int32_t a, const Sum& b) {
     asm("vpdpwssd {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(Sum{} + a), "v"(b));
   }
@@ -46,17 +55,17 @@ struct Pairs<Avx512> : Avx512 {
 
 #endif
 
-template <class Isa>
+template <class Isa, class Multiplier>
 struct Int16Sums {
   using Vector = typename Isa::Vector;
-  using Sum = typename Pairs<Isa>::Sum;
+  using Sum = typename Multiplier::Sum;
 
   IWMF_DETAIL_KERNEL static void start(Sum&, const float*, bool) {}
 
   IWMF_DETAIL_KERNEL static void add(Sum& sum, const float* value, const Sum& weights) {
     std::int32_t pair = 0;
     load(pair, value);
-    Pairs<Isa>::multiply_add_pairs(sum, pair, weights);
+    Multiplier::multiply_add_pairs(sum, pair, weights);
   }
 
   IWMF_DETAIL_KERNEL static void end(const Sum& sum, const float* row_scale, const float* column_scales, float* out,
@@ -142,19 +151,20 @@ IWMF_DETAIL_KERNEL void quantise_panel(const QuantisePanelJob& job) {
   }
 }
 
-template <class Isa>
+template <class Isa, class Multiplier = Pairs<Isa>>
 inline constexpr Kernels int16_kernels_of = [] {
   Kernels kernels = kernels_of<Isa>;
   kernels.int16 = {Isa::template entry<quantise_rows<Isa>, QuantiseRowsJob>,
                    Isa::template entry<quantise_panel<Isa>, QuantisePanelJob>,
-                   Isa::template entry<multiply<Isa, Int16Sums<Isa>>, MultiplyJob>};
+                   Isa::template entry<multiply<Isa, Int16Sums<Isa, Multiplier>>, MultiplyJob>};
   return kernels;
 }();
 
 inline const Kernels& int16_kernels_for(InstructionSet set) {
   check_available(set);
 #if defined(IWMF_DETAIL_AVX)
-  if (set == InstructionSet::avx512 && !__builtin_cpu_supports("avx512vnni")) set = InstructionSet::avx2;
+  if (set == InstructionSet::avx512 && __builtin_cpu_supports("avx512vnni")) return int16_kernels_of<Avx512, VnniPairs>;
+  if (set == InstructionSet::avx512 && !__builtin_cpu_supports("avx512bw")) set = InstructionSet::avx2;
 #endif
   return *for_instruction_set(set, []<class Isa>(Isa) { return &int16_kernels_of<Isa>; });
 }
