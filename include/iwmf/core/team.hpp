@@ -120,9 +120,11 @@ class Team {
 struct LightLoop {
   std::size_t threads, values;
 
+  [[nodiscard]] std::size_t useful_threads() const { return values < 100'000 ? 1 : threads; }
+
   /// Calls `task(index)` for every index under `count`. One compiled copy serves every such loop.
   [[gnu::noinline]] void for_each(std::size_t count, const std::function<void(std::size_t)>& task) const {
-    Team(values < 100'000 ? 1 : threads).for_each(count, [&](std::size_t index, std::size_t) { task(index); });
+    Team(useful_threads()).for_each(count, [&](std::size_t index, std::size_t) { task(index); });
   }
 };
 

@@ -45,7 +45,9 @@ class Run {
   [[nodiscard]] bool has_given_noise() const { return static_cast<bool>(options_.noise); }
 
   /// For a light loop over this many values.
-  [[nodiscard]] std::size_t threads_for(std::size_t values) const { return values < 100'000 ? 1 : options_.threads; }
+  [[nodiscard]] std::size_t threads_for(std::size_t values) const {
+    return LightLoop{options_.threads, values}.useful_threads();
+  }
 
   /// Overwrites `z` with the standard normal draw of a step.
   template <class T>
