@@ -32,14 +32,15 @@ def restored(network: PatchUnet, images: torch.Tensor, timesteps: torch.Tensor) 
 
 
 def purified(
-    network: PatchUnet, images: torch.Tensor, clean: torch.Tensor, sigmas: tuple[float, float]
+    network: PatchUnet, images: torch.Tensor, clean: torch.Tensor, sigmas: tuple[float, float], draws: int = 1
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """One draw of IWMF-Diff at random settings, and its error in pixels, which weighs every sigma about alike."""
+    """IWMF-Diff at random settings, and its error in pixels, which weighs every sigma about alike."""
+    images = images.repeat(draws, 1, 1, 1)
     if random.random() < FILTERED_SHARE:
         randomness = Randomness.settled(len(images), random.getrandbits(64))
         images = window_filter(images, random.uniform(0, 0.1), 3, False, randomness)
-    timesteps = timesteps_of(torch.empty(len(images)).uniform_(*map(math.log, sigmas)).exp())
-    result = restored(network, images, timesteps)
+    timesteps = timesteps_of(torch.empty(len(clean)).uniform_(*map(math.log, sigmas)).exp())
+    result = restored(network, images, timesteps.repeat(draws)).unflatten(0, (draws, -1)).mean(0)
     return result, (4 * (result - clean).square().mean((1, 2, 3)) / (SIGMAS[timesteps] ** 2 + 0.01).to(clean)).mean()
 
 

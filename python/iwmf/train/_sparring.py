@@ -62,16 +62,16 @@ class Sparring:
                 nothing = torch.zeros_like(clean)
                 self.bouts.append(Bout(clean, targets, random.uniform(*self.bounds), nothing, nothing))
 
-    def backward(self, network: PatchUnet, weight: float) -> float:
+    def backward(self, network: PatchUnet, weight: float, pixel_weight: float = 1, draws: int = 1) -> float:
         """Leaves one batch's gradient in the network, and returns its distance."""
         self.fill()
         bouts = random.sample(self.bouts, self.batch)
         clean = torch.stack([bout.clean for bout in bouts])
         attacked = torch.stack([bout.clean + bout.change for bout in bouts]).clamp(0, 1).requires_grad_()
-        result, pixels = purified(network, attacked, clean, self.sigmas)
+        result, pixels = purified(network, attacked, clean, self.sigmas, draws)
         targets = [torch.stack(layer) for layer in zip(*(bout.targets for bout in bouts), strict=True)]
         distance = self.distance(self.model(result), targets)
-        (pixels + weight * distance).backward()
+        (pixel_weight * pixels + weight * distance).backward()
         assert attacked.grad is not None
         for bout, gradient in zip(bouts, attacked.grad, strict=True):
             if bout.visits < len(STEPS):

@@ -12,6 +12,8 @@ import torch
 import torch.nn.functional as F
 from iwmf.torch._patch_unet import PatchUnet
 from iwmf.train import _fit_figures, _learner
+from iwmf.train._fit_distances import DistanceInCrowd
+from iwmf.train._patch_losses import purified
 from PIL import Image
 
 SIZE = (20, 24)  # no multiple of the network's stride
@@ -50,8 +52,8 @@ def test_more_of_the_output_is_kept_afterwards_with_or_without_an_attack(images,
     assert figures["after"]["knowing"] < figures["after"]["clean"]
     assert all(figures["after"][name] > before + 0.2 for name, before in figures["before"].items())
     assert model.training and model.weights.requires_grad and torch.equal(state, torch.get_rng_state())
-    purified = iwmf.Purifier(model=tmp_path / "mine")(images, seed=1)
-    assert F.cosine_similarity(model(purified), model(images)).mean() > figures["before"]["clean"] + 0.2
+    result = iwmf.Purifier(model=tmp_path / "mine")(images, seed=1)
+    assert F.cosine_similarity(model(result), model(images)).mean() > figures["before"]["clean"] + 0.2
 
 
 def test_it_goes_on_from_a_checkpoint_with_the_same_model_and_images_only(images, tmp_path, monkeypatch):
@@ -79,3 +81,26 @@ def test_bad_input_is_refused_before_anything_is_written(images, tmp_path):
     (tmp_path / "mine.txt").touch()
     with pytest.raises(iwmf.SettingError, match="not empty"):
         quietly(Edges(), images, tmp_path)
+
+
+@pytest.mark.parametrize("shared", [0.3, 3])  # as a matcher's embeddings, and as features after a ReLU
+def test_only_an_error_towards_the_typical_embedding_costs_more_than_its_cosine(shared):
+    typical, unrelated, *own = torch.eye(40)
+    crowd = F.normalize(torch.stack(own) + shared * typical)
+    distance, target = DistanceInCrowd(crowd[1:]), crowd[:1]
+    towards = F.normalize(typical - (target @ typical) * target)
+    assert distance([5 * target], [target]) == pytest.approx(0, abs=1e-6)
+    assert distance([0.8 * target + 0.6 * unrelated], [target]) == pytest.approx(0.2, abs=1e-5)
+    assert distance([0.8 * target + 0.6 * towards], [target]) > 0.3
+
+
+def test_the_draws_of_an_image_are_independent_and_stay_with_it():
+    class Unscaling(PatchUnet):
+        def forward(self, x, timesteps):
+            return x / self.signals[timesteps].view(-1, 1, 1, 1)
+
+    clean = torch.tensor([0.1, 0.9]).view(2, 1, 1, 1).expand(2, 3, 32, 32)
+    torch.manual_seed(0)
+    result, _ = purified(Unscaling([8], 2), clean, clean, (0.2, 0.2), draws=4)
+    assert result.mean((1, 2, 3)).tolist() == pytest.approx([0.1, 0.9], abs=0.01)
+    assert (result - clean).std() == pytest.approx(0.2 / 4**0.5, rel=0.05)
