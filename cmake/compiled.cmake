@@ -13,12 +13,13 @@ if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SIZEOF_VOID_P EQUAL 8)
   target_compile_options(iwmf_compiled PUBLIC ${IWMF_COMPILED_OPTIONS})
 endif()
 # In a debug build too: unoptimised, the kernels are too slow to use.
-set(kernel_optimisation -O2)
+set(kernel_options -O2)
 if(IWMF_SANITIZE)
-  set(kernel_optimisation -O1)
+  # These checks of pointers more than double the time to compile. test_networks has them, in its own copy of the kernels.
+  set(kernel_options -O1 -fno-sanitize=alignment,null,object-size,pointer-overflow,vptr)
 endif()
 set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/compiled/networks.cpp PROPERTIES
-                            COMPILE_OPTIONS ${kernel_optimisation})
+                            COMPILE_OPTIONS "${kernel_options}")
 set_target_properties(iwmf_compiled PROPERTIES EXPORT_NAME compiled POSITION_INDEPENDENT_CODE ON
                                                CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 if(NOT IWMF_INSTALL)  # a parent project builds it only if it links it
