@@ -33,15 +33,16 @@ def median_milliseconds(works):
 
 def main():
     face = np.random.default_rng(0).integers(256, size=(112, 112, 3), dtype=np.uint8)
-    presets = ("fast", "balanced", "strong")
-    print("| Threads | Matcher, ms |", *(f"`{preset}` |" for preset in presets))
+    presets = {f"`{preset}`": iwmf.Purifier(preset=preset) for preset in ("fast", "balanced", "strong")}
+    presets["`fast` in int16"] = iwmf.Purifier(preset="fast", precision="int16")
+    print("| Threads | Matcher, ms |", *(f"{preset} |" for preset in presets))
     print("| --- " * (2 + len(presets)) + "|")
     for threads in sorted({1, len(os.sched_getaffinity(0))}):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         matcher = onnxruntime.InferenceSession(sys.argv[1], options)
         feed = {matcher.get_inputs()[0].name: face.transpose(2, 0, 1)[None].astype(np.float32, order="C") / 255}
-        works = {preset: partial(iwmf.Purifier(preset=preset), face, threads=threads) for preset in presets}
+        works = {preset: partial(purify, face, threads=threads) for preset, purify in presets.items()}
         times = median_milliseconds(works | {"matcher": partial(matcher.run, None, feed)})
         cells = (f"{times[preset]:.1f} ({times[preset] / times['matcher']:.2f}×) |" for preset in presets)
         print(f"| {threads} | {times['matcher']:.1f} |", *cells)
