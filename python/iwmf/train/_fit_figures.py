@@ -11,7 +11,7 @@ from .. import Purifier
 from ..evaluate._models import Model
 from ..torch import Purifier as DifferentiablePurifier
 from ..torch._patch_unet import PatchUnet
-from ._fit_distances import distance
+from ._distances import distance
 
 BOUND, STEPS = 4 / 255, 20
 TITLES = {

@@ -9,7 +9,7 @@ import torch
 from ..evaluate._models import Model
 from ..torch._patch_unet import PatchUnet
 from ._crops import vary_colours
-from ._fit_distances import DistanceInCrowd, distance
+from ._distances import DistanceInCrowd, distance
 from ._learner import GPU_SCALE, falling
 from ._patch_losses import denoising_loss, purified
 from ._sparring import Distance, Sparring

@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from iwmf.torch._patch_unet import PatchUnet
 from iwmf.train import _fit_figures, _learner
-from iwmf.train._fit_distances import DistanceInCrowd
+from iwmf.train._distances import DistanceInCrowd
 from iwmf.train._patch_losses import purified
 from PIL import Image
 
