@@ -2,7 +2,8 @@
 
     iwmf-train-patch --faces my-faces/ --photos my-photos/ -o my-model --minutes 90
 
-A sixth of the time goes on removing noise, and the rest on removing attacks; with --start, all of it does.
+A sixth of the time goes on removing noise, and the rest on removing attacks. With --start, all of it does, and
+some of the attacks come under much more noise.
 An interrupted run goes on from its last checkpoint when started again.
 """
 
@@ -66,5 +67,5 @@ def main() -> None:
 
     learner = Learner(network, device, args.seed)
     learner.resume(args.output)
-    recipe = Recipe(network, pictures, surrogates, torch.load(stored), 0 if args.start else 1 / 6, scale)
+    recipe = Recipe(network, pictures, surrogates, torch.load(stored), bool(args.start), scale)
     train_for(learner, recipe, args.output, args.minutes, args.pause_after)
