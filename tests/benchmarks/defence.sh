@@ -26,13 +26,13 @@ measure_blind() { faces impersonation blind --count 50 --rows none balanced guar
 measure_budgets() {
   local run=(faces impersonation budgets --count 50 --step-draws 3 --scored-draws 3 --surrogates dlib)
   "${run[@]}" --rows none --attacks exact:linf:1,2,3,4
-  "${run[@]}" --rows strong --attacks exact:linf:3,4,6 transfer:linf:8
+  "${run[@]}" --rows strong --attacks exact:linf:3,4,5,6 transfer:linf:8
   "${run[@]}" --rows guard balanced --attacks exact:linf:2,3,4,6 transfer:linf:8
 }
 
 measure_checks() {
-  faces impersonation checks --count 20 --step-draws 3 --scored-draws 3 --surrogates dlib --rows balanced \
-    --attacks exact:linf:3 exact:linf:3+1 transfer:linf:3 query:linf:3:300 exact:linf:255
+  faces impersonation checks --count 20 --step-draws 3 --scored-draws 3 --surrogates dlib --rows strong \
+    --attacks exact:linf:4 exact:linf:4+1 transfer:linf:4 query:linf:4:300 exact:linf:255
 }
 
 measure_dodging() { faces dodging dodging --count 100 --rows none balanced guard --attacks pgd:linf:8; }

@@ -65,7 +65,7 @@ def test_a_score_network_trains_and_opens(train, purified, face):
     assert 0 < error(purified(face, "--model", model), face) < 0.3
 
 
-def test_a_patch_unet_trains_in_two_runs_and_opens(train, purified, face, tmp_path):
+def test_a_patch_unet_trains_in_two_runs_and_is_refined(train, purified, face, tmp_path):
     faces, model = tmp_path / "faces", tmp_path / "patch"
     command = [Path(sys.executable).with_name("iwmf-train-patch"), "--faces", faces, "--photos", faces, "-o", model]
     steps = []
@@ -75,6 +75,11 @@ def test_a_patch_unet_trains_in_two_runs_and_opens(train, purified, face, tmp_pa
     assert 0 < steps[0] < steps[1]
     noise = 0.06  # it must remove more than half of this
     assert error(purified(face, "--model", model, "--method", "one-shot", "--sigma", str(noise)), face) < noise / 2
+
+    command[-1] = refined = tmp_path / "refined"
+    subprocess.run([sys.executable, *command, "--minutes", "0.2", "--start", model], check=True)
+    before, after = (purified(face, "--model", folder, "--preset", "strong") for folder in (model, refined))
+    assert error(after, face) < error(before, face)
 
 
 def test_embedding_the_built_in_network_gives_its_header(root, tmp_path):

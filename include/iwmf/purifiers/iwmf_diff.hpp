@@ -43,7 +43,7 @@ struct IwmfDiffSettings {
   int draws = 3;  ///< The result is their mean.
 
   static IwmfDiffSettings balanced() { return {}; }
-  static IwmfDiffSettings strong() { return {.lambda = 0.1, .sigma = 0.2, .draws = 8}; }
+  static IwmfDiffSettings strong() { return {.lambda = 0.05, .sigma = 0.38, .draws = 12}; }
   static IwmfDiffSettings fast() { return {.lambda = 0.05, .sigma = 0.06, .draws = 1}; }
 
   /// The authors' released settings.
