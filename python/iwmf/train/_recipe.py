@@ -81,7 +81,8 @@ class Recipe:
             (weight * denoising_loss(network, clean.to(device))).backward()
 
         self.denoising = denoising
-        self.denoising_share, self.rate = (0, REFINING_RATE) if refining else (DENOISING_SHARE, HARDENING_RATE)
+        self.denoising_share = 0.0 if refining else DENOISING_SHARE
+        self.rate = REFINING_RATE if refining else HARDENING_RATE
         # Small crops teach more for their cost, but only a whole face has an identity.
         self.exercises: dict[Callable[[], object], int] = {
             partial(denoising, 0.3): 14,
