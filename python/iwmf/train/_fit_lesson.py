@@ -12,11 +12,11 @@ from ._crops import vary_colours
 from ._distances import DistanceInCrowd, distance
 from ._learner import GPU_SCALE, falling
 from ._patch_losses import denoising_loss, purified
-from ._sparring import Distance, Sparring
+from ._sparring import HIGH_SIGMA_DRAWS, HIGH_SIGMAS, LARGE_BOUNDS, Distance, Sparring
 
 RATE, WEIGHT = 6e-4, 4  # at a higher rate, a short run does not win back what its first steps spoil
-LOW_SIGMAS, HIGH_SIGMAS = (0.05, 0.2), (0.2, 0.55)
-SMALL_BOUNDS, LARGE_BOUNDS = (2 / 255, 8 / 255), (4 / 255, 8 / 255)
+LOW_SIGMAS = (0.05, 0.2)
+SMALL_BOUNDS = (2 / 255, 8 / 255)
 BATCH_PIXELS, CROWD = 50_000, 1024
 
 
@@ -39,8 +39,7 @@ class FitLesson:
             lambda: (0.3 * denoising_loss(network, self.draw(self.count))).backward(): 5,  # suits it to every sampler
             self.blind_attack: 8,
             partial(gentle.backward, network, WEIGHT): 15,
-            # Much noise is used with many draws. Taught on one, the network blurs what their mean would keep.
-            partial(hard.backward, network, WEIGHT, pixel_weight=30, draws=3): 72,
+            partial(hard.backward, network, WEIGHT, pixel_weight=30, draws=HIGH_SIGMA_DRAWS): 72,
         }
 
     def crowd(self) -> torch.Tensor:

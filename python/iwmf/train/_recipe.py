@@ -12,7 +12,7 @@ from ._hardening import relative_error
 from ._learner import falling
 from ._patch_losses import denoising_loss
 from ._pictures import SIDE, Pictures
-from ._sparring import Distance, Sparring
+from ._sparring import HIGH_SIGMA_DRAWS, HIGH_SIGMAS, LARGE_BOUNDS, Distance, Sparring
 from ._stored_attacks import Attacks, StoredAttacks
 
 DENOISING_SHARE = 1 / 6
@@ -20,7 +20,6 @@ DENOISING_RATE, HARDENING_RATE, REFINING_RATE = 3e-3, 1.5e-3, 1e-3
 DENOISING_SHAPES = [(32, 48), (48, 24), (64, 14), (SIDE, 6)]  # size, count: normalisation must meet several sizes
 BOUNDS = (2 / 255, 8 / 255)
 SIGMAS = (0.07, 0.3)
-LARGE_BOUNDS, HIGH_SIGMAS = (4 / 255, 8 / 255), (0.2, 0.55)
 
 
 def face_distance(matcher: torch.nn.Module, pictures: Pictures, device: str) -> Distance:
@@ -71,9 +70,8 @@ class Recipe:
             def draw() -> torch.Tensor:
                 return pictures.batch("faces", scale * 2).to(device)
 
-            # Much noise is used with many draws. Taught on one, the network blurs what their mean would keep.
             sparring = Sparring(draw, surrogates[surrogate], distance, LARGE_BOUNDS, HIGH_SIGMAS)
-            return partial(sparring.backward, network, weight, pixel_weight=10, draws=3)
+            return partial(sparring.backward, network, weight, pixel_weight=10, draws=HIGH_SIGMA_DRAWS)
 
         def denoising(weight: float) -> None:
             size, count = random.choice(DENOISING_SHAPES)

@@ -15,6 +15,9 @@ from ._patch_losses import purified
 
 STEPS = (1.0, 0.7, 0.5, 0.4)  # after each visit but the last, as shares of the bound
 POOL = 8  # batches
+LARGE_BOUNDS, HIGH_SIGMAS = (4 / 255, 8 / 255), (0.2, 0.55)
+# Much noise is used with many draws. Taught on one, the network blurs what their mean would keep.
+HIGH_SIGMA_DRAWS = 3
 
 Distance = Callable[[list[torch.Tensor], list[torch.Tensor]], torch.Tensor]
 
