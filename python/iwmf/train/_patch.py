@@ -32,10 +32,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--fairface", type=Path, help="more faces: a folder of tars of FairFace's 101 x 101 crops")
     parser.add_argument("-o", "--output", type=Path, required=True, help="the model folder to write")
     parser.add_argument("--start", help="builtin, or a folder of this command's, to go on from")
+    parser.add_argument("--impostors", action="store_true", help="with --start: aim those at other people's faces")
     parser.add_argument("--minutes", type=positive, default=90, help="of training in all (90)")
     parser.add_argument("--pause-after", type=positive, metavar="MINUTES", help="stop this run early, to go on later")
     parser.add_argument("--seed", type=int, default=0)
-    return parser.parse_args()
+    args = parser.parse_args()
+    if args.impostors and not args.start:
+        parser.error("--impostors goes on from trained weights, so it needs --start")
+    return args
 
 
 def main() -> None:
@@ -43,7 +47,9 @@ def main() -> None:
     resuming = holds_patch_unet(args.output) and (args.output / CHECKPOINT).exists()
     if (args.output / "config.json").exists() and not resuming:
         raise SystemExit(f"{args.output}: this folder holds another model; choose a new one")
-    device, scale = ("cuda", GPU_SCALE) if torch.cuda.is_available() else ("cpu", 1)
+    device, scale = (
+        ("cuda", GPU_SCALE) if torch.cuda.is_available() else ("cpu", min(torch.get_num_threads(), GPU_SCALE))
+    )
     torch.set_flush_denormal(True)
     random.seed(args.seed)
     torch.manual_seed(args.seed)
@@ -67,5 +73,6 @@ def main() -> None:
 
     learner = Learner(network, device, args.seed)
     learner.resume(args.output)
-    recipe = Recipe(network, pictures, surrogates, torch.load(stored), bool(args.start), scale)
+    stage = "impostors" if args.impostors else "refining" if args.start else "hardening"
+    recipe = Recipe(network, pictures, surrogates, torch.load(stored), stage, scale)
     train_for(learner, recipe, args.output, args.minutes, args.pause_after)

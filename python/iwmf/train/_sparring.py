@@ -41,7 +41,10 @@ class Bout:
 
 
 class Sparring:
-    """`draw()` gives a batch of clean images. The attacker raises `distance` between the model's outputs."""
+    """`draw()` gives a batch of clean images. The attacker raises `distance` between the model's outputs and targets.
+
+    The targets are the clean images' outputs, unless `targets` makes others of those images.
+    """
 
     def __init__(
         self,
@@ -50,8 +53,10 @@ class Sparring:
         distance: Distance,
         bounds: tuple[float, float],
         sigmas: tuple[float, float],
+        targets: Callable[[torch.Tensor], list[torch.Tensor]] | None = None,
     ) -> None:
         self.draw, self.model, self.distance, self.bounds, self.sigmas = draw, model, distance, bounds, sigmas
+        self.targets = targets or model
         self.bouts: list[Bout] = []
         self.batch = 1
 
@@ -59,7 +64,7 @@ class Sparring:
         while len(self.bouts) < POOL * self.batch:
             images = self.draw()
             with torch.no_grad():
-                outputs = self.model(images)
+                outputs = self.targets(images)
             self.batch = len(images)
             for clean, *targets in zip(images, *outputs, strict=True):
                 nothing = torch.zeros_like(clean)
