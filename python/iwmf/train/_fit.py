@@ -15,9 +15,10 @@ import torch
 from .._errors import InputError, ModelError, SettingError
 from ..evaluate._folders import as_images, image_files, read_image
 from ..evaluate._models import Model, checked_device
+from ._bfloat16 import compute_in_bfloat16
 from ._fit_figures import Figures, held_out_figures
 from ._fit_lesson import FitLesson
-from ._learner import CHECKPOINT, Learner, train_for
+from ._learner import CHECKPOINT, Learner, batch_scale, train_for
 from ._patch_folders import open_patch_unet
 
 RECORD = "fit.json"
@@ -68,6 +69,7 @@ def fit_model(
     classifier: bool,
     start: str | Path,
     seed: int,
+    bfloat16: bool,
     say: Callable[[str], None],
 ) -> dict[str, Figures]:
     images, device = images_of(source, model.size), model.mean.device
@@ -92,7 +94,10 @@ def fit_model(
         record["before"] = held_out_figures(learner.average, model, held_out, classifier)
         write_record(output, record)
     learner.resume(output)
-    train_for(learner, FitLesson(network, model, training, classifier), output, minutes, say=say)
+    if bfloat16:
+        compute_in_bfloat16(network)
+    lesson = FitLesson(network, model, training, classifier, batch_scale(device.type, bfloat16))
+    train_for(learner, lesson, output, minutes, say=say)
     say("measuring the held-out images again")
     record["after"] = held_out_figures(learner.average, model, held_out, classifier)
     write_record(output, record)
@@ -112,6 +117,7 @@ def fit(
     start: str | os.PathLike[str] = "builtin",
     device: str | torch.device | None = None,
     seed: int = 0,
+    bfloat16: bool = False,
     progress: Callable[[str], None] = print,
 ) -> dict[str, Figures]:
     """Trains a purifier's network to keep `model`'s output under attack, and writes a folder for `Purifier(model=)`.
@@ -120,6 +126,7 @@ def fit(
         model: Takes N x 3 x H x W, after `mean` and `std`, and returns embeddings, or logits if `classifier` is set.
         images: A tensor or array of clean images, or a folder of them, which needs `size`. No labels are used.
         minutes: Of training in all. A second call with the same folder goes on where the first stopped.
+        bfloat16: Trains faster with AVX-512 BF16 or a GPU, and far slower without. `model` stays in float32.
 
     Returns:
         The figures on held-out images, under "before" and "after". docs/fitting.md says what they mean.
@@ -140,6 +147,8 @@ def fit(
     try:
         with torch.random.fork_rng(), torch.enable_grad():
             wrapped = wrapped.to(checked_device(device))
-            return fit_model(wrapped, images, Path(output), minutes, classifier, os.fspath(start), seed, progress)
+            return fit_model(
+                wrapped, images, Path(output), minutes, classifier, os.fspath(start), seed, bfloat16, progress
+            )
     finally:
         random.setstate(state)

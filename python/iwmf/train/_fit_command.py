@@ -29,10 +29,13 @@ def main() -> None:
     add("--minutes", type=positive, default=30, help="of training in all (30)")
     add("--start", default="builtin", help="a folder of this command's or iwmf-train-patch's to go on from")
     add("--device", help="such as cpu or cuda:1; by default the GPU if there is one")
+    add("--bfloat16", action="store_true", help="faster with AVX-512 BF16 or a GPU, else far slower")
     add("--seed", type=int, default=0)
     args = checked(parser)
     torch.set_flush_denormal(True)
     model = open_model(args.model, args.size, args.mean, args.std, args.bgr, args.device)
     say = partial(print, flush=True)
-    figures = fit_model(model, args.images, args.output, args.minutes, args.classifier, args.start, args.seed, say)
+    figures = fit_model(
+        model, args.images, args.output, args.minutes, args.classifier, args.start, args.seed, args.bfloat16, say
+    )
     print(table(figures, args.classifier))

@@ -10,7 +10,7 @@ from ..evaluate._models import Model
 from ..torch._patch_unet import PatchUnet
 from ._crops import vary_colours
 from ._distances import DistanceInCrowd, distance
-from ._learner import GPU_SCALE, falling
+from ._learner import falling
 from ._patch_losses import denoising_loss, purified
 from ._sparring import HIGH_SIGMA_DRAWS, HIGH_SIGMAS, LARGE_BOUNDS, Distance, Sparring
 
@@ -21,11 +21,11 @@ BATCH_PIXELS, CROWD = 50_000, 1024
 
 
 class FitLesson:
-    """A lesson for `train_for`. `images` are bytes."""
+    """A lesson for `train_for`. `images` are bytes, and `scale` multiplies the size of every batch."""
 
-    def __init__(self, network: PatchUnet, model: Model, images: torch.Tensor, classifier: bool) -> None:
+    def __init__(self, network: PatchUnet, model: Model, images: torch.Tensor, classifier: bool, scale: int) -> None:
         self.network, self.model, self.images = network, model, images
-        self.count = min(max(2, BATCH_PIXELS // images[0, 0].numel()), 32) * (1 if model.mean.is_cpu else GPU_SCALE)
+        self.count = min(max(2, BATCH_PIXELS // images[0, 0].numel()), 32) * scale
         self.distance: Distance = partial(distance, True) if classifier else DistanceInCrowd(self.crowd())
 
         def sparring(count: int, bounds: tuple[float, float], sigmas: tuple[float, float]) -> Sparring:

@@ -15,7 +15,7 @@ from ._muon import Muon
 
 CHECKPOINT = "checkpoint.pt"
 CHECKPOINT_SECONDS = 60
-GPU_SCALE = 16  # multiplies the size of each batch on a GPU
+LARGEST_SCALE = 16
 SLOW_LAYERS = {"conv_out.weight": 0.1, "conv_skip.weight": 0.05, "conv_skip.bias": 0.05}  # each moves pixels directly
 Network = TypeVar("Network", bound=torch.nn.Module)
 
@@ -30,6 +30,11 @@ def save_whole(value: Any, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     torch.save(value, path.with_suffix(".part"))
     path.with_suffix(".part").replace(path)
+
+
+def batch_scale(device: str, bfloat16: bool) -> int:
+    """Multiplies the size of each batch, so that the optimiser's own work stays a small share of a step."""
+    return min(torch.get_num_threads() * (2 if bfloat16 else 1), LARGEST_SCALE) if device == "cpu" else LARGEST_SCALE
 
 
 def falling(progress: float) -> float:

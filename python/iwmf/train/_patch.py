@@ -14,7 +14,8 @@ from pathlib import Path
 import torch
 
 from ..torch._patch_unet import PatchUnet, holds_patch_unet
-from ._learner import CHECKPOINT, GPU_SCALE, Learner, positive, save_whole, train_for
+from ._bfloat16 import compute_in_bfloat16
+from ._learner import CHECKPOINT, Learner, batch_scale, positive, save_whole, train_for
 from ._patch_folders import open_patch_unet
 from ._patch_losses import start_as_linear_filter
 from ._pictures import Pictures
@@ -35,6 +36,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--impostors", action="store_true", help="with --start: aim those at other people's faces")
     parser.add_argument("--minutes", type=positive, default=90, help="of training in all (90)")
     parser.add_argument("--pause-after", type=positive, metavar="MINUTES", help="stop this run early, to go on later")
+    parser.add_argument("--bfloat16", action="store_true", help="faster with AVX-512 BF16 or a GPU, else far slower")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     if args.impostors and not args.start:
@@ -47,9 +49,8 @@ def main() -> None:
     resuming = holds_patch_unet(args.output) and (args.output / CHECKPOINT).exists()
     if (args.output / "config.json").exists() and not resuming:
         raise SystemExit(f"{args.output}: this folder holds another model; choose a new one")
-    device, scale = (
-        ("cuda", GPU_SCALE) if torch.cuda.is_available() else ("cpu", min(torch.get_num_threads(), GPU_SCALE))
-    )
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    scale = batch_scale(device, args.bfloat16)
     torch.set_flush_denormal(True)
     random.seed(args.seed)
     torch.manual_seed(args.seed)
@@ -65,13 +66,17 @@ def main() -> None:
         "mobile": MobileSurrogate(),
     }
     surrogates = {name: model.to(device) for name, model in models.items()}
+    learner = Learner(network, device, args.seed)
+    if args.bfloat16:  # MobileNet's depthwise layers would be slower
+        for model in (network, surrogates["dlib"], surrogates["detr"]):
+            compute_in_bfloat16(model)
+
     stored = args.output / "attacks.pt"
     if not stored.exists():
         print("attacking the surrogate models, which does not count as training time", flush=True)
         batches = min(round(scale * args.minutes / 3) + 1, 25 if device == "cpu" else 100)
         save_whole(make_attacks(pictures, surrogates, batches, device), stored)
 
-    learner = Learner(network, device, args.seed)
     learner.resume(args.output)
     stage = "impostors" if args.impostors else "refining" if args.start else "hardening"
     recipe = Recipe(network, pictures, surrogates, torch.load(stored), stage, scale)

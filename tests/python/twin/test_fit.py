@@ -11,7 +11,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from iwmf.torch._patch_unet import PatchUnet
-from iwmf.train import _fit_figures, _learner
+from iwmf.train import _fit, _fit_figures, _learner
 from iwmf.train._distances import DistanceInCrowd
 from iwmf.train._patch_losses import purified
 from PIL import Image
@@ -66,6 +66,18 @@ def test_it_goes_on_from_a_checkpoint_with_the_same_model_and_images_only(images
         quietly(Edges(seed=1), images, tmp_path)
     with pytest.raises(iwmf.SettingError, match="differs in its images"):
         quietly(Edges(), images[1:], tmp_path, classifier=True)
+
+
+def test_a_step_in_bfloat16_goes_the_same_way_and_keeps_float32_weights(images, tmp_path, monkeypatch):
+    monkeypatch.setattr(_fit_figures, "STEPS", 1)
+    monkeypatch.setattr(_fit, "batch_scale", lambda device, bfloat16: 1)
+    gradients = []
+    for bfloat16 in (False, True):
+        quietly(Edges(), images[:20], tmp_path / str(bfloat16), bfloat16=bfloat16)
+        state = torch.load(tmp_path / str(bfloat16) / "checkpoint.pt")
+        assert all(weight.dtype == torch.float32 for weight in state["average"].values())
+        gradients.append(torch.cat([momentum.flatten() for momentum in state["momenta"]]))
+    assert not torch.equal(*gradients) and F.cosine_similarity(*gradients, 0) > 0.9
 
 
 def test_bad_input_is_refused_before_anything_is_written(images, tmp_path):
