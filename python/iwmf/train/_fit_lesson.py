@@ -10,6 +10,7 @@ from ..evaluate._models import Model
 from ..torch._patch_unet import PatchUnet
 from ._crops import vary_colours
 from ._distances import DistanceInCrowd, distance
+from ._impostors import impostors_of_matcher
 from ._learner import falling
 from ._patch_losses import denoising_loss, purified
 from ._sparring import HIGH_SIGMA_DRAWS, HIGH_SIGMAS, LARGE_BOUNDS, Distance, Sparring
@@ -26,20 +27,22 @@ class FitLesson:
     def __init__(self, network: PatchUnet, model: Model, images: torch.Tensor, classifier: bool, scale: int) -> None:
         self.network, self.model, self.images = network, model, images
         self.count = min(max(2, BATCH_PIXELS // images[0, 0].numel()), 32) * scale
-        self.distance: Distance = partial(distance, True) if classifier else DistanceInCrowd(self.crowd())
+        crowd = None if classifier else self.crowd()
+        self.distance: Distance = partial(distance, True) if crowd is None else DistanceInCrowd(crowd)
 
         def sparring(count: int, bounds: tuple[float, float], sigmas: tuple[float, float]) -> Sparring:
             return Sparring(partial(self.draw, count), lambda batch: [model(batch)], self.distance, bounds, sigmas)
 
-        gentle, hard = (
-            sparring(self.count, SMALL_BOUNDS, LOW_SIGMAS),
-            sparring(self.count // 2, LARGE_BOUNDS, HIGH_SIGMAS),
-        )
+        gentle = sparring(self.count, SMALL_BOUNDS, LOW_SIGMAS)
+        if crowd is None:
+            hard, pixel_weight, share = sparring(self.count // 2, LARGE_BOUNDS, HIGH_SIGMAS), 30, 72
+        else:
+            hard, pixel_weight, share = impostors_of_matcher(partial(self.draw, self.count // 2), model, crowd), 2, 150
         self.exercises: dict[Callable[[], object], int] = {
             lambda: (0.3 * denoising_loss(network, self.draw(self.count))).backward(): 5,  # suits it to every sampler
             self.blind_attack: 8,
             partial(gentle.backward, network, WEIGHT): 15,
-            partial(hard.backward, network, WEIGHT, pixel_weight=30, draws=HIGH_SIGMA_DRAWS): 72,
+            partial(hard.backward, network, WEIGHT, pixel_weight, HIGH_SIGMA_DRAWS): share,
         }
 
     def crowd(self) -> torch.Tensor:

@@ -21,6 +21,10 @@ def well_lit(faces: torch.Tensor) -> torch.Tensor:
     return (gain * (faces - mean) + (gain * mean).clamp_max(LIT_MEAN).maximum(mean)).clamp(0, 1)
 
 
+def shortfall(directions: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    return 1 - (directions * targets).sum(1).mean()
+
+
 class Likeness:
     """Compares faces by the cosines of a model's layers, less the crowd's mean. `shares` weigh the layers.
 
@@ -45,7 +49,21 @@ class Likeness:
 
     def distance(self, directions: list[torch.Tensor], targets: list[torch.Tensor]) -> torch.Tensor:
         layers = zip(self.shares, directions, targets, strict=True)
-        return torch.stack([share * (1 - (own * target).sum(1).mean()) for share, own, target in layers]).sum()
+        return torch.stack([share * shortfall(own, target) for share, own, target in layers]).sum()
+
+
+def impostors_of_matcher(
+    draw: Callable[[], torch.Tensor], matcher: Callable[[torch.Tensor], torch.Tensor], crowd: torch.Tensor
+) -> Sparring:
+    """For the very model that will judge, so by its own cosine. Each victim is one of the `crowd` of embeddings."""
+
+    def directions(images: torch.Tensor) -> list[torch.Tensor]:
+        return [F.normalize(matcher(images))]
+
+    def targets(images: torch.Tensor) -> list[torch.Tensor]:
+        return [directions(images)[0] - F.normalize(crowd[torch.randint(len(crowd), (len(images),))])]
+
+    return Sparring(draw, directions, lambda own, aims: shortfall(own[0], aims[0]), LARGE_BOUNDS, SIGMAS, targets)
 
 
 def impostors(draw: Callable[[int], torch.Tensor], count: int, model: View, shares: list[float]) -> Sparring:

@@ -13,6 +13,7 @@ import torch.nn.functional as F
 from iwmf.torch._patch_unet import PatchUnet
 from iwmf.train import _fit, _fit_figures, _learner
 from iwmf.train._distances import DistanceInCrowd
+from iwmf.train._impostors import impostors_of_matcher
 from iwmf.train._patch_losses import purified
 from PIL import Image
 
@@ -104,6 +105,13 @@ def test_only_an_error_towards_the_typical_embedding_costs_more_than_its_cosine(
     assert distance([5 * target], [target]) == pytest.approx(0, abs=1e-6)
     assert distance([0.8 * target + 0.6 * unrelated], [target]) == pytest.approx(0.2, abs=1e-5)
     assert distance([0.8 * target + 0.6 * towards], [target]) > 0.3
+
+
+def test_an_impostor_gains_by_leaving_their_own_embedding_and_again_by_reaching_the_victim():
+    own, victim, stranger = torch.eye(3)[:, None]
+    sparring = impostors_of_matcher(lambda: own, lambda embeddings: 7 * embeddings, crowd=3 * victim)
+    distances = [sparring.distance(sparring.model(seen), sparring.targets(own)) for seen in (own, stranger, victim)]
+    assert distances == pytest.approx([0, 1, 2], abs=1e-6)
 
 
 def test_the_draws_of_an_image_are_independent_and_stay_with_it():
