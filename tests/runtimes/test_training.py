@@ -77,11 +77,10 @@ def test_a_patch_unet_trains_in_two_runs_and_is_refined(train, purified, face, t
     noise = 0.06
     assert error(purified(face, "--model", model, "--method", "one-shot", "--sigma", str(noise)), face) < 0.75 * noise
 
-    before = error(purified(face, "--model", model, "--preset", "strong"), face)
-    for name, options in {"refined": [], "impostors": ["--impostors"]}.items():
-        command[-1] = tmp_path / name
-        subprocess.run([sys.executable, *command, "--minutes", "0.2", "--start", model, *options], check=True)
-        assert error(purified(face, "--model", tmp_path / name, "--preset", "strong"), face) < before
+    command[-1] = refined = tmp_path / "refined"
+    subprocess.run([sys.executable, *command, "--minutes", "0.2", "--start", model], check=True)
+    before, after = (purified(face, "--model", folder, "--preset", "strong") for folder in (model, refined))
+    assert error(after, face) < error(before, face)
 
 
 def test_embedding_the_built_in_network_gives_its_header(root, tmp_path):

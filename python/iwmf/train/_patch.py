@@ -33,15 +33,11 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--fairface", type=Path, help="more faces: a folder of tars of FairFace's 101 x 101 crops")
     parser.add_argument("-o", "--output", type=Path, required=True, help="the model folder to write")
     parser.add_argument("--start", help="builtin, or a folder of this command's, to go on from")
-    parser.add_argument("--impostors", action="store_true", help="with --start: aim those at other people's faces")
     parser.add_argument("--minutes", type=positive, default=90, help="of training in all (90)")
     parser.add_argument("--pause-after", type=positive, metavar="MINUTES", help="stop this run early, to go on later")
     parser.add_argument("--bfloat16", action="store_true", help="faster with AVX-512 BF16 or a GPU, else far slower")
     parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args()
-    if args.impostors and not args.start:
-        parser.error("--impostors goes on from trained weights, so it needs --start")
-    return args
+    return parser.parse_args()
 
 
 def main() -> None:
@@ -78,6 +74,5 @@ def main() -> None:
         save_whole(make_attacks(pictures, surrogates, batches, device), stored)
 
     learner.resume(args.output)
-    stage = "impostors" if args.impostors else "refining" if args.start else "hardening"
-    recipe = Recipe(network, pictures, surrogates, torch.load(stored), stage, scale)
+    recipe = Recipe(network, pictures, surrogates, torch.load(stored), bool(args.start), scale)
     train_for(learner, recipe, args.output, args.minutes, args.pause_after)

@@ -9,7 +9,6 @@ import torch
 from ..torch._patch_unet import PatchUnet
 from ._distances import DistanceInCrowd
 from ._hardening import relative_error
-from ._impostors import impostors
 from ._learner import falling
 from ._patch_losses import denoising_loss
 from ._pictures import SIDE, Pictures
@@ -40,8 +39,7 @@ def face_distance(matcher: torch.nn.Module, pictures: Pictures, device: str) -> 
 class Recipe:
     """A lesson for `train_for`: removing noise for a share of the time, and then mostly removing attacks.
 
-    That is the stage "hardening". The later ones skip the first part, and add attacks on faces under much noise: in
-    "refining" they change the features, and in "impostors" they aim at another person's.
+    `refining` is for a network that has had this lesson. It skips the first part, and adds attacks under much noise.
     `scale` multiplies the size of every batch.
     """
 
@@ -51,7 +49,7 @@ class Recipe:
         pictures: Pictures,
         surrogates: dict[str, torch.nn.Module],
         attacks: Attacks,
-        stage: str,
+        refining: bool,
         scale: int,
     ) -> None:
         device = str(network.conv_in.weight.device)
@@ -61,24 +59,19 @@ class Recipe:
             model = surrogates.get(surrogate)
             return lambda: stored.loss(network, kind, size, scale * count, model, weight).backward()
 
-        def draw(kind: str, size: int, count: int) -> torch.Tensor:
-            return pictures.batch(kind, count, size).to(device)
-
         def knowing(kind: str, size: int, count: int, surrogate: str, weight: float) -> Callable[[], object]:
-            batch = partial(draw, kind, size, scale * count)
-            return partial(
-                Sparring(batch, surrogates[surrogate], relative_error, BOUNDS, SIGMAS).backward, network, weight
-            )
+            def draw() -> torch.Tensor:
+                return pictures.batch(kind, scale * count, size).to(device)
 
-        faces, pair = partial(draw, "faces", SIDE), 2 * scale
+            sparring = Sparring(draw, surrogates[surrogate], relative_error, BOUNDS, SIGMAS)
+            return partial(sparring.backward, network, weight)
 
-        def under_noise(surrogate: str, distance: Distance, weight: float) -> Callable[[], object]:
-            sparring = Sparring(partial(faces, pair), surrogates[surrogate], distance, LARGE_BOUNDS, HIGH_SIGMAS)
+        def knowing_under_noise(surrogate: str, distance: Distance, weight: float) -> Callable[[], object]:
+            def draw() -> torch.Tensor:
+                return pictures.batch("faces", scale * 2).to(device)
+
+            sparring = Sparring(draw, surrogates[surrogate], distance, LARGE_BOUNDS, HIGH_SIGMAS)
             return partial(sparring.backward, network, weight, pixel_weight=10, draws=HIGH_SIGMA_DRAWS)
-
-        def impostor(surrogate: str, shares: list[float]) -> Callable[[], object]:
-            sparring = impostors(faces, pair, surrogates[surrogate], shares)
-            return partial(sparring.backward, network, 5, pixel_weight=15, draws=HIGH_SIGMA_DRAWS)
 
         def denoising(weight: float) -> None:
             size, count = random.choice(DENOISING_SHAPES)
@@ -86,8 +79,8 @@ class Recipe:
             (weight * denoising_loss(network, clean.to(device))).backward()
 
         self.denoising = denoising
-        self.denoising_share = DENOISING_SHARE if stage == "hardening" else 0.0
-        self.rate = HARDENING_RATE if stage == "hardening" else REFINING_RATE
+        self.denoising_share = 0.0 if refining else DENOISING_SHARE
+        self.rate = REFINING_RATE if refining else HARDENING_RATE
         # Small crops teach more for their cost, but only a whole face has an identity.
         self.exercises: dict[Callable[[], object], int] = {
             partial(denoising, 0.3): 14,
@@ -99,17 +92,11 @@ class Recipe:
             knowing("faces", SIDE, 4, "mobile", 1): 5,
             knowing("photos", 96, 5, "mobile", 1.5): 4,
         }
-        if stage == "refining":
+        if refining:
             self.exercises |= {
                 blind("photos", 96, 4, "detr", 4): 12,
-                under_noise("dlib", face_distance(surrogates["dlib"], pictures, device), 2.7): 45,
-                under_noise("mobile", relative_error, 0.9): 12,
-            }
-        if stage == "impostors":
-            self.exercises |= {
-                blind("photos", 96, 4, "detr", 4): 20,
-                impostor("dlib", [1 / 6, 1 / 6, 1 / 6, 1 / 2]): 80,
-                impostor("mobile", [1 / 3] * 3): 20,
+                knowing_under_noise("dlib", face_distance(surrogates["dlib"], pictures, device), 2.7): 45,
+                knowing_under_noise("mobile", relative_error, 0.9): 12,
             }
 
     def __call__(self, progress: float) -> float:
