@@ -6,19 +6,19 @@
 namespace iwmf::detail::checkpoint {
 
 /// `name` is what follows "all_modules.", such as "12.Conv_0.bias".
-inline std::array<long, 3> place_among_parameters(const std::string& name) {
+inline std::array<std::ptrdiff_t, 3> place_among_parameters(const std::string& name) {
   static constexpr std::string_view parts[] = {"GroupNorm_0", "Conv_0", "Dense_0", "GroupNorm_1", "Conv_1",
                                                "Conv_2",      "NIN_0",  "NIN_1",   "NIN_2",       "NIN_3"};
   std::string_view rest = name;
   take_word(rest);
-  const long part = std::find(std::begin(parts), std::end(parts), take_word(rest)) - std::begin(parts);
+  const auto part = std::find(std::begin(parts), std::end(parts), take_word(rest)) - std::begin(parts);
   return {std::strtol(name.c_str(), nullptr, 10), part, name.ends_with(".bias") || name.ends_with(".b") ? 1 : 0};
 }
 
 /// Adds that list as a network with the prefix "ema", under the names of the network beside it.
 inline TensorIndex with_average_named(TensorIndex tensors) {
   constexpr std::string_view list = "ema.shadow_params.", modules = "all_modules.";
-  std::multimap<std::array<long, 3>, std::string> names;
+  std::multimap<std::array<std::ptrdiff_t, 3>, std::string> names;
   std::size_t averages = 0;
   for (const auto& entry : tensors) {
     if (entry.first.starts_with(list)) ++averages;
