@@ -104,8 +104,8 @@ TEST_CASE("waiting has an end") {
     CHECK(std::exchange(waits, {}) == Waits{1, 2, 4, 8, 8});
   }
   SECTION("at once if the wait would be long") {
-    answer({429, {{"Retry-After", "86400"}}});
-    CHECK_THAT(fetch_failure(), mentions("a wait of 86400 s"));
+    answer({429, {{"Retry-After", "7200"}}});
+    CHECK_THAT(fetch_failure(), mentions("a wait of at least 7200 s"));
   }
   SECTION("at once if the answer will not change") {
     answer({400});

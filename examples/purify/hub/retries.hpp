@@ -30,7 +30,8 @@ class Retries {
     constexpr std::uint64_t max_asked_seconds = 600;  // the Hub counts requests over five minutes
     const std::uint64_t asked = failure.asked_seconds();
     if (asked > max_asked_seconds) {
-      fail_io(failure.what(), "; it asks for a wait of ", asked, " s, so run the command again then");
+      // A recent libcurl reports any longer wait as six hours.
+      fail_io(failure.what(), "; it asks for a wait of at least ", asked, " s, so run the command again then");
     }
     if (failures_ == max_retries) {
       fail_io(failure.what(), "; after ", max_retries + 1, " tries, run the command again to resume");
