@@ -77,20 +77,13 @@ class AvifReader final : public Reader {
                                             &decoder_->diag) == AVIF_FALSE) {
       return;
     }
-    const std::size_t channels = raster.shape[2];
-    Raster<Sample> inside{{area.height, area.width, channels}, raster.maximum};
-    for (std::size_t y = 0; y < area.height; ++y) {
-      std::copy_n(raster.row(area.y + y) + area.x * channels, area.width * channels, inside.row(y));
-    }
-    raster = std::move(inside);
+    raster.crop(area.x, area.y, {area.height, area.width});
   }
 
-  /// The EXIF number of quarter turns to the left, followed by no flip, one top to bottom, or one left to right.
   static unsigned orientation(const avifImage& image) {
-    constexpr std::array<std::array<unsigned, 3>, 4> numbers{{{1, 4, 2}, {8, 5, 7}, {3, 2, 4}, {6, 7, 5}}};
     const auto [axis] = image.imir;  // its name differs between versions
-    const unsigned turns = (image.transformFlags & AVIF_TRANSFORM_IROT) != 0 ? image.irot.angle % 4U : 0;
-    return numbers[turns][(image.transformFlags & AVIF_TRANSFORM_IMIR) != 0 ? 1 + axis % 2U : 0];
+    const unsigned turns = (image.transformFlags & AVIF_TRANSFORM_IROT) != 0 ? image.irot.angle : 0U;
+    return orientation_of_turns(turns, (image.transformFlags & AVIF_TRANSFORM_IMIR) != 0 ? 1 + axis % 2U : 0);
   }
 
   io::ByteView file_;

@@ -3,6 +3,7 @@
 
 #include <libheif/heif.h>
 
+#include "heic_turns.hpp"
 #include "heif_container.hpp"
 #include "reader.hpp"
 
@@ -61,15 +62,18 @@ class HeicReader final : public Reader {
 
   template <class Sample>
   Picture decode_as(heif_chroma layout, bool alpha) {
+    const auto own = left_to_reader(context_.get(), handle_.get());
+    const Released<heif_decoding_options> options(heif_decoding_options_alloc(), heif_decoding_options_free);
+    options->ignore_transformations = own ? 1 : 0;
     heif_image* decoded = nullptr;
-    check(heif_decode_image(handle_.get(), &decoded, heif_colorspace_RGB, layout, nullptr));
+    check(heif_decode_image(handle_.get(), &decoded, heif_colorspace_RGB, layout, options.get()));
     Released<const heif_image> image(decoded, heif_image_release);
     const iwmf::Size size{static_cast<std::size_t>(heif_image_get_height(decoded, heif_channel_interleaved)),
                           static_cast<std::size_t>(heif_image_get_width(decoded, heif_channel_interleaved))};
     io::check_size(size, limits_);
     // Versions of libheif round a crop differently, but more than that is another image than the file describes.
-    if (size.height + size.width > this->size().height + this->size().width + 2) {
-      io::unsupported("HEIC that decodes to a larger size than it states");
+    if (own ? size != own->stored : size.height + size.width > this->size().height + this->size().width + 2) {
+      io::unsupported("HEIC that decodes to another size than it states");
     }
     int stride = 0;
     const std::uint8_t* rows = heif_image_get_plane_readonly(decoded, heif_channel_interleaved, &stride);
@@ -86,7 +90,8 @@ class HeicReader final : public Reader {
     }
     image.reset();
     if (alpha && heif_image_handle_is_premultiplied_alpha(handle_.get()) != 0) raster.divide_by_alpha();
-    return raster.picture(1, profile());
+    if (own) raster.crop(own->left, own->top, own->kept);
+    return raster.picture(own ? own->orientation : 1, profile());
   }
 
   [[nodiscard]] ColourProfile profile() const {

@@ -79,4 +79,10 @@ inline ColourProfile profile_of_code_points(unsigned primaries, unsigned transfe
   return profile;
 }
 
+/// The EXIF number of quarter turns to the left, followed by no flip (0), one top to bottom (1), or left to right (2).
+inline unsigned orientation_of_turns(std::size_t turns, std::size_t flip) {
+  constexpr std::array<std::array<unsigned, 3>, 4> numbers{{{1, 4, 2}, {8, 5, 7}, {3, 2, 4}, {6, 7, 5}}};
+  return numbers[turns % 4][flip];
+}
+
 }  // namespace purify

@@ -45,6 +45,14 @@ struct Raster {
 
   Sample* row(std::size_t y) { return samples.data() + y * shape[1] * shape[2]; }
 
+  void crop(std::size_t left, std::size_t top, iwmf::Size size) {
+    Raster inside{{size.height, size.width, shape[2]}, maximum};
+    for (std::size_t y = 0; y < size.height; ++y) {
+      std::copy_n(row(top + y) + left * shape[2], size.width * shape[2], inside.row(y));
+    }
+    *this = std::move(inside);
+  }
+
   /// Keeps these channels, in rising order.
   void keep_channels(const std::vector<std::size_t>& kept) {
     std::size_t target = 0;
