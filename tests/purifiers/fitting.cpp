@@ -56,6 +56,47 @@ TEST_CASE("the draws of a tiled photo are averaged as MeanOfDraws does it") {
                                     mean(image, {.seed = 1})) < 1e-6);
 }
 
+TEST_CASE("draws that share a network call give the same bytes and progress as draws that do not") {
+  const iwmf::Shape shape = GENERATE(iwmf::Shape{9, 7, 3}, iwmf::Shape{520, 5, 1});
+  const int steps = GENERATE(1, 50);
+  const auto images = support::random_batch(2, shape);
+  const auto purified = [&](std::size_t batch_pixels, std::vector<std::size_t>& done) {
+    const iwmf::IwmfDiff purify(gaussian_network({.size_multiple = 2, .batch_pixels = batch_pixels}),
+                                {.steps = steps, .draws = 5});
+    const auto record = [&](const iwmf::Progress& progress) {
+      CHECK(progress.total == 2 * purify.network_calls({shape[0], shape[1]}));
+      done.push_back(progress.done);
+    };
+    return purify.batch(images, {.seed = 1, .image_ids = {7, 3}, .on_step = record});
+  };
+  std::vector<std::size_t> apart, shared;
+  CHECK(support::largest_difference(purified(16'384, apart), purified(17'000, shared)) == 0);
+  CHECK(apart == shared);
+}
+
+TEST_CASE("draws share a call only if the network asks for large batches, and can be stopped one by one") {
+  std::vector<std::size_t> batches;
+  const auto purifier = [&](const iwmf::NetworkInfo& info) {
+    batches.clear();
+    const auto record = [&](const iwmf::Batch<float>& x, int) {
+      batches.push_back(x.shape(0));
+      return x;
+    };
+    return iwmf::IwmfDiff(iwmf::make_network(record, {.info = info}), {.draws = 5});
+  };
+  const auto image = support::random_image({80, 80, 3});
+  purifier({})(image);
+  CHECK(batches == std::vector<std::size_t>(5, 1));
+  purifier({.batch_pixels = 20'000})(image);
+  CHECK(batches == std::vector<std::size_t>{3, 2});
+
+  std::size_t done = 0;
+  const iwmf::RunOptions stopping{.on_step = [&](const iwmf::Progress& progress) { done = progress.done; },
+                                  .stop = [&] { return done > 0; }};
+  CHECK_THROWS_AS(purifier({.batch_pixels = 100'000})(image, stopping), iwmf::Stopped);
+  CHECK(done == 1);
+}
+
 TEST_CASE("photos that are large enough to share out give the same bytes on one thread") {
   const auto images = support::random_batch(2, {520, 120, 3});
   const iwmf::IwmfDiff purify(gaussian_network({.size_multiple = 2, .batch_pixels = 100'000}), {.draws = 2});

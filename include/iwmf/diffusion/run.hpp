@@ -33,11 +33,12 @@ Batch<T> mirrored_to(const Batch<T>& batch, Size size) {
 class Run {
  public:
   Placement placement;
-  std::uint64_t stream;
+  /// One for each draw in the batch, which holds all the images of the first draw, then those of the next.
+  std::vector<std::uint64_t> streams;
 
   /// `calls` is the total that progress counts up to.
   Run(const RunOptions& options, std::size_t images, std::size_t calls)
-      : stream(options.stream),
+      : streams{options.stream},
         options_(settled(options, images)),
         context_(options_.threads, options_.stop, options_.scratch),
         progress_{0, calls} {}
@@ -89,9 +90,13 @@ class Run {
     return context_;
   }
 
+  /// Draws that shared a call are reported, and can be stopped, as if they had not.
   void count_calls(std::size_t calls) {
-    progress_.done += calls;
-    if (options_.on_step) options_.on_step(progress_);
+    for (std::size_t draw = 0; draw < streams.size(); ++draw) {
+      if (draw > 0) context_.check_stop();
+      progress_.done += calls / streams.size();
+      if (options_.on_step) options_.on_step(progress_);
+    }
   }
 
  private:
@@ -107,6 +112,7 @@ class Run {
 
   template <class T, class Visit>
   void for_each_row(Batch<T>& batch, const Visit& visit) const {
+    const std::size_t images = batch.shape(0) / streams.size();
     const std::size_t height = batch.shape(1);
     const std::size_t channels = batch.shape(3);
     const std::size_t length = batch.shape(2) * channels;
@@ -114,8 +120,9 @@ class Run {
     LightLoop{has_given_noise() ? 1 : options_.threads, batch.size()}.for_each(
         batch.shape(0) * height, [&](std::size_t row) {
           const std::size_t pixel = (placement.top + row % height) * whole_width + placement.left;
+          const std::uint64_t id = options_.image_ids[placement.first_image + row / height % images];
           visit(std::span(batch.data() + row * length, length),
-                NoiseAddress{options_.image_ids[placement.first_image + row / height], stream, 0, pixel * channels});
+                NoiseAddress{id, streams[row / height / images], 0, pixel * channels});
         });
   }
 

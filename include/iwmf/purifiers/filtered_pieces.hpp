@@ -9,8 +9,8 @@ namespace iwmf::detail {
 template <class T>
 class FilteredPieces {
  public:
-  FilteredPieces(const Batch<T>& images, const IwmfSettings& settings, const RunOptions& options)
-      : images_(images), settings_(settings), options_(options) {}
+  FilteredPieces(const Batch<T>& images, const IwmfSettings& settings, RunOptions options)
+      : images_(images), settings_(settings), options_(std::move(options)) {}
 
   /// A row's pieces must come together, from the left.
   Batch<T> operator()(Piece piece) {
@@ -33,9 +33,20 @@ class FilteredPieces {
  private:
   const Batch<T>& images_;
   const IwmfSettings& settings_;
-  const RunOptions& options_;
+  RunOptions options_;
   Batch<T> band_;
   std::size_t top_ = 0;
 };
+
+/// The same piece of several draws, in one batch.
+template <class T>
+Batch<T> piece_of_each(std::vector<FilteredPieces<T>>& draws, const Piece& piece) {
+  Batch<T> first = draws.front()(piece);
+  if (draws.size() == 1) return first;
+  auto all = empty_batch<T>(draws.size() * piece.images, image_shape(first));
+  T* to = std::copy_n(first.data(), first.size(), all.data());
+  for (FilteredPieces<T>& draw : std::span(draws).subspan(1)) to = std::copy_n(draw(piece).data(), first.size(), to);
+  return all;
+}
 
 }  // namespace iwmf::detail

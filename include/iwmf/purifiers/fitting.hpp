@@ -21,6 +21,12 @@ Batch<T> with_channels(Batch<T> batch, std::size_t channels) {
   return result;
 }
 
+/// Draws that share their network calls.
+struct DrawGroup {
+  std::size_t earlier_draws = 0;
+  std::vector<std::uint64_t> streams{};
+};
+
 class Fitting {
  public:
   Fitting(const NetworkInfo& info, Size size)
@@ -41,37 +47,48 @@ class Fitting {
     return {size.height, size.width, shape[2] == 1 && info_.channels == 3 ? 3 : shape[2]};
   }
 
+  /// How many draws of these images fit one call. Only a network that asks for larger batches than usual gets several:
+  /// any other may count on a call for each draw.
+  template <class T>
+  [[nodiscard]] std::size_t draws_per_call(const Batch<T>& images) const {
+    if (info_.batch_pixels <= NetworkInfo{}.batch_pixels) return 1;
+    const Shape given = image_shape(images), seen = fitted(given);
+    const std::size_t pixels = images.shape(0) * std::max(given[0] * given[1], seen[0] * seen[1]);
+    return std::max<std::size_t>(1, info_.batch_pixels / std::max<std::size_t>(1, pixels));
+  }
+
   /// Runs `restore(piece, run)`, which makes `calls` network calls, on every piece. The result is clamped to [0, 1].
   template <class T, class Restore>
   [[nodiscard]] Batch<T> apply(const Batch<T>& images, const RunOptions& options, std::size_t calls,
                                const Restore& restore) const {
     auto result = Batch<T>::from_shape(images.shape());
     const auto cut = [&](const Piece& piece) { return piece.cut_from(images, options.threads); };
-    mix_into(result, 1, cut, options, calls, restore);
+    mix_into(result, {.streams = {options.stream}}, cut, options, calls, restore);
     return result;
   }
 
-  /// The same on pieces from `cut(piece)`, as the draw of this number, from 1, of those whose mean is `mean`.
+  /// The same for a group of the draws whose mean is `mean`. `cut(piece)` gives the piece of each, one after another.
   /// It holds only one row of tiles besides.
   template <class T, class Cut, class Restore>
-  void mix_into(Batch<T>& mean, std::size_t draw, Cut cut, const RunOptions& options, std::size_t calls,
+  void mix_into(Batch<T>& mean, const DrawGroup& group, Cut cut, const RunOptions& options, std::size_t calls,
                 const Restore& restore) const {
     const std::size_t count = mean.shape(0), width = mean.shape(2), channels = mean.shape(3);
     const Shape largest = fitted({rows_[0].length, columns_[0].length, channels});
     check_network_input(info_, largest);
     const std::size_t batch = std::max<std::size_t>(1, info_.batch_pixels / (largest[0] * largest[1]));
-    Run run(options, count, count * tiles() * calls);
+    const std::size_t draws = group.streams.size();
+    Run run(options, count, draws * count * tiles() * calls);
     for (std::size_t first = 0; first < count; first += batch) {
-      TileRow<T> row(std::min(batch, count - first), {rows_[0].length, width, channels}, options.threads);
+      TileRow<T> row(std::min(batch, count - first), draws, {rows_[0].length, width, channels}, options.threads);
       for (const Stretch& rows : rows_) {
         for (const Stretch& columns : columns_) {
           const Piece piece{first, std::min(batch, count - first), rows, columns};
           const Shape shape{rows.length, columns.length, channels};
           run.placement = {first, rows.start, columns.start, info_.size ? 0 : width};
-          run.stream = options.stream;
+          run.streams = group.streams;
           row.add(piece, reshaped(restore(reshaped(cut(piece), fitted(shape)), run), shape));
         }
-        row.move_into(mean, first, rows, draw);
+        row.move_into(mean, first, rows, group.earlier_draws);
       }
     }
   }

@@ -115,9 +115,10 @@ class IwmfDiff : public detail::PurifierBase<IwmfDiff<N>, typename N::Scalar> {
     const Identity identity(detail::image_shape(piece));
     if (settings_.convention == Convention::released) return walk_from(ddrm_, identity, piece, run);
     // Added at the network's size, the noise is white, as DDRM assumes.
-    const std::uint64_t stream = std::exchange(run.stream, detail::substream(run.stream, detail::Branch::measurement));
+    std::vector<std::uint64_t> streams = run.streams;
+    for (std::uint64_t& stream : run.streams) stream = detail::substream(stream, detail::Branch::measurement);
     run.add_noise(piece, 0, settings_.sigma);
-    run.stream = stream;
+    run.streams = std::move(streams);
     piece = to_network_range(std::move(piece));
     if (settings_.steps > 1) return to_image_range(walk_from(ddrm_, identity, piece, run));
     // DDRM's single step tops the noise up to its timestep's, and needs none of its spectral vectors.
@@ -143,11 +144,21 @@ auto IwmfDiff<N>::purify(const Batch<T>& images, const RunOptions& options) cons
   }
   auto mean = Batch<T>::from_shape(images.shape());
   detail::CallInParts call(options, images.shape(0) * network_calls(size));
-  for (std::size_t index = 0; index < static_cast<std::size_t>(settings_.draws); ++index) {
-    const RunOptions draw = settings_.draws == 1 ? options : call.part(detail::Branch::draw, index);
-    fitting(size).mix_into(mean, index + 1, detail::FilteredPieces<T>(images, filter_.settings(), draw), draw,
-                           calls_per_tile(),
-                           [&](Batch<T> piece, detail::Run& run) { return restore(std::move(piece), run); });
+  const detail::Fitting fit = fitting(size);
+  const auto draws = static_cast<std::size_t>(settings_.draws);
+  const std::size_t together = fit.draws_per_call(images);
+  for (std::size_t first = 0; first < draws; first += together) {
+    detail::DrawGroup group{.earlier_draws = first};
+    std::vector<detail::FilteredPieces<T>> filtered;
+    RunOptions draw = options;
+    for (std::size_t index = first; index < std::min(draws, first + together); ++index) {
+      if (draws > 1) draw = call.part(detail::Branch::draw, index);
+      group.streams.push_back(draw.stream);
+      filtered.emplace_back(images, filter_.settings(), draw);
+    }
+    fit.mix_into(
+        mean, group, [&](const detail::Piece& piece) { return detail::piece_of_each(filtered, piece); }, draw,
+        calls_per_tile(), [&](Batch<T> piece, detail::Run& run) { return restore(std::move(piece), run); });
   }
   return mean;
 }

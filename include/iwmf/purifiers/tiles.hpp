@@ -78,32 +78,37 @@ struct Piece {
   }
 };
 
-/// Blends one row of tiles at a time, and keeps its overlap with the next.
+/// Blends one row of tiles at a time, and keeps its overlap with the next. Tiles hold one draw's images after
+/// another's.
 template <class T>
 class TileRow {
  public:
-  TileRow(std::size_t images, const Shape& shape, std::size_t threads)
-      : sums_(empty_batch<T>(images, shape)), threads_(threads) {
+  TileRow(std::size_t images, std::size_t draws, const Shape& shape, std::size_t threads)
+      : sums_(empty_batch<T>(images * draws, shape)), images_(images), threads_(threads) {
     sums_.fill(0);
   }
 
   void add(Piece piece, const Batch<T>& tile) {
     piece.first_image = piece.rows.start = 0;
+    piece.images = sums_.shape(0);
     piece.blend_into(sums_, tile, threads_);
   }
 
-  /// Clamps the rows that are complete, and counts them into the mean as its draw of this number, from 1.
-  void move_into(Batch<T>& mean, std::size_t first_image, const Stretch& rows, std::size_t draw) {
+  /// Clamps the rows that are complete, and counts them into a mean of `earlier_draws` draws.
+  void move_into(Batch<T>& mean, std::size_t first_image, const Stretch& rows, std::size_t earlier_draws) {
     const std::size_t row_size = sums_.shape(2) * sums_.shape(3);
-    const Piece complete{first_image, sums_.shape(0), {rows.start, rows.length - rows.fade_out}, {0, sums_.shape(2)}};
+    const Piece complete{first_image, images_, {rows.start, rows.length - rows.fade_out}, {0, sums_.shape(2)}};
     complete.for_each_row(image_shape(mean), threads_, [&](std::size_t at, std::size_t place, std::size_t y) {
       T* const to = mean.data() + at;
-      T* const from = image_values(sums_, place / row_size / complete.rows.length).data() + y * row_size;
-      if (draw == 1) std::fill_n(to, row_size, T{0});
-      for_each_index(row_size, [to, from, n = static_cast<T>(draw)](std::size_t i) {
-        to[i] += (clamped_to_unit(from[i]) - to[i]) / n;
-        from[i] = 0;
-      });
+      if (earlier_draws == 0) std::fill_n(to, row_size, T{0});
+      std::size_t draws = earlier_draws;
+      for (std::size_t image = place / row_size / complete.rows.length; image < sums_.shape(0); image += images_) {
+        T* const from = image_values(sums_, image).data() + y * row_size;
+        for_each_index(row_size, [to, from, n = static_cast<T>(++draws)](std::size_t i) {
+          to[i] += (clamped_to_unit(from[i]) - to[i]) / n;
+          from[i] = 0;
+        });
+      }
     });
     for (std::size_t image = 0; image < sums_.shape(0); ++image) {
       T* const top = image_values(sums_, image).data();
@@ -113,7 +118,7 @@ class TileRow {
 
  private:
   Batch<T> sums_;
-  std::size_t threads_;
+  std::size_t images_, threads_;
 };
 
 }  // namespace iwmf::detail

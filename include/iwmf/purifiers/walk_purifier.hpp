@@ -51,7 +51,7 @@ Batch<T> walk_images(const Sampler& sampler, int rounds, const Batch<T>& images,
   const auto restore = [&](Batch<T> piece, Run& run) {
     Batch<T> x = to_network_range(std::move(piece));
     for (std::uint64_t round = 0; round < static_cast<std::uint64_t>(rounds); ++round) {
-      if (round > 0) run.stream = substream(options.stream, Branch::round, round);
+      if (round > 0) run.streams = {substream(options.stream, Branch::round, round)};
       noise_and_walk(sampler, x, run);
     }
     return to_image_range(std::move(x));
