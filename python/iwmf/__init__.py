@@ -16,12 +16,10 @@ import typing as _typing
 from . import _native
 from ._certify import Certificate, certify
 from ._errors import Error, FileError, InputError, MissingExtraError, ModelError, OutOfMemoryError, SettingError
-from ._guard import Guard
-from ._guard_calibration import Calibration, Rate
 from ._guard_models import OnnxModel
-from ._guard_results import Classification, Screening, Verdict
 from ._purifier import Purifier, methods, purify
 from ._restoration import Degradation, restore
+from .guard import Calibration, Classification, Guard, Rate, Screening, Verdict
 
 __version__: str = _native.version
 __all__ = [

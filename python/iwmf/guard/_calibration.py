@@ -3,9 +3,9 @@
 import os
 from typing import Any, NamedTuple
 
-from . import _native
-from ._arguments import text as checked_text
-from ._errors import MissingFileError, SettingError
+from .. import _native
+from .._arguments import text as checked_text
+from .._errors import MissingFileError, SettingError
 
 
 class Rate(NamedTuple):

@@ -4,15 +4,15 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from . import _native
-from ._arguments import Ids, flag, image_ids, real, run_options
-from ._errors import InputError, SettingError
-from ._guard_calibration import Calibration
-from ._guard_models import Callback, OnnxModel, numbers_of
-from ._guard_results import Classification, Screening, Verdict
-from ._images import Array, Images, listed_images
-from ._models import checked_size
-from ._purifier import Purifier
+from .. import _native
+from .._arguments import Ids, flag, image_ids, real, run_options
+from .._errors import InputError, SettingError
+from .._guard_models import Callback, OnnxModel, numbers_of
+from .._images import Array, Images, listed_images
+from .._models import checked_size
+from .._purifier import Purifier
+from ._calibration import Calibration
+from ._results import Classification, Screening, Verdict
 
 
 class _Photos:
