@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.21)
-project(iwmf VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Adversarial purification of images, header-only")
+
+# The version is written once, in the C header. pyproject.toml reads it there too.
+file(STRINGS include/iwmf/c/iwmf.h version REGEX "^#define IWMF_C_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(iwmf VERSION ${version} LANGUAGES CXX DESCRIPTION "Adversarial purification of images, header-only")
 
 include(GNUInstallDirs)
 

@@ -54,7 +54,7 @@ else()
   set(IWMF_C_LINKED_FILE libiwmf${CMAKE_SHARED_LIBRARY_SUFFIX})
 endif()
 configure_file(cmake/iwmf-config.cmake.in iwmf-config.cmake @ONLY)
-write_basic_package_version_file(iwmf-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+write_basic_package_version_file(iwmf-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/iwmf-config.cmake ${PROJECT_BINARY_DIR}/iwmf-config-version.cmake
               cmake/components.cmake cmake/FindOnnxRuntime.cmake cmake/FindLibTorch.cmake
         DESTINATION ${package_folder})

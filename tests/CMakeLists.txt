@@ -15,7 +15,7 @@ function(iwmf_add_test name)
   set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(test_${name} PRIVATE iwmf_test_main)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_compile_definitions(test_${name} PRIVATE IWMF_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+  target_compile_definitions(test_${name} PRIVATE IWMF_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/fixtures")
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 

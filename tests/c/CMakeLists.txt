@@ -8,7 +8,7 @@ endif()
 
 iwmf_add_c_program(test_c_plain plain.c)
 target_link_libraries(test_c_plain PRIVATE iwmf::c)
-file(COPY ../data/checkpoints/files/old_names/ DESTINATION "modèle 顔")
+file(COPY ../fixtures/checkpoints/files/old_names/ DESTINATION "modèle 顔")
 add_test(NAME c_plain COMMAND test_c_plain)
 
 iwmf_add_c_program(test_c_unload unload.c)

@@ -1,5 +1,5 @@
-# The first example of each page, as a file that openings.cpp includes. tests/python/test_docs.py runs those in other languages.
-foreach(page api autoencoders c files install models networks)
+# The first example of each page, as a file that openings.cpp includes. tests/docs/test_docs.py runs those in other languages.
+foreach(page c cpp install networks)
   set(source ${PROJECT_SOURCE_DIR}/docs/${page}.md)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
   file(READ ${source} text)
@@ -12,5 +12,5 @@ iwmf_add_test(docs openings.cpp)
 target_include_directories(test_docs SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(test_docs PRIVATE iwmf::c $<TARGET_NAME_IF_EXISTS:iwmf::onnx>)
 file(COPY ${PROJECT_SOURCE_DIR}/examples/sample/face.png DESTINATION .)
-file(COPY ../data/checkpoints/files/pipeline/ DESTINATION my-model)
-file(COPY ../data/checkpoints/score_sde/checkpoint_8.pth DESTINATION .)
+file(COPY ../fixtures/checkpoints/files/pipeline/ DESTINATION my-model)
+file(COPY ../fixtures/checkpoints/score_sde/checkpoint_8.pth DESTINATION .)

@@ -27,37 +27,14 @@ TEST_CASE("install.md") {
   CHECK(is_like_the_face(iwmf::read_image("clean.png")));
 }
 
-TEST_CASE("api.md") {
-#include <openings/api.inc>
+TEST_CASE("cpp.md") {
+#include <openings/cpp.inc>
   CHECK(is_like_the_face(clean));
 }
 
-TEST_CASE("files.md") {
-  iwmf::write_image("photo.jpg", iwmf::read_image("face.png"));
-  const std::vector<std::uint8_t> bytes = iwmf::encode_image(iwmf::read_image("face.png"), iwmf::io::Format::png);
-  iwmf::write_npy("images.npy", support::random_batch(2, {3, 5, 6}));
-#include <openings/files.inc>
-  CHECK(is_like_the_face(image));
-  CHECK(upload.shape() == image.shape());
-  CHECK(batch.shape(3) == 3);
-}
-
-TEST_CASE("models.md") {
-#include <openings/models.inc>
-  CHECK((from_folder.info().channels == 3 && from_file.schedule().size() == 1000));
-}
-
 TEST_CASE("networks.md") {
-  const auto my_model = [](const iwmf::Batch<float>& x, int /*timestep*/) { return x; };
 #include <openings/networks.inc>
-  CHECK(purify(support::random_image({5, 4, 3})).shape() == iwmf::Shape{5, 4, 3});
-}
-
-TEST_CASE("autoencoders.md") {
-  std::filesystem::remove_all("my-pin");
-  const iwmf::Batch<float> faces = support::random_batch(12, {8, 8, 3});
-#include <openings/autoencoders.inc>
-  CHECK(purify.batch(faces).shape() == faces.shape());
+  CHECK((from_folder.info().channels == 3 && from_file.schedule().size() == 1000));
 }
 
 TEST_CASE("c.md") {

@@ -8,4 +8,4 @@ SKBUILD_BUILD_DIR=$extended/python-build "$python" -m pip install --quiet --disa
   --no-build-isolation "${root}[data]" datasets flask flask-cors 'moto[s3]' psutil webdataset
 
 export IWMF_PURIFY=$release/purify
-"$python" -B -m pytest --quiet -rsP -p no:cacheprovider "$root/tests/data_sets" "$@"
+"$python" -B -m pytest --quiet -rsP -p no:cacheprovider "$root/tests/python/data" "$@"

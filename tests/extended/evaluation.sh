@@ -6,5 +6,5 @@ need_python
 "$python" -m pip install --quiet --disable-pip-version-check onnxscript transformers  # to save models with
 
 export IWMF_PURIFY=$release/purify
-"$python" -B -m pytest --quiet -p no:cacheprovider "$root/tests/evaluate" "$@"
+"$python" -B -m pytest --quiet -p no:cacheprovider "$root/tests/python/evaluate" "$@"
 "$python" -B -m pytest --quiet -p no:cacheprovider "$root"/tests/released/*/test_python.py

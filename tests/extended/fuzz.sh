@@ -15,8 +15,8 @@ cmake --build "$work" --parallel "$jobs" --target fuzz_seeds "${@/#/fuzz_}"
 for name in "$@"; do
   echo "-- $name"
   seeds=("$work/seeds/$name" -max_len=4096)
-  [[ $name != image ]] || seeds+=("$root/tests/data/pictures")
-  [[ $name != checkpoint_* ]] || seeds=("$root/tests/data/checkpoints/files")
+  [[ $name != image ]] || seeds+=("$root/tests/fixtures/pictures")
+  [[ $name != checkpoint_* ]] || seeds=("$root/tests/fixtures/checkpoints/files")
   mkdir -p "$work/corpus/$name"
   "$work/tests/fuzz/fuzz_$name" "$work/corpus/$name" "${seeds[@]}" -max_total_time="${IWMF_FUZZ_SECONDS:-60}" \
     -timeout=10 -malloc_limit_mb=200 -artifact_prefix="$work/$name-" -verbosity=0 -print_funcs=0 -print_final_stats=1

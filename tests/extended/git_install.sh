@@ -8,4 +8,4 @@ trap 'rm -rf "$outside"' EXIT
 cd "$outside"
 /usr/bin/python3 -m venv python
 python/bin/pip install --quiet --disable-pip-version-check "git+file://$root" pillow pytest
-python/bin/python -m pytest --quiet -p no:cacheprovider "$root"/tests/python/test_{purifier,images}.py
+python/bin/python -m pytest --quiet -p no:cacheprovider "$root"/tests/python/core/test_{purifier,images}.py

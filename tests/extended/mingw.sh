@@ -48,7 +48,7 @@ check_dll() {
   local c=("$mingw-gcc-posix" -std=c99 -pedantic -Wall -Wextra -Wconversion -Werror -I installed/include)
   "${c[@]}" "$root/tests/c/plain.c" -L installed/lib -liwmf -o plain.exe
   "${c[@]}" "$root/tests/c/unload.c" -o unload.exe
-  cp -RT "$root/tests/data/checkpoints/files/old_names" 'modèle 顔'
+  cp -RT "$root/tests/fixtures/checkpoints/files/old_names" 'modèle 顔'
   wine plain.exe
   wine unload.exe libiwmf.dll
 }

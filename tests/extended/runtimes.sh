@@ -10,4 +10,4 @@ need_python
 configure "$work" -DCMAKE_CXX_FLAGS=-Werror -DIWMF_WITH_ONNX=ON -DOnnxRuntime_ROOT="$runtimes" \
   -DIWMF_WITH_TORCH=ON -DLibTorch_ROOT="$runtimes"
 build_and_test "$work" onnx torch purify
-IWMF_PURIFY=$work/purify "$python" -B -m pytest --quiet -p no:cacheprovider "$root/tests/runtimes"
+IWMF_PURIFY=$work/purify "$python" -B -m pytest --quiet -p no:cacheprovider "$root/tests/python/train"

@@ -24,7 +24,7 @@ python/bin/pip install "$wheel"
 installed=$(python/bin/python -c 'import importlib.metadata as m; print(*sorted(d.name for d in m.distributions()))')
 [[ $installed == "iwmf numpy pip" ]] || { echo "The wheel pulled in more than NumPy: $installed" >&2 && exit 1; }
 python/bin/pip install pytest
-python/bin/python -m pytest --quiet -p no:cacheprovider "$root"/tests/python/test_*.py
+python/bin/python -m pytest --quiet -p no:cacheprovider "$root"/tests/python/core/test_*.py
 
 bytes=$(wc -c <"$wheel")
 echo "$(basename "$wheel"): $bytes bytes; the source distribution: $(cat "$work"/built/*.tar.gz | wc -c) bytes"

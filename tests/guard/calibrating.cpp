@@ -1,4 +1,4 @@
-// tests/python/test_guard_rates.py checks the rates and their intervals by simulation.
+// tests/python/guard/test_guard_rates.py checks the rates and their intervals by simulation.
 
 #include "toy_guard.hpp"
 

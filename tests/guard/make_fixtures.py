@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes tests/data/guard: the toy matcher in ONNX, and calibrations for it. Needs iwmf and onnx.
+"""Writes tests/fixtures/guard: the toy matcher in ONNX, and calibrations for it. Needs iwmf and onnx.
 
 A calibration that exists is left as it is, since it shows that a user's old file still opens.
 """
@@ -13,7 +13,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "python"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "python/support"))
 import toy_faces as toy
 
 

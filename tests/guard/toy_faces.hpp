@@ -1,5 +1,5 @@
 #pragma once
-// People of 4 x 4 blocks of colour, and a matcher that a checkerboard fools, as in tests/python/toy_faces.py.
+// People of 4 x 4 blocks of colour, and a matcher that a checkerboard fools, as in tests/python/support/toy_faces.py.
 
 #include <cstdint>
 #include <string>

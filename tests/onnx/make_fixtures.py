@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes tests/data/onnx: seeded models, and what PyTorch makes of them. Needs iwmf[train]."""
+"""Writes tests/fixtures/onnx: seeded models, and what PyTorch makes of them. Needs iwmf[train]."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from iwmf.train import _avae, _pin
 from iwmf.train._avae_networks import Generator
 from iwmf.train._pin_networks import Agent
 
-DATA = Path(__file__).parents[1] / "data"
+DATA = Path(__file__).parents[1] / "fixtures"
 FOLDER = DATA / "onnx"
 
 

@@ -1,4 +1,4 @@
-"""Usage: make_pictures.py tests/data/pictures
+"""Usage: make_pictures.py tests/fixtures/pictures
 
 Writes expected.png as TIFF, GIF, HEIC and AVIF in the ways that phones and scanners do, for picture_types.cpp.
 Needs Pillow, pillow-heif and tifffile, and the programs tiffcp, avifenc and heif-enc.

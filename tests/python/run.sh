@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: tests/python/run.sh [PYTEST_ARGUMENT...]
 # Builds the native module in build/, or IWMF_BUILD_DIR, on the library that is compiled there, and runs tests/python.
-# Unless the first argument picks some of those, the quick tests of tests/data_sets follow.
+# Unless the first argument picks some of those, the quick tests of tests/python/data follow.
 # Python, with PyTorch for the CPU, goes in that folder's name plus -python. IWMF_PYTHON may name one to use instead.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -23,7 +23,7 @@ cmake --build "$build" --parallel "$jobs" --target iwmf_python python_reference
 wait "$installing"
 
 export PYTHONPATH=$build/python IWMF_REFERENCE=$build/tests/python/python_reference
-cd "$root/tests/python"
-"$python" -m pytest --quiet -rs -p no:cacheprovider "$@"
+cd "$root"
+"$python" -m pytest --quiet -rs "${@:-tests/python/core}"
 # These start threads and set variables, which the tests of forking must not inherit.
-[[ ${1:-.} != . ]] || "$python" -m pytest --quiet -rs -p no:cacheprovider ../data_sets/test_*.py
+[[ ${1:-.} != . ]] || "$python" -m pytest --quiet -rs tests/python/data/test_*.py

@@ -1,5 +1,5 @@
 #pragma once
-// The expected outputs in tests/data/vectors, and the network and noise that they were made with.
+// The expected outputs in tests/fixtures/vectors, and the network and noise that they were made with.
 
 #include <iwmf/core/run_options.hpp>
 #include <iwmf/diffusion/score_network.hpp>

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /** Of this header. iwmf_version() gives the library's. */
-#define IWMF_C_VERSION "0.1.0"
+#define IWMF_C_VERSION "0.2.0"
 
 #if defined(_WIN32) && defined(IWMF_C_EXPORTS)
 #define IWMF_API __declspec(dllexport)
@@ -107,7 +107,7 @@ IWMF_API iwmf_status iwmf_options_set_threads(iwmf_options* options, size_t thre
 /** A call polls `stop(data)` on its own thread, and returns IWMF_STOPPED if that is not 0. NULL removes it. */
 IWMF_API iwmf_status iwmf_options_set_stop(iwmf_options* options, int (*stop)(void* data), void* data);
 
-/* The guard: see docs/guard.md. Its handles are immutable. A call that fails sets a handle to NULL, `accepted` to 0
+/* The guard: see docs/protect.md. Its handles are immutable. A call that fails sets a handle to NULL, `accepted` to 0
  * and `suspected` to 1. Each destroy function takes NULL too, and never fails. */
 
 typedef struct iwmf_image iwmf_image;
@@ -168,7 +168,7 @@ IWMF_API iwmf_status iwmf_guard_classify(const iwmf_guard* guard, const iwmf_ima
 IWMF_API iwmf_status iwmf_guard_screen(const iwmf_guard* guard, const iwmf_image* image, const iwmf_options* options,
                                        int* suspected, iwmf_details** details);
 
-/** A field by its name in docs/guard.md, such as "agreement" or "score_passed". True is 1. */
+/** A field by its name in docs/protect.md, such as "agreement" or "score_passed". True is 1. */
 IWMF_API iwmf_status iwmf_details_number(const iwmf_details* details, const char* name, double* value);
 
 /** The tests that failed, or "". The text lasts as long as the details. */

@@ -6,7 +6,7 @@
 
 namespace iwmf {
 
-/// Loads a diffusers folder, or one file of weights: see docs/models.md. Nothing in a file is ever executed.
+/// Loads a diffusers folder, or one file of weights: see docs/networks.md. Nothing in a file is ever executed.
 IWMF_DETAIL_HEAVY Unet load_unet(const std::filesystem::path& path, const LoadOptions& options = {});
 
 }  // namespace iwmf

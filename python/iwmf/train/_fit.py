@@ -129,7 +129,7 @@ def fit(
         bfloat16: Trains faster with AVX-512 BF16 or a GPU, and far slower without. `model` stays in float32.
 
     Returns:
-        The figures on held-out images, under "before" and "after". docs/fitting.md says what they mean.
+        The figures on held-out images, under "before" and "after". docs/training.md says what they mean.
     """
     if not isinstance(model, torch.nn.Module):
         raise SettingError(f"the model must be a torch.nn.Module, but is a {type(model).__name__}")

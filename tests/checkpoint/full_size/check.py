@@ -19,7 +19,7 @@ from safetensors.torch import load_file
 from seeded import TIMESTEP, run, sample_of_pixels, seeded, seeded_input, weight
 
 ROOT = Path(__file__).resolve().parents[3]
-PUBLISHED = ROOT / "tests" / "data" / "checkpoints" / "published"
+PUBLISHED = ROOT / "tests" / "fixtures" / "checkpoints" / "published"
 FACE = ROOT / "examples" / "sample" / "face.png"
 
 # The first outputs at timestep 10, from diffusers' scripts/generate_logits.py.

@@ -90,7 +90,10 @@ def test_mistakes_are_named(options, x, message):
 
 
 def test_the_examples_in_the_docs_run():
-    page, names = (Path(__file__).parents[3] / "docs/pytorch.md").read_text(encoding="utf-8"), {}
+    page, names = (
+        (Path(__file__).parents[3] / "docs/python.md").read_text(encoding="utf-8").split("\n# PyTorch")[-1],
+        {},
+    )
     exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     assert names["images"].grad.abs().sum() > 0
     assert 0 < np.abs(names["attacked"] - names["images"].detach().numpy()).max() <= 8 / 255

@@ -29,7 +29,7 @@ def test_a_folder_is_read_as_before(command, source, target, datasets):
 
 
 def test_labels_arrive_byte_for_byte(command, source, target):
-    shutil.copytree(ROOT / "tests/data/data-sets/labelled", source, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "tests/fixtures/data-sets/labelled", source, dirs_exist_ok=True)
     write_files(source, {"caf\udce9.txt": b"P2 51 34 left\n", "GIF.txt": b"GIF89a is old\n", "._a.png": b"\0\5\26\7"})
     (source / "loop").symlink_to(".")
     os.mkfifo(source / "pipe")
@@ -113,7 +113,7 @@ def test_going_on_with_other_settings_is_refused(command, source, target, flags,
 
 def test_so_is_going_on_with_other_weights(command, source, target, tmp_path):
     write_files(source, {"a.png": encoded(1, "PNG", (8, 8))})
-    model = shutil.copytree(ROOT / "tests/data/checkpoints/files/pipeline", tmp_path / "model")
+    model = shutil.copytree(ROOT / "tests/fixtures/checkpoints/files/pipeline", tmp_path / "model")
     method = ("--method", "one-shot", "--model", model)
     command(source, target, method=method)
     weights = model / "unet/diffusion_pytorch_model.safetensors"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-FIXTURES = Path(__file__).parents[1] / "data/guard"
+FIXTURES = Path(__file__).parents[2] / "fixtures/guard"
 SIDE, BLOCK, GAIN = 32, 8, 4
 CHECKERBOARD = 1 - 2 * (np.add.outer(np.arange(SIDE), np.arange(SIDE)) % 2)
 

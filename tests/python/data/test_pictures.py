@@ -93,7 +93,7 @@ def differences(command, source, tmp_path):
 @pytest.mark.skipif(not PURIFY, reason="IWMF_PURIFY is not set")
 def test_the_pixels_and_the_refusals_are_those_of_purify(command, source, tmp_path):
     write_files(source, saved_pictures())
-    shutil.copytree(ROOT / "tests/data/pictures", source / "fixtures")
+    shutil.copytree(ROOT / "tests/fixtures/pictures", source / "fixtures")
     # Pillow neither crops an AVIF picture, nor sees a second one.
     assert set(differences(command, source, tmp_path)) <= {"fixtures/AVIF/cropped.avif", "fixtures/refused/burst.avif"}
 

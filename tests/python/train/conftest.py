@@ -6,12 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
 
 
 @pytest.fixture(scope="session")
 def root():
-    return Path(__file__).parents[2]
+    return Path(__file__).parents[3]
 
 
 @pytest.fixture(scope="session")

@@ -21,12 +21,12 @@ def purify():
 
 @pytest.fixture(scope="session")
 def data():
-    return Path(__file__).parents[1] / "data"
+    return Path(__file__).parents[2] / "fixtures"
 
 
 @pytest.fixture(scope="session")
 def face():
-    return read_images([Path(__file__).parents[2] / "examples/sample/face.png"], (112, 112))
+    return read_images([Path(__file__).parents[3] / "examples/sample/face.png"], (112, 112))
 
 
 @pytest.fixture(autouse=True)

@@ -17,7 +17,7 @@ def models(root, tmp_path_factory):
     small_unet([8, 16]).save_pretrained(folder / "my-model")
     DDPMScheduler().save_pretrained(folder / "my-model")
     with contextlib.chdir(folder):
-        exec(re.search(r"```python\n(.*?)```", (root / "docs/runtimes.md").read_text(), re.DOTALL)[1], {})
+        exec(re.search(r"```python\n(.*?)```", (root / "docs/networks.md").read_text(), re.DOTALL)[1], {})
     return folder / "my-model"
 
 

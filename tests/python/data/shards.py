@@ -11,7 +11,7 @@ import iwmf
 import numpy as np
 from PIL import Image
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 SHARED = Path(os.environ.get("IWMF_SHARED_DATA", ROOT.parent / "shared"))
 COMMAND = [sys.executable, "-m", "iwmf.data"]
 

@@ -178,7 +178,7 @@ def test_a_forked_child_uses_its_parent_s_guard(tmp_path):
     pytest.importorskip("onnxruntime")
     script = f"""
         import multiprocessing, sys, warnings, iwmf
-        sys.path.insert(0, {str(ROOT / "tests/python")!r})
+        sys.path.insert(0, {str(ROOT / "tests/python/support")!r})
         import toy_faces as toy
         warnings.simplefilter("ignore", DeprecationWarning)
         model = iwmf.OnnxModel(toy.FIXTURES / "matcher.onnx", mean=0.5, std=0.5)
@@ -209,6 +209,8 @@ def test_the_examples_run(tmp_path):
 
     printed = run(ROOT / "examples/guard.py", "matcher.onnx", "people", "alice.png", "attack.png")
     assert "on 398 photos" in printed and "attack.png: rejected" in printed
-    opening = re.search(r"```python\n(.*?)```", (ROOT / "docs/guard.md").read_text(), re.DOTALL)[1]
+    opening = re.search(
+        r"```python\n(.*?)```", (ROOT / "docs/protect.md").read_text().split("\n# The guard")[-1], re.DOTALL
+    )[1]
     assert re.fullmatch(r"(True|False) (True|False)\n", run("-c", opening))
     assert iwmf.Calibration.load(tmp_path / "door.json").size == (32, 32)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-ROOT = Path(__file__).parents[2]
-CHECKPOINTS = ROOT / "tests/data/checkpoints/files"
-ONNX = ROOT / "tests/data/onnx"
+ROOT = Path(__file__).parents[3]
+CHECKPOINTS = ROOT / "tests/fixtures/checkpoints/files"
+ONNX = ROOT / "tests/fixtures/onnx"
 
 
 def random_bytes(*shape, seed=0):

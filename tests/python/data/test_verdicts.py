@@ -2,18 +2,15 @@
 
 import io
 import json
-import sys
 
 import iwmf
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import toy_faces
 from PIL import Image
-from shards import ROOT, is_purified, manifest, read_tar, write_files, write_tar
-
-sys.path.append(str(ROOT / "tests/python"))
-import toy_faces  # noqa: E402
+from shards import is_purified, manifest, read_tar, write_files, write_tar
 
 MODEL = toy_faces.FIXTURES / "matcher.onnx"
 CLEAN = toy_faces.photos([100], 0)[0]

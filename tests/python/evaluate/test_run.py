@@ -29,7 +29,7 @@ def data():
 
 
 def test_the_first_example_in_the_docs(capsys):
-    page = (Path(__file__).parents[2] / "docs/evaluation.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/evaluation.md").read_text(encoding="utf-8")
     example = re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0]
     assert len(example.splitlines()) <= 10
     exec(example, {})

@@ -17,13 +17,10 @@ from support import ONNX, ROOT
 Image = pytest.importorskip("PIL.Image")
 PAGES = [page for page in sorted((ROOT / "docs").glob("*.md")) if page.stem not in ("glossary", "references")]
 NEEDS = {
-    "data-jobs": ("ray", "imagecodecs", "pillow_heif"),
     "defence": ("torch", "onnx2torch", "matplotlib", "art"),
     "evaluation": ("torch", "onnx2torch", "matplotlib", "art"),
-    "fitting": ("torch", "safetensors"),
-    "guard": ("onnxruntime",),
+    "training": ("torch", "safetensors"),
     "protect": ("torch",),
-    "pytorch": ("torch",),
 }
 
 
