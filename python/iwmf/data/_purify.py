@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from .._arguments import text
 from .._errors import InputError, SettingError
-from .._guard import Guard
 from .._purifier import Purifier
+from ..guard import Guard
 from ._columns import Columns, has_bytes, row_keys
 from ._parquet import VERDICT_FIELDS
 from ._step import MAX_PIXELS, Options, Result, Step, verdict_of
