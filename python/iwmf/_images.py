@@ -1,5 +1,6 @@
 """Between images as users hold them, and the batches that the native module takes."""
 
+import struct
 import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -12,7 +13,11 @@ from ._errors import InputError, warn
 Array: TypeAlias = "np.ndarray[Any, Any]"
 Wrap: TypeAlias = "Callable[[Array], Any]"
 
-ROUNDING = 1e-5  # by which resizing, or undoing a normalisation, may leave a pixel outside its range
+# Resizing and the probes of attacks leave pixels a little outside [0, 1], and momentum takes a few far outside.
+# Those are clipped. In a normalised image, or one from 0 to 255, many are far outside.
+_MARGIN, _SHARE_PAST_MARGIN, _FARTHEST = 0.1, 0.01, 10
+
+_EXIF, _XMP = ("exif", "Raw profile type exif"), ("xmp", "XML:com.adobe.xmp")  # Pillow's keys in `info`
 
 # The axes of one image. Whether there is a batch of them shows in the number of axes.
 _LAYOUTS = {
@@ -53,8 +58,25 @@ def _from_tensor(tensor: Any) -> tuple[Array, Wrap]:
     return tensor_values(tensor), wrap
 
 
+def upright(picture: Any) -> Any:
+    """A PIL image as a viewer shows it, with no orientation left in its metadata. The given one is not changed."""
+    from PIL import ImageOps
+
+    picture.load()  # a PNG's metadata may follow its pixels
+    if not picture.info.keys() & {*_EXIF, *_XMP}:
+        return picture
+    turned = picture.copy()
+    try:
+        ImageOps.exif_transpose(turned, in_place=True)
+        stale = [key for key in _XMP if "tiff:Orientation" in str(turned.info.get(key))]  # one that EXIF overrules
+    except (SyntaxError, TypeError, ValueError, struct.error):  # damaged: any turn is made, but its tag remains
+        stale = [*_EXIF, *_XMP]
+    turned.info = {key: value for key, value in turned.info.items() if key not in stale}
+    return turned
+
+
 def _from_pillow(picture: Any) -> tuple[Array, Wrap]:
-    pillow = sys.modules["PIL.Image"]
+    pillow, picture = sys.modules["PIL.Image"], upright(picture)
     mode = picture.mode
     if mode == "I":
         raise InputError("a PIL image of mode I has no known range: pass picture.convert('I;16') or .convert('L')")
@@ -116,6 +138,10 @@ def _axes(shape: tuple[int, ...], layout: str | None, usual: str) -> str:
     if layout is not None:
         return layout
     channels = {"hwc": shape[-1], "chw": shape[-3]}
+    if usual == "chw" and len(shape) == 3 and shape[0] in (2, 4):  # the last plane would be alpha, and unpurified
+        raise InputError(
+            f"shape {shape} is ambiguous: pass layout='nhw' for grey images, or layout='chw' for one image with alpha"
+        )
     if channels[usual] <= 4:
         return usual
     batch = "n" * (len(shape) - 3)
@@ -126,20 +152,22 @@ def _axes(shape: tuple[int, ...], layout: str | None, usual: str) -> str:
     )
 
 
-def _check_range(values: Array) -> bool:
-    """Returns whether rounding has left some values just outside, so that they need clipping."""
-    low, high = values.min(initial=0), values.max(initial=1)
+def needs_clipping(values: Any, advice: str | None = None) -> bool:
+    """Whether an array or a tensor is slightly outside [0, 1]. Raises if it is in another range altogether."""
+    if 0 in values.shape:
+        return False
+    low, high = float(values.min()), float(values.max())
+    if low >= 0 and high <= 1:
+        return False
     if not (np.isfinite(low) and np.isfinite(high)):
         raise InputError("the image holds a NaN or an infinity: pass floating values from 0 to 1")
-    if float(low) < -ROUNDING or float(high) > 1 + ROUNDING:
-        if high > 2 and low >= -ROUNDING:
-            advice = "divide 8-bit values by 255, or pass them as uint8"
-        else:
-            advice = "purify before normalising, and clip what resizing or noise took out of range"
-        raise InputError(
-            f"floating values must be from 0 to 1, but are from {values.min():g} to {values.max():g}: {advice}"
-        )
-    return bool(low < 0 or high > 1)
+    past_margin = int(((values < -_MARGIN) | (values > 1 + _MARGIN)).sum())
+    if past_margin <= _SHARE_PAST_MARGIN * np.prod(values.shape) and max(-low, high) <= _FARTHEST:
+        return True
+    if advice is None and high > 2 and low >= -_MARGIN:
+        advice = "divide 8-bit values by 255, or pass them as uint8"
+    advice = advice or "purify before normalising, or clip the values if they are not normalised"
+    raise InputError(f"floating values must be from 0 to 1, but are from {low:g} to {high:g}: {advice}")
 
 
 class Images:
@@ -162,7 +190,7 @@ class Images:
             batch = batch[..., None] if self._axes == "hw" else batch.transpose(0, 2, 3, 1)
         if 0 in batch.shape[1:]:
             raise InputError(f"the image is empty: its shape is {values.shape}")
-        if values.dtype != np.uint8 and bounded and _check_range(values):
+        if values.dtype != np.uint8 and bounded and needs_clipping(values):
             batch = batch.clip(0, 1)
         self._given = batch
         self.batch = np.require(
@@ -194,11 +222,12 @@ def one_image(given: Any, layout: str | None, order: str, *, bounded: bool = Tru
     return images
 
 
+def listed_image(index: int, image: Any, layout: str | None, order: str) -> Images:
+    try:
+        return one_image(image, layout, order)
+    except InputError as error:
+        raise InputError(f"image {index} of the list: {error}") from None
+
+
 def listed_images(given: "list[Any] | tuple[Any, ...]", layout: str | None, order: str) -> list[Images]:
-    images = []
-    for index, image in enumerate(given):
-        try:
-            images.append(one_image(image, layout, order))
-        except InputError as error:
-            raise InputError(f"image {index} of the list: {error}") from None
-    return images
+    return [listed_image(index, image, layout, order) for index, image in enumerate(given)]

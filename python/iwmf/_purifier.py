@@ -8,7 +8,7 @@ import numpy as np
 from . import _native
 from ._arguments import Ids, image_ids, method_request, run_options
 from ._errors import SettingError
-from ._images import Images, listed_images
+from ._images import Images, listed_image
 from ._models import OPTIONS, Model, ModelSource
 
 T = TypeVar("T")
@@ -92,7 +92,8 @@ class Purifier:
 
         Args:
             images: A NumPy array or a torch tensor of one image or a batch, a PIL image, or a list of images of any
-                sizes. uint8 is from 0 to 255, and floating values are from 0 to 1. Alpha stays as it is.
+                sizes, in which None stays None. uint8 is from 0 to 255, and floating values are from 0 to 1. Alpha
+                stays as it is. A PIL image is first turned as its EXIF orientation says.
             seed: Makes the result repeatable. Leave it out in a defence, since an attacker could use it.
             ids: A number or a name for each image; by default 0, 1, 2... With a seed, an image's result depends on
                 its id, and not on its place.
@@ -109,10 +110,12 @@ class Purifier:
             return given.like_given(self._run(given.batch, seed, image_ids(ids, len(given.batch)), threads))
 
         # Images of one shape go together, since small ones share the threads better in a batch.
-        results: list[Any] = listed_images(images, layout, order)
+        results = list(images)
         groups: dict[Any, list[int]] = {}
-        for index, one in enumerate(results):
-            groups.setdefault((one.batch.shape, one.batch.dtype), []).append(index)
+        for index, image in enumerate(images):
+            if image is not None:
+                one = results[index] = listed_image(index, image, layout, order)
+                groups.setdefault((one.batch.shape, one.batch.dtype), []).append(index)
         numbers = image_ids(ids, len(results))
         for group in groups.values():
             batch = np.concatenate([results[index].batch for index in group])

@@ -9,16 +9,19 @@ import numpy as np
 import numpy.typing as npt
 
 from ._errors import InputError, SettingError, needing_extra
-from ._images import ROUNDING as _ROUNDING
+from ._images import needs_clipping
 
 with needing_extra("art", "iwmf.art"):
     import torch
     from art.defences.preprocessor.preprocessor import PreprocessorPyTorch
 
-from . import torch as _twin
+from .torch import Purifier as TorchPurifier
 from .torch._purifier import next_seed
 
 __all__ = ["Purifier"]
+
+# Estimators preprocess a whole array before they cut it into batches, so it is purified this many values at a time.
+_VALUES_AT_ONCE = {"cpu": 2**19, "cuda": 2**24}
 
 
 class Purifier(PreprocessorPyTorch):
@@ -47,7 +50,7 @@ class Purifier(PreprocessorPyTorch):
         super().__init__(device_type, is_fitted=True, apply_fit=apply_fit, apply_predict=apply_predict)
         self.clip_values, self.channels_first, self.seed = clip_values, channels_first, seed
         self._check_params()
-        self._module = _twin.Purifier(method, preset, **settings).to(self.device)
+        self._module = TorchPurifier(method, preset, **settings).to(self.device)
         self._latest_seed: int | None = None
 
     @property
@@ -63,18 +66,22 @@ class Purifier(PreprocessorPyTorch):
         """Replays the latest draw: estimators that are not in PyTorch ask for the gradient in a second call."""
         if x.ndim != 4:
             raise InputError(f"expected a batch of images with four axes, but got {tuple(x.shape)}")
+        result = torch.empty(x.shape, dtype=x.dtype if x.is_floating_point() else torch.float32, device=x.device)
+        count = max(1, _VALUES_AT_ONCE[self.device.type] // max(1, x.shape[1:].numel()))
+        for first in range(0, len(x), count):
+            result[first : first + count] = self._purified(x[first : first + count], first)
+        return result
+
+    def _purified(self, x: torch.Tensor, first_id: int) -> torch.Tensor:
         images = x.to(self.device, torch.promote_types(x.dtype, torch.float32))
         black, white = (images.new_tensor(np.asarray(value)) for value in self.clip_values)
         images = (images - black) / (white - black)
-        if not ((images - images.clamp(0, 1)).abs() <= _ROUNDING).all():
-            raise InputError(
-                f"the pixels run from {x.min():g} to {x.max():g}, outside the clip_values {self.clip_values}; "
-                "give the preprocessor those of the estimator"
-            )
-        axis = self._channel_axis(x.shape)
-        images = images.movedim(axis, 1)
-        clean = self._module(images, seed=self._latest_seed if self.seed is None else self.seed).movedim(1, axis)
-        return torch.lerp(black, white, clean).to(x.device, x.dtype if x.is_floating_point() else None).contiguous()
+        needs_clipping(
+            images.detach(), f"that is after scaling by clip_values={self.clip_values}; give the estimator's"
+        )
+        axis, seed = self._channel_axis(x.shape), self._latest_seed if self.seed is None else self.seed
+        clean = self._module(images.movedim(axis, 1), seed=seed, ids=range(first_id, first_id + len(x)))
+        return torch.lerp(black, white, clean.movedim(1, axis))
 
     def _channel_axis(self, shape: torch.Size) -> int:
         if self.channels_first is not None:

@@ -50,6 +50,7 @@ TEST_CASE("each type of array keeps its precision") {
 TEST_CASE("an ambiguous layout names the option that settles it") {
   const std::string file = npy("|u1", "3, 5, 3", counting_bytes(45));
   CHECK_THROWS_WITH(read_array(file), mentions("3 x 5 x 3 is ambiguous") && mentions("NpyOptions::layout"));
+  CHECK_THROWS_WITH(read_array(npy("|u1", "4, 5, 6", counting_bytes(120))), mentions("nhw (grey images)"));
   CHECK(read_array(file, {.layout = iwmf::NpyLayout::chw}).shape(1) == 5);
   CHECK(read_array(file, {.layout = iwmf::NpyLayout::hwc}).shape(1) == 3);
   CHECK_THROWS_WITH(read_array(file, {.layout = iwmf::NpyLayout::nchw}), mentions("is nchw, but"));

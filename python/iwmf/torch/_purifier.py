@@ -4,13 +4,12 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
 
 from .. import _purifier as native
 from .._arguments import Ids, image_ids, whole
 from .._errors import InputError
-from .._images import _check_range
+from .._images import needs_clipping
 from ._twins import check_twins, twin_of
 
 
@@ -27,8 +26,11 @@ def check_images(images: torch.Tensor) -> None:
         raise InputError(f"expected an image or a batch with at most 4 channels first, but got {tuple(images.shape)}")
     if 0 in images.shape[-3:]:
         raise InputError(f"the image is empty: its shape is {tuple(images.shape)}")
-    if images.numel():
-        _check_range(np.array(torch.stack(images.detach().aminmax()).tolist()))
+    if images.ndim == 3 and len(images) in (2, 4):  # the last plane would be alpha, and unpurified
+        raise InputError(
+            f"the layout of {tuple(images.shape)} is ambiguous: pass images[:, None] for grey images, "
+            "or images[None] for one image with alpha"
+        )
 
 
 class Purifier(torch.nn.Module):
@@ -74,7 +76,8 @@ class Purifier(torch.nn.Module):
         seed = next_seed() if seed is None else whole("seed", seed, high=2**64 - 1)
         if len(batch) == 0:
             return images.clone()
-        batch = batch.detach().clamp(0, 1) + (batch - batch.detach())  # against rounding, keeping every gradient
+        if needs_clipping(batch.detach()):
+            batch = batch.detach().clamp(0, 1) + (batch - batch.detach())  # clipped pixels keep their gradients
         colours = 1 if batch.shape[1] < 3 else 3
         with torch.autocast(images.device.type, enabled=False):  # the backward pass must replay the same steps
             clean = self._twin(batch[:, :colours], seed, numbers)

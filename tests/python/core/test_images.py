@@ -1,5 +1,7 @@
 """Every kind of input gives what the same pixels give as a plain array, in the form that it came in."""
 
+import io
+
 import iwmf
 import numpy as np
 import pytest
@@ -66,6 +68,12 @@ def test_a_list_of_different_sizes_and_types():
         assert np.array_equal(result, purify(image, ids=index))
 
 
+def test_a_missing_image_in_a_list_stays_missing():
+    image = random_bytes(8, 9, 3)
+    missing, result = purify([None, image])
+    assert missing is None and np.array_equal(result, purify(image, ids=1))
+
+
 def test_no_images():
     assert purify([]) == []
     assert purify(random_bytes(0, 8, 8, 3)).shape == (0, 8, 8, 3)
@@ -76,6 +84,8 @@ def test_no_images():
     [
         (random_floats(8, 8, 3) * 255, "divide 8-bit values by 255"),
         (random_floats(8, 8, 3) * 2 - 1, "before normalising"),
+        (random_floats(8, 8, 3) * 1.3 - 0.3, "before normalising"),  # a bright one
+        (np.pad([[255.0]], 20), "divide 8-bit values by 255"),
         (np.full((8, 8), 1e300), "from 0 to 1"),
         (np.where(np.eye(8), np.nan, 0.5), "NaN"),
         (np.full((8, 8), np.inf, np.float16), "infinity"),
@@ -128,14 +138,65 @@ def test_pillow_keeps_its_depth(pillow, mode, dtype):
     np.testing.assert_allclose(np.asarray(result) / white, purify(values / white), atol=1e-5)
 
 
-def test_a_file_keeps_its_transparency_and_orientation(pillow, tmp_path):
-    exif = pillow.Exif()
-    exif[0x0112] = 6
-    pillow.fromarray(random_bytes(9, 12, 3)).quantize(4).save(tmp_path / "a.png", transparency=2, exif=exif)
+def test_a_file_keeps_its_transparency(pillow, tmp_path):
+    pillow.fromarray(random_bytes(9, 12, 3)).quantize(4).save(tmp_path / "a.png", transparency=2)
     with pillow.open(tmp_path / "a.png") as picture:
-        result = purify(picture)
-        assert np.array_equal(np.asarray(result)[..., 3] == 0, np.asarray(picture) == 2)
-    assert result.getexif()[0x0112] == 6
+        assert np.array_equal(np.asarray(purify(picture))[..., 3] == 0, np.asarray(picture) == 2)
+
+
+ORIENTATION, MAKE = 0x0112, 0x010F
+# From the stored pixels to what a viewer shows, by the table in the EXIF standard.
+SHOWN = {
+    1: lambda a: a,
+    2: np.fliplr,
+    3: lambda a: a[::-1, ::-1],
+    4: np.flipud,
+    5: lambda a: a.swapaxes(0, 1),
+    6: lambda a: np.rot90(a, -1),
+    7: lambda a: a[::-1, ::-1].swapaxes(0, 1),
+    8: np.rot90,
+}
+
+
+def reopened(pillow, pixels, form, orientation=None, **options):
+    if orientation:
+        options["exif"] = pillow.Exif()
+        options["exif"].update({ORIENTATION: orientation, MAKE: "Camera"})
+    pillow.fromarray(pixels).save(file := io.BytesIO(), form, lossless=True, **options)
+    return pillow.open(file)
+
+
+@pytest.mark.parametrize("form", ["PNG", "WEBP", "TIFF"])
+@pytest.mark.parametrize("orientation", SHOWN)
+def test_a_picture_is_taken_as_a_viewer_shows_it(pillow, form, orientation):
+    stored = random_bytes(9, 12, 3)
+    picture = reopened(pillow, stored, form, orientation)
+    for result in (purify(picture), purify([picture])[0]):
+        assert np.array_equal(result, purify(SHOWN[orientation](stored)))
+        assert result.getexif().get(ORIENTATION, 1) == 1
+    if form != "TIFF":  # Pillow turns that itself, and keeps its tags outside `info`
+        assert picture.getexif()[ORIENTATION] == orientation and result.getexif()[MAKE] == "Camera"
+
+
+@pytest.mark.parametrize(("in_exif", "shown"), [(None, 6), (1, 1), (3, 3)])
+def test_xmp_turns_a_picture_unless_exif_does_and_is_not_left_stale(pillow, in_exif, shown):
+    stored = random_bytes(9, 12, 3)
+    result = purify(reopened(pillow, stored, "WEBP", in_exif, xmp=b'<rdf:Description tiff:Orientation="6"/>'))
+    assert np.array_equal(result, purify(SHOWN[shown](stored)))
+    assert b"Orientation" not in result.info.get("xmp", b"")
+
+
+def test_damaged_exif_is_no_orientation(pillow):
+    stored = random_bytes(9, 12, 3)
+    assert np.array_equal(purify(reopened(pillow, stored, "PNG", exif=b"Exif\0\0not TIFF")), purify(stored))
+
+
+def test_certify_and_restoration_see_a_picture_upright(pillow):
+    stored = random_bytes(8, 12, 3)
+    picture, identity = reopened(pillow, stored, "PNG", 6), iwmf.Degradation.identity((12, 8, 3))
+    assert iwmf.certify(picture, lambda sample: sample.size, draws=20, selection_draws=1).answer == (8, 12)
+    restored = [iwmf.restore(one, identity, sigma=0.05, steps=5, seed=1) for one in (picture, SHOWN[6](stored))]
+    assert np.array_equal(*restored)
 
 
 def test_what_pillow_cannot_mean_is_refused(pillow):
@@ -160,6 +221,14 @@ def test_tensors(dtype):
         purify(last)
 
 
+@pytest.mark.parametrize("count", [2, 4])
+def test_planes_that_may_be_grey_images_or_hold_alpha_need_a_layout(count):
+    planes = pytest.importorskip("torch").from_numpy(random_floats(count, 9, 8))
+    with pytest.raises(iwmf.InputError, match="layout='nhw'.*layout='chw'"):
+        purify(planes)
+    assert purify(planes, layout="chw")[-1].equal(planes[-1]) and not purify(planes, layout="nhw")[-1].equal(planes[-1])
+
+
 def test_a_lost_gradient_is_a_warning_at_the_line_of_the_call():
     torch = pytest.importorskip("torch")
     with pytest.warns(UserWarning, match="iwmf.torch.Purifier") as caught:
@@ -167,8 +236,7 @@ def test_a_lost_gradient_is_a_warning_at_the_line_of_the_call():
     assert caught[0].filename == __file__
 
 
-def test_what_rounding_took_out_of_range_is_clipped():
-    exact = np.float32(np.eye(8))
-    rounded = exact * np.float32(1.0000004) - np.float32(1e-7)
-    assert rounded.max() > 1 > 0 > rounded.min()
-    assert np.array_equal(iwmf.purify(rounded, "iwmf", seed=1), iwmf.purify(exact, "iwmf", seed=1))
+def test_the_probes_of_an_attack_are_clipped():
+    probe = np.eye(20, dtype=np.float32) + 0.18 * (random_floats(20, 20) - 0.5)
+    probe[3, 5], probe[7, 7] = -1.5, 2  # momentum
+    assert np.array_equal(purify(probe), purify(probe.clip(0, 1)))

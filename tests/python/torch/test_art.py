@@ -74,11 +74,23 @@ def test_estimate_gradient_is_of_the_latest_draw(images):
     assert through == pytest.approx((latest * g).sum()) and through != pytest.approx((earlier * g).sum())
 
 
+def test_the_probes_of_an_attack_are_clipped(images):
+    defence, probe = iwmf.art.Purifier("iwmf", clip_values=(0, 255), seed=7), 275 * images.numpy() - 10
+    assert np.allclose(defence(probe)[0], defence(probe.clip(0, 255))[0], atol=1e-3)
+
+
+def test_a_large_array_is_purified_in_parts_that_change_nothing():
+    defence, x, parts = iwmf.art.Purifier("iwmf", lambda_=0.01, seed=7), torch.rand(9, 3, 224, 224), []
+    defence._module.register_forward_pre_hook(lambda module, given: parts.append(len(given[0])))
+    assert np.allclose(defence(x.numpy())[0], iwmf.Purifier("iwmf", lambda_=0.01)(x, seed=7), atol=1e-6)
+    assert parts == [3, 3, 3]
+
+
 @pytest.mark.parametrize(
     ("options", "x", "message"),
     [
         ({}, np.full((1, 3, 8, 8), 200.0), "clip_values"),
-        ({}, np.full((1, 3, 8, 8), np.nan), "nan"),
+        ({}, np.full((1, 3, 8, 8), np.nan), "NaN"),
         ({}, np.zeros((1, 3, 8, 3)), "channels_first"),
         ({}, np.zeros((1, 192)), "four axes"),
         ({"clip_values": (1, 1)}, None, "greater white"),

@@ -105,6 +105,7 @@ def test_weights_of_another_are_its_own(images):
         (lambda x: x.numpy(), {}, "ndarray"),
         (lambda x: x.permute(0, 2, 3, 1), {}, "channels first"),
         (lambda x: x[0, 0], {}, r"\(11, 14\)"),
+        (lambda x: x[:, 0], {}, r"ambiguous.*images\[:, None\]"),
         (lambda x: x[:, :, :0], {}, "empty"),
         (lambda x: x, {"ids": [1]}, "ids .* 1 for 2"),
         (lambda x: x, {"ids": [1, -1]}, "ids must be.*-1"),
@@ -136,8 +137,8 @@ def test_the_built_in_network_needs_no_diffusers():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_white_that_resizing_rounded_up_is_taken_and_has_a_gradient():
-    white = torch.full((1, 3, 4, 4), 1.0000002, requires_grad=True)
+def test_the_probes_of_an_attack_are_clipped_and_have_gradients():
+    white = torch.full((1, 3, 4, 4), 1.05, requires_grad=True)
     clean = iwmf.torch.Purifier("iwmf")(white)
-    assert clean.max() == 1
+    assert clean.min() == clean.max() == 1
     assert torch.allclose(torch.autograd.grad(clean.sum(), white)[0], torch.ones(1))

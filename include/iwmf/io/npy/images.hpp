@@ -46,10 +46,10 @@ inline std::string_view npy_axes(const std::vector<std::size_t>& shape, NpyLayou
   const bool last = shape[rank - 1] <= 4;
   const bool first = shape[rank - 3] <= 4;
   const bool one_pixel = shape[rank - 3] * shape[rank - 2] * shape[rank - 1] == 1;
-  // Two planes are more often two grey images than grey and alpha, and alpha would not be purified.
-  const bool two_planes = rank == 3 && shape[0] == 2;
+  // Two or four planes may be grey images, and the last would pass for alpha, which is not purified.
+  const bool maybe_grey = rank == 3 && (shape[0] == 2 || shape[0] == 4);
   if (last && (!first || one_pixel)) return rank == 3 ? "hwc" : "nhwc";
-  if (first && !last && !two_planes) return rank == 3 ? "chw" : "nchw";
+  if (first && !last && !maybe_grey) return rank == 3 ? "chw" : "nchw";
   if (!first && rank == 4) fail("images have 1 to 4 channels, but the array is ", shape_text(shape));
   fail("the layout of an array of ", shape_text(shape), " is ambiguous; set ", option, " to ",
        rank == 4 ? "nhwc or nchw" : "hwc, chw or nhw (grey images)");
