@@ -10,13 +10,13 @@ import tempfile
 from pathlib import Path
 
 import torch
-from iwmf.evaluate._attack import Attack
-from iwmf.evaluate._blind_attacks import attack_blindly
+from iwmf.attacks import Attack
 from iwmf.evaluate._defences import make_defence
 from iwmf.evaluate._filters import to_bytes
 from iwmf.evaluate._folders import read_images
 from iwmf.evaluate._model_files import open_model
 from iwmf.evaluate._models import Model
+from iwmf.evaluate._task_attacks import attack_undefended
 from iwmf.evaluate._tasks import Verification
 from matplotlib.figure import Figure
 from PIL import Image
@@ -43,7 +43,7 @@ def main() -> None:
     args = parser.parse_args()
     matcher = open_model(args.matcher, None, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225), bgr=False)
     task = impersonation(matcher)
-    attacked = attack_blindly(Attack.parse("pgd:linf:4"), task, 1, args.threshold)
+    attacked = attack_undefended(Attack.parse("pgd:linf:4"), task, 1)
     Image.fromarray(to_bytes(attacked)[0]).save(HERE / "attacked.png")
 
     panels = {

@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 
 import iwmf
-from iwmf.data._decoding import decode
+from iwmf._pictures import decode
 from iwmf.data._encoding import encode
 from iwmf.data._flags import parse, purifier_keywords
 from PIL import Image

@@ -16,8 +16,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import torch.nn.functional as F
-from iwmf.evaluate._attack import Attack
-from iwmf.evaluate._blind_attacks import attack_blindly
+from iwmf.attacks import Attack
 from iwmf.evaluate._command import add_model_options
 from iwmf.evaluate._defences import make_defence
 from iwmf.evaluate._figures import rate
@@ -25,6 +24,7 @@ from iwmf.evaluate._filters import from_bytes
 from iwmf.evaluate._model_files import open_model
 from iwmf.evaluate._report import table
 from iwmf.evaluate._tables import cell
+from iwmf.evaluate._task_attacks import attack_undefended
 from iwmf.evaluate._tasks import Verification
 from PIL import Image
 
@@ -75,7 +75,7 @@ def main() -> None:
     accepted = (purified @ raw.T > args.threshold).fill_diagonal_(False)
     attackers, targets = pairs_of(facts, args.count)
     task = Verification(model, [faces[targets], faces[targets], faces[attackers]], 0.001, dodging=False)
-    attacked, cases = attack_blindly(args.attack, task, len(attackers), args.threshold), torch.arange(len(attackers))
+    attacked, cases = attack_undefended(args.attack, task, len(attackers)), torch.arange(len(attackers))
     survived = torch.stack(
         [task.margins(model.outputs(defence(attacked)), cases, args.threshold) > 0 for _ in range(args.draws)]
     )

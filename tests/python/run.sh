@@ -15,7 +15,7 @@ bash "$root/cmake/install-packages.sh" catch2
 install 'nanobind>=3.1,<4'
 # The module is one unit, which leaves a CPU for this.
 install adversarial-robustness-toolbox huggingface_hub mypy onnxruntime packaging pillow pytest safetensors \
-  matplotlib onnx onnx2torch pyautoattack scipy 'ray[data]' datasets imagecodecs pillow-heif psutil webdataset &
+  matplotlib onnx onnx2torch pyautoattack scipy 'ray[data]' datasets imagecodecs pi-heif psutil webdataset &
 installing=$!
 cmake -S "$root" -B "$build" --log-level=WARNING -DIWMF_BUILD_TESTS=ON -DIWMF_BUILD_PYTHON=ON \
   -DPython_EXECUTABLE="$(command -v "$python")"

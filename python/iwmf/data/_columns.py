@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from .._errors import InputError, SettingError
 from .._images import Array
-from ._decoding import is_readable
-from ._kinds import BASE64_IMAGE, EXTENSIONS, HEAD_BYTES, may_hold_images, type_of_name
+from .._pictures import EXTENSIONS, is_readable, type_of_name
+from ._kinds import BASE64_IMAGE, HEAD_BYTES, may_hold_images
 from ._names import matches, renamed
 from ._step import Result, Step
 

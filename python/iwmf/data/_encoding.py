@@ -7,8 +7,7 @@ import numpy as np
 from PIL import Image
 
 from .._errors import InputError
-from . import _png
-from ._decoding import Picture
+from .._pictures import Picture, png_with_colours
 
 FORMATS = {"png": "PNG", "jpg": "JPEG", "webp": "WebP"}
 
@@ -46,7 +45,7 @@ def encode(picture: Picture, named: str | None, format: str | None, quality: int
         data = imagecodecs.png_encode(
             pixels, strategy=imagecodecs.PNG.STRATEGY.RLE, filter=imagecodecs.PNG.FILTER.PAETH
         )
-        return _png.with_colours(bytes(data), picture.png_colours, icc)
+        return png_with_colours(bytes(data), picture.png_colours, icc)
     if kind == "PPM":
         header = f"P{5 if grey else 6}\n{width} {height}\n{np.iinfo(pixels.dtype).max}\n"
         return header.encode() + pixels.astype(pixels.dtype.newbyteorder(">")).tobytes()

@@ -5,8 +5,8 @@ import posixpath
 import re
 from collections.abc import Iterable
 
+from .._pictures import type_of_name
 from ._encoding import output_type
-from ._kinds import type_of_name
 
 
 def matches(name: str, patterns: Iterable[str]) -> bool:

@@ -15,11 +15,11 @@ import numpy as np
 from .._arguments import choice, whole
 from .._errors import InputError, SettingError
 from .._images import Array
+from .._pictures import decode, type_of_name
 from .._purifier import Purifier
 from ..guard import Guard
-from ._decoding import decode
 from ._encoding import FORMATS, encode
-from ._kinds import is_gzipped_image, type_of_name
+from ._kinds import is_gzipped_image
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 from .._errors import FileError, InputError
-from ._kinds import HEAD_BYTES, is_image, is_named_as_tar, may_hold_images, refuse_pointer, shard_suffix
+from .._pictures import refuse_pointer
+from ._kinds import HEAD_BYTES, is_image, is_named_as_tar, may_hold_images, shard_suffix
 from ._manifest import Receipt, save_receipt
 from ._names import field_of, matches
 from ._parquet import ParquetShard

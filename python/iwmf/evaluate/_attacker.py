@@ -8,18 +8,14 @@ from pathlib import Path
 
 import torch
 
-from ._attack import BLIND, Attack
-from ._autoattack import auto_attack
-from ._blind_attacks import attack_cases
-from ._colour_noise import QuietColours
+from ..attacks import NON_ADAPTIVE, AdaptivePgd, Attack, ColourNoiseProjection, Eot, Successes, square_attack
 from ._figures import rate
 from ._guard_rows import GuardRow
-from ._knowing_attacks import Climb, Objective, Winners
 from ._models import Model
 from ._results import Result, Results
 from ._rows import Row, transferring
-from ._square import search_squares
 from ._store import Store
+from ._task_attacks import attack_cases, auto_attack_on, eot_of
 from ._tasks import Task
 
 
@@ -66,7 +62,7 @@ class Attacker:
 
     def attack(self, attack: Attack, row: str, step_draws: int) -> tuple[torch.Tensor, Result]:
         """The attacked images, and what there is to record of their making."""
-        if attack.kind in BLIND:
+        if attack.kind in NON_ADAPTIVE:
             return self.blindly(attack, self.cases), {"swept": True} if forerunners(attack) else {}
         target = self.row(row)
         others = self.row_for_transfer(row) if attack.kind == "transfer" else []
@@ -75,15 +71,15 @@ class Attacker:
         if attack.kind.startswith("auto"):
             if isinstance(target, GuardRow):
                 raise NotImplementedError("AutoAttack does not know the guard's rule")
-            attacked, verdicts = auto_attack(attack, self.task, self.count, target.defence)
+            attacked, verdicts = auto_attack_on(attack, self.task, self.count, target.defence)
             values = {"figures": {"by AutoAttack's count": rate(verdicts)}}
         elif attack.kind == "query":
             images, earlier = self.task.images[: self.count], self.stored(row, attack.after)[0]
             margins, grey = partial(target.margins, cases=self.cases), target.noise_limit is not None
-            attacked = search_squares(attack, images, margins, earlier, target.defence.is_random, grey)
+            attacked = square_attack(margins, images, attack, earlier, target.defence.is_random, grey)
         else:
             judge = transferring(others) if attack.kind == "transfer" else target.judge
-            objective = Objective(attack.kind, self.task, target.defence, judge, step_draws)
+            objective = eot_of(attack.kind, self.task, target.defence, judge, step_draws)
             attacked, made = self.climb(attack, row, objective)
             values |= made
         self.store(row, attack).save(self.cases, attacked)
@@ -110,20 +106,20 @@ class Attacker:
         sure[: len(flags)] = torch.tensor(flags, dtype=torch.bool)
         return self.store(row, attack).load(self.cases), sure
 
-    def climb(self, attack: Attack, row: str, objective: Objective) -> tuple[torch.Tensor, Result]:
+    def climb(self, attack: Attack, row: str, objective: Eot) -> tuple[torch.Tensor, Result]:
         target, images, harder = self.row(row), self.task.images[: self.count], attack.restarts is not None
         before = replace(attack, restarts=None) if harder else attack.after
         earlier, sure = self.stored(row, before)
         winners = None
         if (attack.swept or harder) and attack.kind != "transfer":  # that attacker cannot ask the model
-            winners = Winners(target.margins, target.defence.is_random, self.count)
+            winners = Successes(target.margins, target.defence.is_random, self.count)
             winners.sure = sure
-        allowed = None if target.noise_limit is None else QuietColours(attack, images, target.noise_limit)
-        climb = Climb(attack, images, objective, winners, allowed)
+        allowed = None if target.noise_limit is None else ColourNoiseProjection(attack, images, target.noise_limit)
+        climb = AdaptivePgd(attack, images, objective, winners, allowed)
         if isinstance(target, GuardRow) and attack.kind != "transfer":
             climb.longest_step = 3 / 255  # longer ones leave noise that spoils the agreement, and is slow to undo
         if harder:
-            attacked, curve = climb.harder(climb.run(images)[0] if earlier is None else earlier)
+            attacked, curve = climb.with_restarts(climb.run(images)[0] if earlier is None else earlier)
         elif earlier is not None and before:
             grown = attack.in_8_bits(images + (earlier - images) * min(attack.size / before.size, 2), images)
             start = torch.where(sure.view(-1, 1, 1, 1), earlier, grown)

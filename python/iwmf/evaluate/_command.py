@@ -118,7 +118,7 @@ def open_surrogate(text: str, device: str | None, size: tuple[int, int]) -> "Mod
 
 def evaluate(args: argparse.Namespace) -> None:
     # Imported late, so that --help and usage errors come at once.
-    from ._attack import parse_attacks
+    from ..attacks import parse_attacks
     from ._attacker import Circumstances
     from ._folders import size_of_array
     from ._model_files import open_model

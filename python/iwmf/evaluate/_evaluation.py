@@ -6,9 +6,8 @@ from functools import cache
 
 import torch
 
-from ._attack import BLIND, Attack
+from ..attacks import NON_ADAPTIVE, Attack
 from ._attacker import Attacker, Circumstances
-from ._blind_attacks import attack_blindly
 from ._certificates import certified_radii
 from ._defences import Native, make_defence
 from ._errors import EvaluationError
@@ -16,6 +15,7 @@ from ._filters import FILTERS, Defence
 from ._guard_rows import GuardRow, purifier_row
 from ._results import CLEAN, REVISION, Result, Results, is_wrong
 from ._rows import Row
+from ._task_attacks import attack_undefended
 from ._tasks import Calibration, Task
 from ._warnings import broken_attacks
 
@@ -28,7 +28,7 @@ def say(message: str) -> None:
 
 def at_best_settings(rows: list[str], task: Task) -> list[str]:
     """Gives each filter that has no setting the one with the least sum of clean errors and successes of PGD."""
-    attacked = attack_blindly(TUNING_ATTACK, task, len(task.images), 0)
+    attacked = attack_undefended(TUNING_ATTACK, task, len(task.images))
 
     def errors(row: str) -> float:
         clean = task.calibrate(defence := make_defence(row, None))
@@ -110,7 +110,7 @@ class Evaluation:
             if values.get("rising"):
                 say("  the loss may still be rising; allow more steps")
             self.given.reseed(row, str(attack), "score")
-            scored = target.score(attacked, scored_draws or (1 if attack.kind in BLIND else 10))
+            scored = target.score(attacked, scored_draws or (1 if attack.kind in NON_ADAPTIVE else 10))
             if any(values.get("sure", ())):  # those were left just past the threshold
                 scored["figures"].pop("EER", None)
             scored["figures"] |= values.pop("figures", {})

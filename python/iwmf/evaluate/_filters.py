@@ -1,13 +1,14 @@
 """No defence, and the three cheap filters that purifiers are compared with. All give 8-bit images."""
 
 import io
-import math
 from collections.abc import Callable
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from PIL import Image
+
+from ..attacks import gaussian_blur
 
 Differentiable = Callable[[torch.Tensor], torch.Tensor]
 
@@ -55,15 +56,10 @@ class Blur(Defence):
     SETTINGS = (0.75, 1, 1.25, 1.5, 2, 2.5, 3)
 
     def __init__(self, sigma: float) -> None:
-        self.radius = math.ceil(3 * sigma)
-        self.kernel = (-((torch.arange(-self.radius, self.radius + 1) / sigma) ** 2) / 2).softmax(0).expand(3, 1, 1, -1)
-
-    def blurred(self, images: torch.Tensor) -> torch.Tensor:
-        padded = F.pad(images, (self.radius,) * 4, mode="replicate")
-        return F.conv2d(F.conv2d(padded, self.kernel, groups=3), self.kernel.transpose(2, 3), groups=3)
+        self.sigma = sigma
 
     def differentiable(self, sample: torch.Tensor) -> tuple[Differentiable, int]:
-        return self.blurred, 1
+        return (lambda images: gaussian_blur(images, self.sigma)), 1
 
 
 class Median(Defence):

@@ -1,50 +1,19 @@
 """The user's images, at the size that the model sees."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from PIL import Image, ImageOps
 
+from .._pictures import picture_files, read_pictures
 from ._errors import EvaluationError
 
 ROLES = ("enrolled", "genuine", "impostor")
 
 
-def files_under(folder: Path, entered: tuple[Path, ...]) -> Iterator[Path]:
-    """As purify walks: into hidden and linked folders too, but never round a loop."""
-    for path in folder.iterdir():
-        if not path.is_dir():
-            yield path
-        elif (real := path.resolve()) not in entered:
-            yield from files_under(path, (*entered, real))
-
-
-def image_files(folder: Path, skipped: tuple[Path, ...] = ()) -> list[Path]:
-    """Without those in the `skipped` folders, which hold our own output."""
-    if not folder.is_dir():
-        raise EvaluationError(f"{folder}: there is no such folder")
-    suffixes = {suffix for suffix, kind in Image.registered_extensions().items() if kind in Image.OPEN}
-    files = files_under(folder, tuple(path.resolve() for path in (folder, *skipped)))
-    # macOS keeps the attributes of x.jpg in ._x.jpg.
-    return sorted(path for path in files if path.suffix.lower() in suffixes and not path.name.startswith("._"))
-
-
-def read_image(path: Path, size: tuple[int, int]) -> np.ndarray:
-    try:
-        with Image.open(path) as file:
-            image = ImageOps.exif_transpose(file)
-            if image.mode.startswith("I"):  # convert() would clip 16 bits
-                image = Image.fromarray((np.asarray(image) / 257).round().astype(np.uint8))
-            return np.asarray(ImageOps.fit(image.convert("RGB"), size[::-1]))
-    except (OSError, Image.DecompressionBombError) as error:
-        raise EvaluationError(f"{path}: {error}") from error
-
-
 def read_images(paths: list[Path], size: tuple[int, int]) -> torch.Tensor:
-    return torch.from_numpy(np.stack([read_image(path, size) for path in paths])).permute(0, 3, 1, 2) / 255
+    return torch.from_numpy(read_pictures(paths, size)).permute(0, 3, 1, 2) / 255
 
 
 def read_array(path: Path) -> np.ndarray:
@@ -82,12 +51,12 @@ def face_files(folder: Path, part: slice = slice(None), skipped: tuple[Path, ...
     """
     if (folder / ROLES[0]).is_dir():
         given = ROLES if (folder / ROLES[2]).is_dir() else ROLES[:2]
-        roles = [image_files(folder / role, skipped)[part] for role in given]
+        roles = [picture_files(folder / role, skipped)[part] for role in given]
         if len({tuple(path.stem for path in paths) for paths in roles}) != 1:
             raise EvaluationError(f"{folder}: {', '.join(given)} must hold files of the same names")
     else:
         people: dict[Path, list[Path]] = {}
-        for path in image_files(folder, skipped):
+        for path in picture_files(folder, skipped):
             people.setdefault(path.parent, []).append(path)
         pairs = [photos for photos in people.values() if len(photos) > 1][part]
         roles = [[photos[shot] for photos in pairs] for shot in (0, 1)]

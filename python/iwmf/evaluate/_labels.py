@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from .._pictures import picture_files
 from ._errors import EvaluationError
-from ._folders import as_images, image_files, read_array, read_images
+from ._folders import as_images, read_array, read_images
 from ._models import Model
 
 FOLDERS = Path("folders")  # in place of a table
@@ -108,7 +109,7 @@ def labelled_images(
     """A part of a folder, of a .npy array or of a tensor. Arrays keep their size."""
     name, labels = table if isinstance(table, Path) else "labels", None
     if isinstance(source, Path) and source.suffix.lower() != ".npy":
-        paths = image_files(source, skipped)
+        paths = picture_files(source, skipped)
         if not paths[part]:
             raise EvaluationError(f"{source}: no images found")
         images, count = read_images(paths[part], model.size), len(paths)

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from .. import __version__
-from ._attack import Attack
+from ..attacks import Attack
 from ._attacker import Circumstances
 from ._errors import EvaluationError
 from ._evaluation import Evaluation, at_best_settings, checked_defence

@@ -3,8 +3,8 @@
 import torch
 import torch.nn.functional as F
 
+from ..attacks import Objective
 from ._filters import Defence
-from ._knowing_attacks import Judge
 from ._models import Model
 from ._results import Result
 from ._tasks import Calibration, Task
@@ -35,7 +35,7 @@ class Row:
         return Row(self.task.with_model(model), self.defence, Calibration({}))
 
 
-def transferring(rows: list[Row]) -> Judge:
+def transferring(rows: list[Row]) -> Objective:
     """The mean loss of other models. They see a slightly warped image, so the attack cannot fit them too closely."""
 
     def judge(images: torch.Tensor, defended: torch.Tensor, cases: torch.Tensor) -> tuple[torch.Tensor, ...]:

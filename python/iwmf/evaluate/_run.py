@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ._attack import parse_attacks
+from ..attacks import parse_attacks
 from ._attacker import Circumstances
 from ._errors import EvaluationError
 from ._folders import as_images

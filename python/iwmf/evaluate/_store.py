@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from PIL import Image
 
-from ._attack import Attack
+from ..attacks import Attack
 from ._filters import to_bytes
 from ._folders import read_images
 from ._tasks import Task

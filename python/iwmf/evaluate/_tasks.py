@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 import torch.nn.functional as F
 
+from ..attacks import margins_of
 from ._errors import EvaluationError
 from ._figures import Figure, equal_error_rate, rate
 from ._filters import Defence, to_bytes
@@ -25,11 +26,6 @@ class Calibration:
     figures: dict[str, Figure]
     threshold: float = 0
     genuine_scores: torch.Tensor = field(default_factory=lambda: torch.empty(0))
-
-
-def margins_of(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-    """By how much the best wrong answer leads the right one."""
-    return logits.scatter(1, labels[:, None], -torch.inf).amax(1) - logits.gather(1, labels[:, None])[:, 0]
 
 
 def success_figures(wins: torch.Tensor, majority: torch.Tensor) -> dict[str, Figure]:

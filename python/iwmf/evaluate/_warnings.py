@@ -2,7 +2,7 @@
 
 import math
 
-from ._attack import Attack
+from ..attacks import Attack
 from ._results import CLEAN, Result, Results, is_old, is_too_weak
 from ._worst_case import attacks_in, lead
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from ._attack import BLIND, KNOWING, Attack
+from ..attacks import ADAPTIVE, NON_ADAPTIVE, Attack
 from ._figures import Figure, rate
 from ._results import Result
 
@@ -15,9 +15,9 @@ from ._results import Result
 ATTACKERS = {
     "knows everything": {"exact", "bpda", "auto", "auto-rand"},
     "has the defence and other models": {"transfer"},
-    "does not know the defence": set(BLIND),
+    "does not know the defence": set(NON_ADAPTIVE),
 }
-ALL_KINDS = {*BLIND, *KNOWING}
+ALL_KINDS = {*NON_ADAPTIVE, *ADAPTIVE}
 ANY = next(iter(ATTACKERS))
 
 
@@ -70,7 +70,7 @@ def curves_of(results: Iterable[Result]) -> list[Curve]:
     for (row, norm), made in groups.items():
         # With no defence, there is nothing that an attacker does not know.
         for attacker, own in ({ANY: ALL_KINDS - {"transfer"}} if row == "none" else ATTACKERS).items():
-            kinds = ALL_KINDS if attacker == ANY else own | set(BLIND)
+            kinds = ALL_KINDS if attacker == ANY else own | set(NON_ADAPTIVE)
             points = [
                 worst_of([result for attack, result in made if attack.kind in kinds and attack.size <= size], own, size)
                 for size in sorted({attack.size for attack, _ in made if attack.kind in own})

@@ -5,26 +5,22 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image, ImageOps
+from PIL import Image
+
+from .._errors import InputError
+from .._pictures import picture_files, read_picture
 
 LARGEST_SIDE = 1024  # larger photos are shrunk on loading, to bound memory
 
 
 def read_folder(folder: Path) -> list[Image.Image]:
     """Every image under the folder, upright and in RGB."""
-    suffixes = Image.registered_extensions()
-    paths = sorted(p for p in folder.rglob("*") if p.suffix.lower() in suffixes and not p.name.startswith("."))
-    if not paths:
-        raise SystemExit(f"{folder}: no images found")
     images = []
-    for path in paths:
-        try:
-            with Image.open(path) as file:
-                image = ImageOps.exif_transpose(file).convert("RGB")
-        except OSError as error:
-            raise SystemExit(f"{path}: {error}") from error
-        image.thumbnail((LARGEST_SIDE, LARGEST_SIDE))
-        images.append(image)
+    for path in picture_files(folder):
+        images.append(read_picture(path))
+        images[-1].thumbnail((LARGEST_SIDE, LARGEST_SIDE))
+    if not images:
+        raise InputError(f"{folder}: no images found")
     return images
 
 

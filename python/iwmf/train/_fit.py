@@ -13,7 +13,8 @@ import numpy as np
 import torch
 
 from .._errors import InputError, ModelError, SettingError
-from ..evaluate._folders import as_images, image_files, read_image
+from .._pictures import picture_files, read_pictures
+from ..evaluate._folders import as_images
 from ..evaluate._models import Model, checked_device
 from ._bfloat16 import compute_in_bfloat16
 from ._fit_figures import Figures, held_out_figures
@@ -32,11 +33,11 @@ def images_of(source: Any, size: tuple[int, int]) -> torch.Tensor:
         return torch.cat(
             [(255 * as_images(source[at : at + 256], "images")).round().byte() for at in range(0, len(source), 256)]
         )
-    paths = image_files(Path(source))
+    paths = picture_files(Path(source))
     if not paths:
         raise InputError(f"{source}: no images found")
     paths = random.Random(0).sample(paths, min(len(paths), MOST_PIXELS // (size[0] * size[1])))
-    return torch.from_numpy(np.stack([read_image(path, size) for path in paths])).permute(0, 3, 1, 2)
+    return torch.from_numpy(read_pictures(paths, size)).permute(0, 3, 1, 2)
 
 
 def record_in(output: Path, setup: dict[str, Any]) -> dict[str, Any]:

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from iwmf.evaluate._attack import Attack
-from iwmf.evaluate._colour_noise import QuietColours, colour_noise, roughness, transposed_roughness
+from iwmf.attacks import Attack, ColourNoiseProjection
+from iwmf.attacks._colour_noise import colour_noise, roughness, transposed_roughness
 from iwmf.evaluate._defences import make_defence
 from iwmf.evaluate._filters import from_bytes, to_bytes
 from iwmf.evaluate._guard_rows import GuardRow
@@ -56,7 +56,7 @@ def test_colour_noise_is_the_guards_and_is_kept_under_the_limit():
     row, attack = row_of("impersonation"), Attack.parse("exact:linf:8")
     images, wanted = row.task.images[:4], attack.epsilon * torch.randn(4, 3, 16, 16).sign()
     limit = float(colour_noise(images + wanted).min()) / 4
-    attacked = QuietColours(attack, images, limit)(wanted, torch.arange(4))
+    attacked = ColourNoiseProjection(attack, images, limit)(wanted, torch.arange(4))
     noise = row.guard.screen(attacked).noise
     assert noise == pytest.approx(colour_noise(attacked).numpy(), rel=1e-3)
     assert (noise <= limit).all() and (noise > 0.8 * limit).all()

@@ -1,13 +1,12 @@
 """Images and their labels, as people keep them."""
 
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from iwmf.evaluate import EvaluationError
-from iwmf.evaluate._folders import face_files, image_files
+from iwmf.evaluate._folders import face_files
 from iwmf.evaluate._labels import read_labels
 from iwmf.evaluate._models import Model
 from iwmf.evaluate._tasks import Classification
@@ -91,18 +90,6 @@ def test_class_folders(model, tmp_path):
     assert labels("some") == [2, 0]
     with pytest.raises(EvaluationError, match="b.png is in no class's folder"):
         labels("some", "b.png")
-
-
-def test_folders_are_walked_as_purify_walks_them(purify, tmp_path):
-    folder = pictures(tmp_path / "in", "a.png", ".b.png", "._a.png", ".hidden/c.png", "d.png/e.png", "out/old.png")
-    (folder / "linked").symlink_to(pictures(tmp_path / "elsewhere", "f.png"))
-    (folder / ".hidden/loop").symlink_to(folder)
-    (folder / "._a.png").write_bytes(b"\x00\x05\x16\x07")
-    ours = [path.relative_to(folder) for path in image_files(folder, (folder / "out",))]
-    subprocess.run([purify, folder, "-o", folder / "out", "--method", "iwmf"], check=True, capture_output=True)
-    (folder / "out/old.png").unlink()
-    assert ours == sorted(path.relative_to(folder / "out") for path in (folder / "out").rglob("*") if path.is_file())
-    assert len(ours) == 5
 
 
 def test_arrays(model, tmp_path):

@@ -6,7 +6,7 @@ The noise is known exactly and costs no call of the model, so it is a constraint
 import torch
 import torch.nn.functional as F
 
-from ._attack import Attack
+from ._budget import Budget
 
 FEWEST_ROUNDS, USUAL_ROUNDS, MOST_ROUNDS = 4, 15, 150
 NEAR = 0.96  # of the limit
@@ -32,29 +32,29 @@ def colour_noise(images: torch.Tensor) -> torch.Tensor:
     return roughness(images).abs().mean((1, 2, 3))
 
 
-class QuietColours:
+class ColourNoiseProjection:
     """The nearest image to a wanted one that is within the budget, in 8 bits, and under the `limit`.
 
     It ascends the dual of `distance² / 2 + weight * noise`, while the weight seeks the limit. Each case goes on from
     its last solution, since an attack's steps are close together.
     """
 
-    def __init__(self, attack: Attack, images: torch.Tensor, limit: float) -> None:
-        self.attack, self.images, self.limit = attack, images, 0.999 * limit
+    def __init__(self, budget: Budget, images: torch.Tensor, limit: float) -> None:
+        self.budget, self.images, self.limit = budget, images, 0.999 * limit
         self.dual = torch.zeros_like(roughness(images))
-        self.weight = torch.full((len(images), 1, 1, 1), min(attack.epsilon, 8 / 255))
+        self.weight = torch.full((len(images), 1, 1, 1), min(budget.epsilon, 8 / 255))
 
     def rounded(self, attacked: torch.Tensor, images: torch.Tensor) -> torch.Tensor:
         """Green's error is added to the others before they are rounded, so that grey stays grey."""
         green = 255 * (attacked - images)[:, 1:2]
-        return self.attack.in_8_bits(attacked + (green.round() - green) / 255, images)
+        return self.budget.in_8_bits(attacked + (green.round() - green) / 255, images)
 
     def nearest(self, wanted: torch.Tensor, case: int) -> torch.Tensor:
         image, dual, weight = self.images[case, None], self.dual[case, None], self.weight[case]
         ahead, best, best_share = dual, None, -1.0
         for turn in range(1, MOST_ROUNDS + 1):
             for _ in range(2):
-                attacked = self.attack.projected(wanted - transposed_roughness(ahead), image)
+                attacked = self.budget.projected(wanted - transposed_roughness(ahead), image)
                 dual, last = (ahead + STEP * roughness(attacked)).clamp(-weight, weight), dual
                 ahead = dual + 0.7 * (dual - last)
             share = float(colour_noise(attacked := self.rounded(attacked, image))) / self.limit
@@ -65,5 +65,5 @@ class QuietColours:
         self.dual[case] = dual[0]
         return attacked if best is None else best
 
-    def __call__(self, change: torch.Tensor, cases: torch.Tensor) -> torch.Tensor:
-        return torch.cat(list(map(self.nearest, (self.images[cases] + change).split(1), cases.tolist())))
+    def __call__(self, perturbation: torch.Tensor, cases: torch.Tensor) -> torch.Tensor:
+        return torch.cat(list(map(self.nearest, (self.images[cases] + perturbation).split(1), cases.tolist())))

@@ -1,4 +1,4 @@
-"""From the bytes of an image file to upright pixels, as `purify` reads them.
+"""From the bytes of an image file to its pixels, as `purify` reads them.
 
 Pillow decodes most files. It cuts colour of 16 bits to 8, so imagecodecs decodes those.
 """
@@ -11,7 +11,7 @@ from typing import Any
 
 import imagecodecs
 import numpy as np
-import pillow_heif
+import pi_heif
 from PIL import (
     AvifImagePlugin,
     BmpImagePlugin,
@@ -27,7 +27,7 @@ from PIL.ExifTags import Base as Tag
 from .._errors import InputError
 from .._images import Array
 from . import _png
-from ._kinds import refuse_pointer, type_of_content
+from ._types import refuse_pointer, type_of_content
 
 # Image.open would try every plugin on a stranger's file, and apply a limit on pixels that the whole process shares.
 _PLUGINS: dict[str, Any] = {
@@ -50,6 +50,8 @@ class Picture:
     icc: bytes = b""
     png_colours: dict[bytes, bytes] = dataclasses.field(default_factory=dict)
     like_mask: bool = False
+    has_palette: bool = False
+    orientation: int = 1  # the EXIF turn that a viewer has yet to give the pixels
 
 
 def is_readable(data: bytes) -> bool:
@@ -61,8 +63,12 @@ def is_readable(data: bytes) -> bool:
         return False
 
 
-def decode(data: bytes, check_size: Callable[[int, int], None]) -> Picture:
-    """Calls `check_size` with the width and height before it takes memory for the pixels."""
+def decode(data: bytes, check_size: Callable[[int, int], None], upright: bool = True) -> Picture:
+    """Calls `check_size` with the width and height before it takes memory for the pixels.
+
+    Without `upright`, the pixels stay as they are stored, which is how a data set's masks and boxes count them.
+    HEIC is always upright: its turn is a step of decoding, and not a tag.
+    """
     kind = type_of_content(data)
     if kind is None:
         refuse_pointer(data)
@@ -70,11 +76,14 @@ def decode(data: bytes, check_size: Callable[[int, int], None]) -> Picture:
     if kind not in _PLUGINS and kind != "HEIC":
         raise InputError(f"{kind} is not supported: convert it to PNG")
     try:
-        return _decode_heic(data, check_size) if kind == "HEIC" else _decode(data, kind, check_size)
+        picture = _decode_heic(data, check_size) if kind == "HEIC" else _decode(data, kind, check_size)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # the decoders raise errors of every class
         raise InputError(f"the {kind} file is damaged or not supported: {error}") from None
+    if upright:
+        picture.pixels, picture.orientation = _turned(picture.pixels, picture.orientation), 1
+    return picture
 
 
 def _decode(data: bytes, kind: str, check_size: Callable[[int, int], None]) -> Picture:
@@ -91,12 +100,12 @@ def _decode(data: bytes, kind: str, check_size: Callable[[int, int], None]) -> P
     pixels = _exact_pixels(image, data, kind)
     like_mask = False
     if pixels is None:
-        pixels, orientation = _plain_pixels(image), 1
+        pixels = _turned(_plain_pixels(image), {6: 8, 8: 6}.get(orientation, orientation))  # a TIFF, back as stored
         lossless = kind in ("PNG", "GIF", "BMP", "TIFF", "PPM")
         like_mask = lossless and pixels.dtype == np.uint8 and image.getcolors(32) is not None
     if kind != "TIFF":
         orientation = _orientation(image)
-    return Picture(_upright(np.atleast_3d(pixels), orientation), kind, icc, colours, like_mask)
+    return Picture(np.atleast_3d(pixels), kind, icc, colours, like_mask, image.mode in ("P", "PA"), orientation)
 
 
 def _loaded_jpeg(image: Any, data: bytes) -> Any:
@@ -113,14 +122,15 @@ def _loaded_jpeg(image: Any, data: bytes) -> Any:
     return image
 
 
-def _orientation(image: Any) -> Any:
+def _orientation(image: Any) -> int:
     try:
-        return image.getexif().get(Tag.Orientation, 1)
+        orientation = image.getexif().get(Tag.Orientation)
+        return int(orientation) if orientation in range(1, 9) else 1
     except Exception:  # viewers pass over broken metadata
         return 1
 
 
-def _upright(pixels: Array, orientation: Any) -> Array:
+def _turned(pixels: Array, orientation: int) -> Array:
     pixels = pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
     pixels = pixels[::-1] if orientation in (3, 4, 7, 8) else pixels
     return pixels[:, ::-1] if orientation in (2, 3, 6, 7) else pixels
@@ -182,7 +192,7 @@ def _unmultiplied(pixels: Array) -> Array:
 
 
 def _decode_heic(data: bytes, check_size: Callable[[int, int], None]) -> Picture:
-    file = pillow_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
+    file = pi_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
     if len(file) > 1:
         raise InputError(f"the HEIC file holds {len(file)} images: save them one by one")
     check_size(*file.size)

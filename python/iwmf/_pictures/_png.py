@@ -35,6 +35,6 @@ def checked(data: bytes) -> tuple[bytes, dict[bytes, bytes]]:
     return b"".join([*parts, _chunk(b"IEND", b"")]), colours
 
 
-def with_colours(data: bytes, colours: Mapping[bytes, bytes], icc: bytes) -> bytes:
+def png_with_colours(data: bytes, colours: Mapping[bytes, bytes], icc: bytes) -> bytes:
     chunks = {**colours, b"iCCP": b"ICC profile\0\0" + zlib.compress(icc)} if icc else colours
     return b"".join([data[:_HEADER_END], *(_chunk(*chunk) for chunk in chunks.items()), data[_HEADER_END:]])

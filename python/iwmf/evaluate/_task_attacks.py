@@ -1,0 +1,39 @@
+"""Points the attacks at a task's model, or at a defence in front of it."""
+
+import math
+
+import torch
+
+from ..attacks import Attack, Eot, Objective, auto_attack, bpda, non_adaptive_attack
+from ._filters import Defence, Differentiable
+from ._tasks import Task
+
+
+def attack_cases(attack: Attack, task: Task, cases: torch.Tensor, earlier: torch.Tensor | None = None) -> torch.Tensor:
+    images, labels = task.images[cases], task.labels[cases]
+    return non_adaptive_attack(attack, lambda x: task.logits(task.model(x), cases, 0), images, labels, earlier)
+
+
+def attack_undefended(attack: Attack, task: Task, count: int) -> torch.Tensor:
+    batches = torch.arange(len(task.images[:count])).split(task.model.batch)
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        return torch.cat([attack_cases(attack, task, cases) for cases in batches])
+
+
+def with_gradient(task: Task, defence: Defence) -> tuple[Differentiable, int, int]:
+    """The defence, the samples that one result of it averages, and the batch that then fits in memory."""
+    defended, samples = defence.differentiable(task.images[:1])
+    return defended, samples, max(1, task.model.batch // (3 * samples)) if defence.is_random else task.model.batch
+
+
+def eot_of(kind: str, task: Task, defence: Defence, objective: Objective, samples: int) -> Eot:
+    defended, own, batch = (bpda(defence), 1, task.model.batch) if kind == "bpda" else with_gradient(task, defence)
+    return Eot(defended, objective, math.ceil(samples / own) if defence.is_random else 1, batch)
+
+
+def auto_attack_on(attack: Attack, task: Task, count: int, defence: Defence) -> tuple[torch.Tensor, torch.Tensor]:
+    images, labels = task.images[:count], task.labels[:count]
+    classes = task.logits(task.model.outputs(images[:1]), torch.arange(1), 0).shape[1]
+    defended, _, batch = with_gradient(task, defence)
+    return auto_attack(lambda x: task.model(defended(x)), images, labels, attack, classes, batch)
