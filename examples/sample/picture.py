@@ -14,10 +14,9 @@ from iwmf.attacks import Attack
 from iwmf.evaluate._defences import make_defence
 from iwmf.evaluate._filters import to_bytes
 from iwmf.evaluate._folders import read_images
-from iwmf.evaluate._model_files import open_model
-from iwmf.evaluate._models import Model
 from iwmf.evaluate._task_attacks import attack_undefended
 from iwmf.evaluate._tasks import Verification
+from iwmf.models import DifferentiableModel, open_differentiable
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -25,7 +24,7 @@ HERE = Path(__file__).parent
 DRAWS = 20  # one could be lucky
 
 
-def impersonation(matcher: Model) -> Verification:
+def impersonation(matcher: DifferentiableModel) -> Verification:
     """Its first case is face.png, presented as the person of enrolled.png."""
     with tempfile.TemporaryDirectory() as folder:
         for person, portrait in (("a", "enrolled.png"), ("b", "face.png")):
@@ -41,7 +40,7 @@ def main() -> None:
     parser.add_argument("purify", nargs="?", help="a purify program to use in place of the package")
     parser.add_argument("--threshold", type=float, required=True, help="the cosine above which a face is accepted")
     args = parser.parse_args()
-    matcher = open_model(args.matcher, None, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225), bgr=False)
+    matcher = open_differentiable(args.matcher, mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225))
     task = impersonation(matcher)
     attacked = attack_undefended(Attack.parse("pgd:linf:4"), task, 1)
     Image.fromarray(to_bytes(attacked)[0]).save(HERE / "attacked.png")

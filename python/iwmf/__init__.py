@@ -16,10 +16,10 @@ import typing as _typing
 from . import _native
 from ._certify import Certificate, certify
 from ._errors import Error, FileError, InputError, MissingExtraError, ModelError, OutOfMemoryError, SettingError
-from ._guard_models import OnnxModel
 from ._purifier import Purifier, methods, purify
 from ._restoration import Degradation, restore
 from .guard import Calibration, Classification, Guard, Rate, Screening, Verdict
+from .models import OnnxModel
 
 __version__: str = _native.version
 __all__ = [

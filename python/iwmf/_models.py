@@ -12,7 +12,9 @@ from . import _arguments as arguments
 from . import _native
 from ._errors import MissingFileError, ModelError, SettingError, warn
 from ._hub import fetch_model, is_hub_name
-from ._images import Array, is_tensor, tensor_values
+from ._images import Array, is_instance, is_tensor, tensor_values
+from .models._digest import OpenedFiles, builtin_digest, digest
+from .models._options import checked_providers, checked_size
 
 if TYPE_CHECKING:
     from . import _onnx
@@ -29,11 +31,6 @@ _BUILTIN, _CHECKPOINT, _ONNX, _FUNCTION, _FOLDER = (
 )
 
 
-def checked_size(name: str, value: Any) -> tuple[int, int]:
-    sides = list(value) if isinstance(value, list | tuple) and len(value) == 2 else [value, value]
-    return arguments.whole(name, sides[0], 1, 99_999), arguments.whole(name, sides[1], 1, 99_999)
-
-
 def _schedule(name: str, value: Any) -> _native.Schedule:
     kinds = _native.Schedule
     if isinstance(value, str):
@@ -45,12 +42,6 @@ def _schedule(name: str, value: Any) -> _native.Schedule:
 
 def _path(name: str, value: Any) -> str:
     return os.path.abspath(os.path.expanduser(value if isinstance(value, os.PathLike) else arguments.text(name, value)))
-
-
-def checked_providers(name: str, value: Any) -> list[Any]:
-    if not isinstance(value, str | list | tuple):
-        raise SettingError(f"{name} must be a list such as ['CUDAExecutionProvider'], but is {value!r}")
-    return [value] if isinstance(value, str) else list(value)
 
 
 def _one_of(choices: Mapping[str, Any]) -> Callable[[str, Any], Any]:
@@ -124,7 +115,17 @@ class Model:
         if "config" in self._options:
             self.given["model_config"] = self._options["config"]
         self.callbacks: list[Any] = []
+        self._files: OpenedFiles | None = OpenedFiles(self.source) if isinstance(self.source, Path) else None
         self.network = None if folder else self._open_network()
+
+    @property
+    def digest(self) -> str:
+        """Of the weights. A function shows none, unless it is a PyTorch module."""
+        if self._files:
+            return self._files.digest
+        if self._kind == _BUILTIN:
+            return builtin_digest()
+        return digest(self.source if is_instance(self.source, "torch.nn", "Module") else None)
 
     def _locate(self, source: "ModelSource", folder: bool) -> str:
         if callable(source) and not folder:
@@ -157,9 +158,11 @@ class Model:
             settings = _native.read_network_settings(self.source, load)
             network = _onnx.ScoreNetwork(self.source, options.get("providers"), layout, settings)
             return _native.function_network(self._keep(network), settings)
-        on_hub = self._kind == _CHECKPOINT and isinstance(self.source, str)
+        place = self.source
         try:
-            return _native.open_network(fetch_model(self.source, load.variant) if on_hub else self.source, load)
+            if self._kind == _CHECKPOINT and isinstance(place, str):
+                self._files = OpenedFiles(place := fetch_model(place, load.variant))
+            return _native.open_network(place, load)
         except ModelError as error:  # the library's advice names the fields of its LoadOptions
             raise ModelError(re.sub(r"\bthe option (?=\w)", "model_", str(error))) from None
 

@@ -78,6 +78,11 @@ class Purifier:
         record: dict[str, Any] = json.loads(self._method.settings_json())
         return record | {"model": self._model.name} | self._model.given if self._model else record
 
+    @property
+    def digest(self) -> str | None:
+        """SHA-256 of its network's weights, the built-in ones included. None for a method that has no network."""
+        return self._model.digest if self._model else None
+
     def __call__(
         self,
         images: T,
@@ -133,9 +138,12 @@ class Purifier:
         return self._method.purify(batch, options)
 
     def __getstate__(self) -> dict[str, Any]:
-        """What it was made from. A model's files are opened again, not copied."""
+        """What it was made from. A model's files are opened again, not copied.
+
+        Pickles key caches, such as that of `datasets`, so this also has all else that decides a result.
+        """
         model = {"model": self._model.source} | self._model.given if self._model else {}
-        return self.__dict__ | {"_method": None, "_model": model}
+        return self.__dict__ | {"_method": None, "_model": model, "_key": (_native.version, self.digest)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)

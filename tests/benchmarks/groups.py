@@ -17,15 +17,14 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from iwmf.attacks import Attack
-from iwmf.evaluate._command import add_model_options
 from iwmf.evaluate._defences import make_defence
 from iwmf.evaluate._figures import rate
 from iwmf.evaluate._filters import from_bytes
-from iwmf.evaluate._model_files import open_model
 from iwmf.evaluate._report import table
 from iwmf.evaluate._tables import cell
 from iwmf.evaluate._task_attacks import attack_undefended
 from iwmf.evaluate._tasks import Verification
+from iwmf.models import add_model_flags, model_options, open_differentiable
 from PIL import Image
 
 KEYS = ("race", "age", "gender")
@@ -59,7 +58,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tar", type=Path)
     parser.add_argument("--model", required=True)
-    add_model_options(parser.add_argument)
+    add_model_flags(parser)
     parser.add_argument("--threshold", type=float, required=True, help="the row's own, from iwmf-evaluate")
     parser.add_argument("--row", default="balanced", help="as in iwmf-evaluate (balanced)")
     parser.add_argument("--attack", default="pgd:linf:8", type=Attack.parse, help="a blind one (pgd:linf:8)")
@@ -67,7 +66,7 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=3, help="of the purifier, for each attack (3)")
     args = parser.parse_args()
     torch.manual_seed(0)
-    model, defence = open_model(args.model, args.size, args.mean, args.std, args.bgr), make_defence(args.row, None)
+    model, defence = open_differentiable(args.model, **model_options(args)), make_defence(args.row, None)
     faces, facts = read_faces(args.tar)
 
     raw, purified = (F.normalize(model.outputs(images)) for images in (faces, defence(faces)))

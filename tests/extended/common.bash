@@ -57,5 +57,5 @@ need_python() {
   local install=("$python" -m pip install --quiet --disable-pip-version-check)
   "${install[@]}" nanobind pytest scikit-build-core setuptools
   # Without isolation, the stages share one build of the native module.
-  SKBUILD_BUILD_DIR=$extended/python-build "${install[@]}" --no-build-isolation "$root/examples/evaluate"
+  SKBUILD_BUILD_DIR=$extended/python-build "${install[@]}" --no-build-isolation "${root}[evaluate]"
 }

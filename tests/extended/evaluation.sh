@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The evaluation tool, installed with pip, against the command; and the names of iwmf_evaluate. Needs micromamba.
+# The evaluation tool, installed with pip. Needs micromamba.
 source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 build_purify
 need_python
@@ -7,4 +7,3 @@ need_python
 
 export IWMF_PURIFY=$release/purify
 "$python" -B -m pytest --quiet -p no:cacheprovider "$root/tests/python/evaluate" "$@"
-"$python" -B -m pytest --quiet -p no:cacheprovider "$root"/tests/released/*/test_python.py

@@ -21,8 +21,8 @@ def take_assigned_cpus() -> int:
     ray = sys.modules.get("ray")
     if ray is None or not ray.is_initialized() or ray.get_runtime_context().worker.mode != ray.WORKER_MODE:
         return 1
-    if onnx := sys.modules.get("iwmf._onnx"):
-        onnx._Session.run_on_callers()
+    if onnx := sys.modules.get("iwmf.models._runtime"):
+        onnx.Session.run_on_callers()
     return max(1, int(ray.get_runtime_context().get_assigned_resources().get("CPU", 1)))
 
 

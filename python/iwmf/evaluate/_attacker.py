@@ -9,9 +9,9 @@ from pathlib import Path
 import torch
 
 from ..attacks import NON_ADAPTIVE, AdaptivePgd, Attack, ColourNoiseProjection, Eot, Successes, square_attack
+from ..models import DifferentiableModel as Model
 from ._figures import rate
 from ._guard_rows import GuardRow
-from ._models import Model
 from ._results import Result, Results
 from ._rows import Row, transferring
 from ._store import Store

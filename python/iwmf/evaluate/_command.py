@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from .._errors import Error, needing_extra
+from ..models import add_model_flags, model_options
 from ._errors import EvaluationError
 
 if TYPE_CHECKING:
-    from ._models import Model
+    from ..models import DifferentiableModel as Model
     from ._tasks import Task
 
 ROWS = ["none", "jpeg", "blur", "median", "iwmf", "balanced", "strong", "ddrm", "one-shot", "diffpure", "ddpm", "ddim"]
@@ -45,20 +46,6 @@ class SurrogateParser(argparse.ArgumentParser):
         raise EvaluationError(f"the surrogate `{self.prog}`: {message}")
 
 
-def add_model_options(add: Callable[..., object]) -> None:
-    add("--mean", type=float, nargs="+", help="subtracted from RGB in [0, 1]: one value or three")
-    add("--std", type=positive(float), nargs="+", help="then divided by")
-    add("--bgr", action="store_true", help="the model takes blue first")
-    add("--size", type=positive(int), nargs=2, metavar=("HEIGHT", "WIDTH"), help="if the model does not say")
-
-
-def checked(parser: argparse.ArgumentParser, words: list[str] | None = None) -> argparse.Namespace:
-    args = parser.parse_args(words)
-    if any(values and len(values) not in (1, 3) for values in (args.mean, args.std)):
-        parser.error("--mean and --std take one value or three")
-    return args
-
-
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
@@ -66,8 +53,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("folder", type=Path, help="images, or a .npy array; for faces, a folder for each person or each role")
     add("-o", "--output", type=Path, required=True, help="the folder for results, tables and plots")
     add("--model", required=True, help="a file in ONNX, TorchScript or torch.export, or a timm or transformers name")
-    add_model_options(add)
-    add("--device", help="for the model and the gradients, such as cpu or cuda:1; by default the GPU if there is one")
+    add_model_flags(parser.add_argument_group("the model"))
     add("--seed", type=int, default=0, help="of every attack and draw (0)")
     add("--labels", type=Path, help="a table, a .npy array or the word `folders`; by default the model's own answers")
     add("--slice", type=python_slice, metavar="START:STOP", help="use only these images or people")
@@ -90,7 +76,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def parse_arguments() -> argparse.Namespace:
-    return checked(make_parser())
+    return make_parser().parse_args()
 
 
 def open_task(
@@ -105,31 +91,29 @@ def open_task(
 
 
 def open_surrogate(text: str, device: str | None, size: tuple[int, int]) -> "Model":
-    from ._model_files import open_model
+    from ..models import open_differentiable
 
     (parser := SurrogateParser(text, add_help=False)).add_argument("model")
-    add_model_options(parser.add_argument)
+    add_model_flags(parser)
     try:
-        args = checked(parser, shlex.split(text))
+        args = parser.parse_args(shlex.split(text))
     except ValueError as error:
         parser.error(str(error))
-    return open_model(args.model, args.size, args.mean, args.std, args.bgr, device, size)
+    return open_differentiable(args.model, size, **{"device": device} | model_options(args))
 
 
 def evaluate(args: argparse.Namespace) -> None:
     # Imported late, so that --help and usage errors come at once.
     from ..attacks import parse_attacks
+    from ..models import open_differentiable
     from ._attacker import Circumstances
     from ._folders import size_of_array
-    from ._model_files import open_model
     from ._plan import Plan, carry_out, origin
     from ._report import write_report
 
-    # A caller may have built `args` without the options that came after its release.
-    args = argparse.Namespace(**vars(checked(make_parser(), ["dodging", "", "-o", "", "--model", ""])) | vars(args))
     texts = [text for given in args.attacks for text in (GRID if given == "all" else [given])]
     attacks = [attack for text in texts for attack in parse_attacks(text)]
-    model = open_model(args.model, args.size, args.mean, args.std, args.bgr, args.device, size_of_array(args.folder))
+    model = open_differentiable(args.model, size_of_array(args.folder), **model_options(args))
     task = open_task(args, model, args.folder, args.labels, args.slice)
     given = Circumstances(
         args.seed,
@@ -137,7 +121,7 @@ def evaluate(args: argparse.Namespace) -> None:
         {text: open_surrogate(text, args.device, model.size) for text in args.surrogates},
         open_task(args, model, args.tuning, args.tuning_labels, args.tuning_slice) if args.tuning else None,
         args.false_alarms,
-        origin(shlex.join(["iwmf-evaluate", *sys.argv[1:]]), model.mean.device),
+        origin(shlex.join(["iwmf-evaluate", *sys.argv[1:]]), model.device),
     )
     setup = {key: getattr(args, key) for key in ("task", "model", "mean", "std", "bgr", "size", "far", "step_draws")}
     setup |= {key: getattr(args, key) and str(getattr(args, key).resolve()) for key in ("folder", "labels")}

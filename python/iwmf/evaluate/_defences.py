@@ -13,13 +13,13 @@ import numpy as np
 import torch
 
 from .. import Error, Purifier, _native
+from ..models import checked_device
 from ..torch import _twins
 from ..torch._purifier import next_seed
 from ..torch._randomness import derive
 from ..torch._stages import Stage
 from ._errors import EvaluationError
 from ._filters import FILTERS, Defence, Differentiable, from_bytes, to_bytes
-from ._models import checked_device
 
 PROGRAM_ONLY = ("--device", "--batch", "--provider", "--max-")
 NUMBERS = {"seed", "threads", "model_size", "model_groups", "model_head_width", "model_heads", "model_up_heads"}

@@ -63,7 +63,7 @@ class Evaluation:
     def make_row(self, row: str) -> Row:
         """Always calibrated on every image: a threshold needs many more than an attack."""
         defence, stored = checked_defence(row, self.program, self.given), self.results.latest().get((row, CLEAN))
-        defence.device = self.task.model.mean.device
+        defence.device = self.task.model.device
         if not (stored := None if stored is None or is_wrong(stored) else stored):
             say(f"{row}: clean images")
         self.given.reseed(row, CLEAN)

@@ -8,11 +8,11 @@ import torch.nn.functional as F
 
 from .. import Calibration as Rule
 from .. import Guard
+from ..models import DifferentiableModel as Model
 from ..torch._purifier import next_seed
 from ._defences import Native
 from ._figures import rate
 from ._filters import to_bytes
-from ._models import Model
 from ._results import Result
 from ._rows import Row
 from ._tasks import Calibration, Task, Verification, margins_of, success_figures

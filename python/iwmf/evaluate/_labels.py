@@ -12,9 +12,9 @@ import numpy as np
 import torch
 
 from .._pictures import picture_files
+from ..models import DifferentiableModel as Model
 from ._errors import EvaluationError
 from ._folders import as_images, read_array, read_images
-from ._models import Model
 
 FOLDERS = Path("folders")  # in place of a table
 LABEL_HEADINGS = {"label", "class", "target", "class_id", "label_id"}

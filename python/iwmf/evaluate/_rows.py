@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 
 from ..attacks import Objective
+from ..models import DifferentiableModel as Model
 from ._filters import Defence
-from ._models import Model
 from ._results import Result
 from ._tasks import Calibration, Task
 

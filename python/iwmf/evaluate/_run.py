@@ -1,6 +1,5 @@
 """The evaluation as a call, for a model and images that are already in Python."""
 
-import copy
 import os
 import tempfile
 from collections.abc import Sequence
@@ -12,10 +11,11 @@ import numpy as np
 import torch
 
 from ..attacks import parse_attacks
+from ..models import DifferentiableModel as Model
+from ..models import checked_device, open_differentiable
 from ._attacker import Circumstances
 from ._errors import EvaluationError
 from ._folders import as_images
-from ._models import Model, checked_device
 from ._plan import Plan, carry_out, origin
 from ._report import comma_separated, latex, markdown, records, write_report
 from ._tasks import Classification, Task, Verification
@@ -125,7 +125,7 @@ def run(
     height, width = as_images(columns[0][:1], "data").shape[2:]
 
     def wrapped(module: torch.nn.Module) -> Model:
-        return Model(copy.deepcopy(module), (height, width), means, deviations, False, channels_last=False).to(where)
+        return open_differentiable(module, (height, width), mean=means, std=deviations, device=where)
 
     with torch.random.fork_rng(), torch.enable_grad(), tempfile.TemporaryDirectory() as temporary:
         cases = task_of(task, wrapped(model), columns, far)

@@ -9,12 +9,12 @@ import torch
 import torch.nn.functional as F
 
 from ..attacks import margins_of
+from ..models import DifferentiableModel as Model
 from ._errors import EvaluationError
 from ._figures import Figure, equal_error_rate, rate
 from ._filters import Defence, to_bytes
 from ._folders import face_files, read_images
 from ._labels import labelled_images
-from ._models import Model
 
 EVERY = slice(None)
 

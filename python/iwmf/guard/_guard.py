@@ -7,10 +7,11 @@ from typing import Any
 from .. import _native
 from .._arguments import Ids, flag, image_ids, real, run_options
 from .._errors import InputError, SettingError
-from .._guard_models import Callback, OnnxModel, numbers_of
 from .._images import Array, Images, listed_images
-from .._models import checked_size
 from .._purifier import Purifier
+from ..models import open_model
+from ..models._batches import numbers_of
+from ..models._options import checked_size
 from ._calibration import Calibration
 from ._results import Classification, Screening, Verdict
 
@@ -61,10 +62,11 @@ class Guard:
         if not isinstance(calibration, Calibration | None):
             calibration = Calibration.load(calibration)
         # The native guard borrows the callback, and those of the purifier.
-        self._callback, self._purifier, self._calibration = Callback(model), purifier or Purifier(), calibration
+        self._model, self._callback = model, open_model(model)
+        self._purifier, self._calibration = purifier or Purifier(), calibration
         self._native = _native.make_guard(
             self._callback,
-            model.size if isinstance(model, OnnxModel) else None,
+            self._callback.size,
             self._purifier._method,
             calibration._native if calibration else None,
         )
@@ -72,7 +74,7 @@ class Guard:
     @property
     def model(self) -> Any:
         """As it was given."""
-        return self._callback.model
+        return self._model
 
     @property
     def purifier(self) -> Purifier:

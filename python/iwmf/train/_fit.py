@@ -1,6 +1,5 @@
 """Fits the built-in network to the model that it will guard."""
 
-import copy
 import hashlib
 import json
 import os
@@ -15,7 +14,8 @@ import torch
 from .._errors import InputError, ModelError, SettingError
 from .._pictures import picture_files, read_pictures
 from ..evaluate._folders import as_images
-from ..evaluate._models import Model, checked_device
+from ..models import DifferentiableModel as Model
+from ..models import open_differentiable
 from ._bfloat16 import compute_in_bfloat16
 from ._fit_figures import Figures, held_out_figures
 from ._fit_lesson import FitLesson
@@ -143,11 +143,10 @@ def fit(
         height, width = size
     else:
         raise InputError("images must be a tensor, an array, or a folder together with size=(height, width)")
-    wrapped = Model(copy.deepcopy(model), (height, width), means, deviations, False, channels_last=False)
+    wrapped = open_differentiable(model, (height, width), mean=means, std=deviations, device=device)
     state = random.getstate()
     try:
         with torch.random.fork_rng(), torch.enable_grad():
-            wrapped = wrapped.to(checked_device(device))
             return fit_model(
                 wrapped, images, Path(output), minutes, classifier, os.fspath(start), seed, bfloat16, progress
             )

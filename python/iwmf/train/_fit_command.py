@@ -11,8 +11,7 @@ from pathlib import Path
 
 import torch
 
-from ..evaluate._command import add_model_options, checked
-from ..evaluate._model_files import open_model
+from ..models import add_model_flags, model_options, open_differentiable
 from ._fit import fit_model
 from ._fit_figures import table
 from ._learner import positive
@@ -25,15 +24,14 @@ def main() -> None:
     add("--images", type=Path, required=True, help="a folder of clean images, aligned as the model needs them")
     add("-o", "--output", type=Path, required=True, help="the model folder to write")
     add("--classifier", action="store_true", help="the model returns a logit for each class, not an embedding")
-    add_model_options(add)
+    add_model_flags(parser)
     add("--minutes", type=positive, default=30, help="of training in all (30)")
     add("--start", default="builtin", help="a folder of this command's or iwmf-train-patch's to go on from")
-    add("--device", help="such as cpu or cuda:1; by default the GPU if there is one")
     add("--bfloat16", action="store_true", help="faster with AVX-512 BF16 or a GPU, else far slower")
     add("--seed", type=int, default=0)
-    args = checked(parser)
+    args = parser.parse_args()
     torch.set_flush_denormal(True)
-    model = open_model(args.model, args.size, args.mean, args.std, args.bgr, args.device)
+    model = open_differentiable(args.model, **model_options(args))
     say = partial(print, flush=True)
     figures = fit_model(
         model, args.images, args.output, args.minutes, args.classifier, args.start, args.seed, args.bfloat16, say

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 
 from .. import Purifier
-from ..evaluate._models import Model
+from ..models import DifferentiableModel as Model
 from ..torch import Purifier as DifferentiablePurifier
 from ..torch._patch_unet import PatchUnet
 from ._distances import distance

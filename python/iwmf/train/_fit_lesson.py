@@ -6,7 +6,7 @@ from functools import partial
 
 import torch
 
-from ..evaluate._models import Model
+from ..models import DifferentiableModel as Model
 from ..torch._patch_unet import PatchUnet
 from ._crops import vary_colours
 from ._distances import DistanceInCrowd, distance

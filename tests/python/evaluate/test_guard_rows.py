@@ -12,8 +12,8 @@ from iwmf.attacks._colour_noise import colour_noise, roughness, transposed_rough
 from iwmf.evaluate._defences import make_defence
 from iwmf.evaluate._filters import from_bytes, to_bytes
 from iwmf.evaluate._guard_rows import GuardRow
-from iwmf.evaluate._models import Model
 from iwmf.evaluate._run import task_of
+from iwmf.models import open_differentiable
 from PIL import Image
 from torch import nn
 
@@ -32,7 +32,7 @@ def network():
 
 
 def row_of(task):
-    model = Model(network(), (16, 16), [0.5], [0.1], bgr=False)
+    model = open_differentiable(network(), (16, 16), mean=0.5, std=0.1)
     cases, tuning = (task_of(task, model, people(task), 0.01) for _ in range(2))
     return GuardRow(cases, make_defence("iwmf --lambda 0.1 --seed 3", None), tuning, 0.1, None)
 

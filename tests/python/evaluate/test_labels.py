@@ -8,15 +8,15 @@ import torch
 from iwmf.evaluate import EvaluationError
 from iwmf.evaluate._folders import face_files
 from iwmf.evaluate._labels import read_labels
-from iwmf.evaluate._models import Model
 from iwmf.evaluate._tasks import Classification
+from iwmf.models import open_differentiable
 from PIL import Image
 from torchvision.datasets import ImageFolder
 
 
 @pytest.fixture
 def model():
-    return Model(torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(48, 3)), (4, 4), [0.0], [1.0], bgr=False)
+    return open_differentiable(torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(48, 3)), (4, 4))
 
 
 def pictures(folder, *names):

@@ -5,8 +5,8 @@ import pytest
 import timm
 import torch
 import transformers
-from iwmf.evaluate import EvaluationError
-from iwmf.evaluate._model_files import open_model
+from iwmf import Error
+from iwmf.models import open_differentiable
 from torch import nn
 
 
@@ -55,8 +55,8 @@ SAVERS = {
 @pytest.mark.parametrize("name", SAVERS)
 def test_a_file(name, tmp_path):
     SAVERS[name](network := Mixed().eval(), (torch.rand(2, 3, 8, 6),), tmp_path / name)
-    model = open_model(str(tmp_path / name), (8, 6) if name == "script.pt" else None, [0.0], [1.0], bgr=False)
-    assert model.size == (8, 6) and (model.without_gradient is not None) == name.endswith(".onnx")
+    model = open_differentiable(tmp_path / name, (8, 6) if name == "script.pt" else None, scale=1)
+    assert model.size == (8, 6) and (model.deployed is not None) == name.endswith(".onnx")
     assert_same(model, network)
 
 
@@ -65,14 +65,14 @@ def test_a_folder_of_transformers(tmp_path):
     config = transformers.ViTConfig(**sizes, image_size=8, patch_size=4, id2label=dict(enumerate("cab")))
     (network := transformers.ViTForImageClassification(config).eval()).save_pretrained(tmp_path)
     transformers.ViTImageProcessor(size=8, image_mean=[0.4] * 3, image_std=[0.2] * 3).save_pretrained(tmp_path)
-    model = open_model(str(tmp_path), None, None, None, bgr=False)
+    model = open_differentiable(tmp_path)
     assert model.size == (8, 8) and model.class_names == list("cab")
     assert_same(model, lambda x: network((x - 0.4) / 0.2).logits)
 
 
 def test_a_folder_of_timm(tmp_path):
     timm.models.save_for_hf(network := timm.create_model("test_resnet").eval(), tmp_path, safe_serialization=True)
-    model = open_model(str(tmp_path), (32, 32), None, None, bgr=False)
+    model = open_differentiable(tmp_path, size=32)
     assert model.class_names[0] == "n01440764"
     assert torch.allclose(model.outputs(x := torch.rand(2, 3, 32, 32)), network((x - 0.5) / 0.5), atol=1e-4)
 
@@ -82,9 +82,9 @@ def test_files_that_cannot_be_used_say_why(tmp_path):
     torch.jit.script(Mixed()).save(tmp_path / "script.pt")
     (tmp_path / "text.onnx").write_text("version https://git-lfs")
     for name, message in {
-        "weights.pth": "iwmf.evaluate.run",
+        "weights.pth": "pass the module",
         "script.pt": "give --size",
-        "text.onnx": "cannot",
+        "text.onnx": "ONNX Runtime",
     }.items():
-        with pytest.raises(EvaluationError, match=message):
-            open_model(str(tmp_path / name), None, [0.0], [1.0], bgr=False)
+        with pytest.raises(Error, match=message):
+            open_differentiable(tmp_path / name, scale=1)

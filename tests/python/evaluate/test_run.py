@@ -78,7 +78,7 @@ def test_mistakes_are_named(data, tmp_path):
         (data, {"count": 0}, "count must be"),
         ((images.flip(0), labels), {"output": tmp_path}, "another set of images"),
     ]:
-        with pytest.raises(iwmf.evaluate.EvaluationError, match=message):
+        with pytest.raises(iwmf.Error, match=message):
             iwmf.evaluate.run(model, given, **options)
     with pytest.raises(iwmf.Error, match="another model"):
         iwmf.evaluate.run(Net(), data, output=tmp_path)

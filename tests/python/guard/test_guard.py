@@ -122,7 +122,7 @@ def test_a_calibration_suits_other_kernels_but_not_other_weights(tmp_path):
         (lambda rows: rows * np.nan, iwmf.ModelError, "NaN"),
         (lambda rows: rows * 1e300, iwmf.ModelError, "infinity"),
         (lambda rows: rows * 0, iwmf.ModelError, "only zeros"),
-        (lambda rows: rows[:1], iwmf.ModelError, "1 x 48 for 2 x 32"),
+        (lambda rows: rows[:1], iwmf.ModelError, r"shape \(1, 48\)"),
         (lambda rows: rows[0], iwmf.ModelError, r"shape \(48,\)"),
         (lambda rows: None, iwmf.ModelError, "NoneType"),
         (lambda rows: {}["its own"], KeyError, "its own"),

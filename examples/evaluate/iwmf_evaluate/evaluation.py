@@ -1,1 +1,0 @@
-from iwmf.evaluate._evaluation import *

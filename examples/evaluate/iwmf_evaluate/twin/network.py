@@ -1,2 +1,0 @@
-from iwmf.torch._diffusers import *
-from iwmf.torch._network import *

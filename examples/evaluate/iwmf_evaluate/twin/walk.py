@@ -1,1 +1,0 @@
-from iwmf.torch._walk import *
