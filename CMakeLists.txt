@@ -24,6 +24,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/notices.cmake)
 include(cmake/programs.cmake)
 
 add_library(iwmf INTERFACE)

@@ -3,13 +3,14 @@
 # iwmf_add_component(onnx|torch [REQUIRED|QUIET]) makes iwmf::<name>, if its runtime is found.
 function(iwmf_add_component name)
   set(package_of_onnx OnnxRuntime)
+  set(version_of_onnx 1.23)
   set(package_of_torch LibTorch)
   set(package ${package_of_${name}})
   if(TARGET iwmf::${name} OR NOT package)
     return()
   endif()
   list(PREPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
-  find_package(${package} ${ARGN} MODULE)
+  find_package(${package} ${version_of_${name}} ${ARGN} MODULE)
   if(${package}_FOUND)
     add_library(iwmf::${name} INTERFACE IMPORTED GLOBAL)
     target_include_directories(iwmf::${name} INTERFACE ${${package}_INCLUDE_DIR})
@@ -28,8 +29,8 @@ macro(iwmf_find_components)
     elseif(iwmf_FIND_REQUIRED_${_iwmf_component})
       set(iwmf_FOUND FALSE)
       string(CONCAT iwmf_NOT_FOUND_MESSAGE
-          "no component ${_iwmf_component}: onnx needs OnnxRuntime_ROOT, torch needs LibTorch_ROOT, "
-          "and c and compiled must be built before iwmf is installed")
+          "no component ${_iwmf_component}: onnx needs ONNX Runtime 1.23 or later in OnnxRuntime_ROOT, "
+          "torch needs LibTorch_ROOT, and c and compiled must be built before iwmf is installed")
     endif()
   endforeach()
 endmacro()

@@ -2,7 +2,12 @@
 include(CMakePackageConfigHelpers)
 
 install(DIRECTORY include/iwmf TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+set(compiled_in Eigen3 xtl xtensor nlohmann_json stb)
+if(IWMF_BUILD_PURIFY)
+  list(APPEND compiled_in CLI11 ZLIB PNG JPEG WebP)
+endif()
+iwmf_write_notices(notices ${compiled_in})
+install(FILES CHANGELOG.md LICENSE ${notices} TYPE DOC)
 install(DIRECTORY docs/ TYPE DOC)
 install(TARGETS iwmf EXPORT iwmf-targets)
 # Apart, so that the headers install, and are found, whether or not these were built.

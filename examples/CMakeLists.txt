@@ -52,6 +52,3 @@ if(IWMF_OPENCV_INCLUDE_DIR AND IWMF_OPENCV_CORE)
   target_include_directories(example_opencv SYSTEM PRIVATE ${IWMF_OPENCV_INCLUDE_DIR})
   target_link_libraries(example_opencv PRIVATE ${IWMF_OPENCV_CORE})
 endif()
-
-# The build line in the docs of release 0.1.0 names this. The evaluation tool now certifies in its own process.
-add_custom_target(certify-pipe)

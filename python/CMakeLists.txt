@@ -15,6 +15,8 @@ set_target_properties(iwmf_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_
 
 if(SKBUILD)
   install(TARGETS iwmf_python LIBRARY DESTINATION iwmf)
+  iwmf_write_notices(notices Eigen3 xtl xtensor nlohmann_json nanobind robin_map)
+  install(FILES ${notices} DESTINATION ${SKBUILD_METADATA_DIR}/licenses)
   return()
 endif()
 

@@ -49,13 +49,13 @@ source "$root/.ci/runtimes.bash"
 runtimes=$IWMF_RUNTIMES
 need_runtimes() { bash "$root/cmake/install-runtimes.sh" "$runtimes"; }
 
-# Installs iwmf[evaluate], and PyTorch with it, for $python. IWMF_PYTHON may name a Python to use instead.
+# Installs iwmf, with PyTorch and the extras that use it, for $python. IWMF_PYTHON may name a Python to use instead.
 python=${IWMF_PYTHON:-$extended/python/bin/python}
 need_python() {
   need
   [[ -x $python ]] || bash "$root/cmake/install-pytorch.sh" "$extended/python"
   local install=("$python" -m pip install --quiet --disable-pip-version-check)
-  "${install[@]}" nanobind pytest scikit-build-core setuptools
+  "${install[@]}" nanobind pytest scikit-build-core
   # Without isolation, the stages share one build of the native module.
-  SKBUILD_BUILD_DIR=$extended/python-build "${install[@]}" --no-build-isolation "${root}[evaluate]"
+  SKBUILD_BUILD_DIR=$extended/python-build "${install[@]}" --no-build-isolation "${root}[evaluate,onnx,train]"
 }

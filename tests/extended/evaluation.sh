@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The evaluation tool, installed with pip. Needs micromamba.
+# Every test of the evaluator, installed with pip, the slow ones too. Needs micromamba.
 source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 build_purify
 need_python

@@ -17,6 +17,11 @@ python -m build --outdir "$work/built" "$root" # the wheel is made from the sour
 auditwheel repair --wheel-dir "$work/dist" "$work"/built/*-cp312-abi3-*.whl
 wheel=$(echo "$work"/dist/*.whl)
 abi3audit --strict "$wheel"
+python -m zipfile --extract "$wheel" "$outside/wheel"
+for holder in 'Mozilla Public License' 'Johan Mabille' 'Niels Lohmann' 'Wenzel Jakob' 'Thibaut Goetghebuer-Planchon'; do
+  grep -q "$holder" "$outside"/wheel/*.dist-info/licenses/THIRD_PARTY_NOTICES.txt ||
+    { echo "The wheel's notices lack $holder" >&2 && exit 1; }
+done
 
 "$work/3.13/bin/python" -m venv "$outside/python"
 cd "$outside"
@@ -24,7 +29,7 @@ python/bin/pip install "$wheel"
 installed=$(python/bin/python -c 'import importlib.metadata as m; print(*sorted(d.name for d in m.distributions()))')
 [[ $installed == "iwmf numpy pip" ]] || { echo "The wheel pulled in more than NumPy: $installed" >&2 && exit 1; }
 python/bin/pip install pytest
-python/bin/python -m pytest --quiet -p no:cacheprovider "$root"/tests/python/core/test_*.py
+python/bin/python -m pytest --quiet -p no:cacheprovider "$root"/tests/python/{core,guard}
 
 bytes=$(wc -c <"$wheel")
 echo "$(basename "$wheel"): $bytes bytes; the source distribution: $(cat "$work"/built/*.tar.gz | wc -c) bytes"

@@ -33,6 +33,7 @@ install_and_move() {
 
 use_prefix() {
   build_consumer -DCMAKE_PREFIX_PATH="$prefix"
+  grep -q '^== Eigen3 (MPL-2.0)' "$prefix/share/doc/iwmf/THIRD_PARTY_NOTICES.txt"
   grep -q "^iwmf_DIR.*=$prefix/" out/CMakeCache.txt
   if [[ -e $build/purify ]]; then "$prefix/bin/purify" "$face" -o command.png && [[ -s command.png ]] || return 1; fi
 }

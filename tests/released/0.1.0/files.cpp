@@ -51,6 +51,13 @@ TEST_CASE("a stored U-Net") {
   }
 }
 
+TEST_CASE("a stored patch network") {
+  const iwmf::OneShot purify(iwmf::load_unet(stored("patch")), iwmf::OneShotSettings::paper());
+  const auto purified =
+      purify.batch(iwmf::read_npy(stored("face.npy")), {.seed = 7, .image_ids = {iwmf::image_id("face.npy", 0)}});
+  CHECK(largest_difference(purified, iwmf::read_npy(stored("patch.npy"))) < 1e-3);
+}
+
 TEST_CASE("stored eigenfaces") {
   const TemporaryFolder folder;
   const iwmf::Eigenfaces<> faces = iwmf::load_eigenfaces(stored("eigenfaces"));

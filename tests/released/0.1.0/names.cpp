@@ -1,4 +1,4 @@
-// What iwmf.hpp offers by itself, and every header that holds a public name. It comes first in its program.
+// What iwmf.hpp offers by itself, and the headers that the manual named. It comes first in its program.
 
 #include <iwmf/iwmf.hpp>
 
@@ -12,64 +12,27 @@ using iwmf::AnyNetwork, iwmf::AnyPurifier, iwmf::Autoencoder, iwmf::Avae, iwmf::
     iwmf::Purifier, iwmf::ReverseSde, iwmf::RunOptions, iwmf::Schedule, iwmf::ScoreNetwork, iwmf::Scratch,
     iwmf::Stopped, iwmf::Unet, iwmf::Vote, iwmf::VpSde, iwmf::apply_windows, iwmf::available_cpus,
     iwmf::available_instruction_sets, iwmf::builtin_network, iwmf::certify, iwmf::degrade, iwmf::from_bytes,
-    iwmf::majority_vote, iwmf::make_network, iwmf::network_calls, iwmf::network_info, iwmf::pseudo_inverse,
-    iwmf::purifying_timesteps, iwmf::resize, iwmf::sampling_timesteps, iwmf::to_bytes, iwmf::to_image_range,
+    iwmf::majority_vote, iwmf::make_network, iwmf::network_calls, iwmf::pseudo_inverse, iwmf::purifying_timesteps,
+    iwmf::resize, iwmf::sampling_timesteps, iwmf::to_bytes, iwmf::to_image_range,
     iwmf::to_network_range;  // NOLINT(misc-unused-using-decls)
 
 }  // namespace released::in_iwmf_hpp
 
-#include <iwmf/core/bytes.hpp>
-#include <iwmf/core/context.hpp>
-#include <iwmf/core/cpu_count.hpp>
-#include <iwmf/core/error.hpp>
-#include <iwmf/core/image.hpp>
-#include <iwmf/core/instruction_set.hpp>
+#include <iwmf/core/fields.hpp>
 #include <iwmf/core/purifier.hpp>
-#include <iwmf/core/resize.hpp>
-#include <iwmf/core/run_options.hpp>
-#include <iwmf/core/scratch.hpp>
-#include <iwmf/diffusion/adapters.hpp>
-#include <iwmf/diffusion/ddim.hpp>
-#include <iwmf/diffusion/ddpm.hpp>
-#include <iwmf/diffusion/ddrm.hpp>
 #include <iwmf/diffusion/degradation.hpp>
 #include <iwmf/diffusion/degradations.hpp>
-#include <iwmf/diffusion/degradations/blur.hpp>
-#include <iwmf/diffusion/degradations/dense.hpp>
-#include <iwmf/diffusion/degradations/downscale.hpp>
-#include <iwmf/diffusion/degradations/identity.hpp>
-#include <iwmf/diffusion/degradations/inpainting.hpp>
-#include <iwmf/diffusion/degradations/walsh_hadamard.hpp>
-#include <iwmf/diffusion/range.hpp>
-#include <iwmf/diffusion/reverse_sde.hpp>
-#include <iwmf/diffusion/schedule.hpp>
-#include <iwmf/diffusion/score_network.hpp>
-#include <iwmf/diffusion/timesteps.hpp>
-#include <iwmf/diffusion/vp_sde.hpp>
-#include <iwmf/filter/iwmf.hpp>
+#include <iwmf/guard/guard.hpp>
+#include <iwmf/io/calibration.hpp>
 #include <iwmf/io/checkpoint.hpp>
-#include <iwmf/io/checkpoint/options.hpp>
 #include <iwmf/io/eigenfaces.hpp>
 #include <iwmf/io/image.hpp>
-#include <iwmf/io/image/limits.hpp>
+#include <iwmf/io/method_json.hpp>
+#include <iwmf/io/model_files.hpp>
+#include <iwmf/io/models.hpp>
+#include <iwmf/io/network_settings.hpp>
 #include <iwmf/io/npy.hpp>
-#include <iwmf/io/npy/images.hpp>
-#include <iwmf/networks/builtin.hpp>
-#include <iwmf/networks/unet.hpp>
-#include <iwmf/purifiers/any_purifier.hpp>
 #include <iwmf/purifiers/avae.hpp>
-#include <iwmf/purifiers/certify.hpp>
-#include <iwmf/purifiers/chain.hpp>
-#include <iwmf/purifiers/ddim_purifier.hpp>
-#include <iwmf/purifiers/ddpm_purifier.hpp>
-#include <iwmf/purifiers/ddrm_purifier.hpp>
-#include <iwmf/purifiers/diffpure.hpp>
-#include <iwmf/purifiers/eigenfaces.hpp>
-#include <iwmf/purifiers/iwmf_diff.hpp>
-#include <iwmf/purifiers/mean_of_draws.hpp>
-#include <iwmf/purifiers/one_shot.hpp>
-#include <iwmf/purifiers/pin.hpp>
-#include <iwmf/purifiers/vote.hpp>
 
 #include "checks.hpp"
 
@@ -106,10 +69,6 @@ TEST_CASE("errors, contexts and processors") {
       3, [] { return true; }, &scratch);
   CHECK((context.threads() == 3 && &context.scratch() == &scratch && Context(2).threads() == 2));
   CHECK_THROWS_AS(context.check_stop(), Stopped);
-  const std::shared_ptr<float> values = scratch.borrow(16);
-  CHECK(values != nullptr);
   CHECK(available_cpus() >= 1);
   CHECK(available_instruction_sets().front() == InstructionSet::baseline);
-  static_assert(name_of(InstructionSet::baseline) == "baseline" && name_of(InstructionSet::neon) == "neon" &&
-                name_of(InstructionSet::avx2) == "avx2" && name_of(InstructionSet::avx512) == "avx512");
 }

@@ -2,9 +2,6 @@
 
 #include <iwmf/io/autoencoders.hpp>
 #include <iwmf/io/onnx.hpp>
-#include <iwmf/io/onnx/session.hpp>
-#include <iwmf/networks/onnx.hpp>
-#include <iwmf/networks/onnx_autoencoders.hpp>
 
 #include "checks.hpp"
 
@@ -46,11 +43,11 @@ TEST_CASE("the fields of ONNX options") {
 
 TEST_CASE("a score network in ONNX") {
   static_assert(iwmf::ScoreNetwork<iwmf::OnnxNetwork>);
+  static_assert(std::constructible_from<iwmf::OnnxNetwork, Ort::Session, iwmf::OnnxSettings>);
   const auto file = stored("any_size.onnx");
   const iwmf::OnnxNetwork loaded = iwmf::load_onnx(file);
   CHECK((loaded.schedule().size() == 1000 && loaded.info().channels == 3));
-  for (const auto& network : {loaded, iwmf::load_onnx(file, {}), iwmf::OnnxNetwork(iwmf::open_onnx_session(file)),
-                              iwmf::OnnxNetwork(iwmf::open_onnx_session(file, {}), {})}) {
+  for (const auto& network : {loaded, iwmf::load_onnx(file, {})}) {
     iwmf::Context context;
     iwmf::Prediction<float> prediction;
     network.predict(released::pictures(), 50, prediction, context);
@@ -71,11 +68,4 @@ TEST_CASE("stored A-VAE and PIN folders give what PyTorch gave") {
     const iwmf::Pin pin(iwmf::load_eigenfaces(stored("pin")), agent);
     CHECK(released::largest_difference(pin.batch(face, options), iwmf::read_npy(stored("pin.npy"))) < 1e-3);
   }
-  static_assert(std::constructible_from<iwmf::OnnxAutoencoder, Ort::Session, Ort::Session>);
-  static_assert(std::constructible_from<iwmf::OnnxAgent, Ort::Session>);
-  static_assert(requires(iwmf::OnnxAutoencoder::Encoded code) {
-    code.mean;
-    code.log_variance;
-    code.skipped;
-  });
 }

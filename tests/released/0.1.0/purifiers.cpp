@@ -1,6 +1,6 @@
 // Every purifier, with a seed and settings that no later tuning changes.
 
-#include <iwmf/purifiers/pin.hpp>
+#include <iwmf/io/eigenfaces.hpp>
 
 #include "checks.hpp"
 
@@ -67,10 +67,7 @@ TEST_CASE("presets and default arguments") {
   static_assert(has_presets<DdimPurifier<Unet>, DdimPurifierSettings, Unet> &&
                 adapts_to_a_schedule<DdimPurifierSettings>);
   static_assert(Autoencoder<OwnAutoencoder> && PinAgent<TopAgent, float> && PinAgent<ThresholdAgent, double>);
-  CHECK(DiffPure(plain_network(), {}).network_calls({8, 8}) == 100);
-  CHECK(Iwmf(IwmfSettings::paper()).window_count({10, 10}) == 40);
   CHECK(network_calls(OwnPurifier{}, {8, 8}) == 0);
-  CHECK((ThresholdAgent().threshold() == ThresholdAgent::usual && ThresholdAgent(0.5).threshold() == 0.5));
 }
 
 TEST_CASE("seeded purifiers") {

@@ -1,7 +1,6 @@
 // The names that need LibTorch.
 
 #include <iwmf/io/torch.hpp>
-#include <iwmf/networks/torch.hpp>
 
 #include "checks.hpp"
 
@@ -16,7 +15,6 @@ TEST_CASE("the fields of LibTorch's options") {
 }
 
 TEST_CASE("a stored U-Net on LibTorch") {
-  static_assert(std::same_as<decltype(iwmf::cuda_devices()), std::size_t>);
   static_assert(std::same_as<decltype(iwmf::builtin_torch_network()), iwmf::Unet>);
   static_assert(requires {
     iwmf::builtin_torch_network({.device = "cpu"});

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Adds the method of docs/architecture.md to a copy of the project, as that page says, and calls it through every door.
+# Adds the method of docs/architecture.md to a copy of the project, as that page says, and calls it from C, Python and purify.
 source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 need git python3-venv python3-dev
 

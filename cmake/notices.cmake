@@ -1,0 +1,56 @@
+# The notices of the libraries that are compiled into what we distribute. Their texts come from the libraries' own files.
+
+# Sets `text` to the licence files of `library`: those of its fetched source, or else of the system's package.
+function(iwmf_read_licence library fetched debian_package)
+  if(library STREQUAL robin_map)  # nanobind bundles the headers alone, which open with the licence
+    file(READ ${nanobind_ROOT}/../ext/robin_map/include/tsl/robin_map.h text)
+    string(REGEX REPLACE "#ifndef.*" "" text "${text}")
+  elseif(library STREQUAL nanobind)
+    file(GLOB files ${nanobind_ROOT}/../../nanobind-*.dist-info/licenses/LICENSE)
+  elseif(fetched)
+    file(GLOB files LIST_DIRECTORIES false ${fetched}/LICENSE* ${fetched}/COPYING ${fetched}/COPYING.MPL2
+         ${fetched}/COPYING.BSD ${fetched}/COPYING.APACHE ${fetched}/README.ijg)
+  else()
+    file(GLOB files /usr/share/doc/${debian_package}/copyright)
+  endif()
+  foreach(file IN LISTS files)
+    file(READ ${file} part)
+    string(APPEND text "${part}\n")
+  endforeach()
+  set(text "${text}" PARENT_SCOPE)
+endfunction()
+
+# iwmf_write_notices(result library...) writes THIRD_PARTY_NOTICES.txt, and sets `result` to its path.
+function(iwmf_write_notices result)
+  # The licence, the source, and Debian's package. A library without one is compiled in only if it was fetched.
+  set(Eigen3 MPL-2.0 https://gitlab.com/libeigen/eigen libeigen3-dev)
+  set(xtl BSD-3-Clause https://github.com/xtensor-stack/xtl xtl-dev)
+  set(xtensor BSD-3-Clause https://github.com/xtensor-stack/xtensor libxtensor-dev)
+  set(nlohmann_json MIT https://github.com/nlohmann/json nlohmann-json3-dev)
+  set(stb "MIT or Unlicense" https://github.com/nothings/stb libstb-dev)
+  set(CLI11 BSD-3-Clause https://github.com/CLIUtils/CLI11 libcli11-dev)
+  set(nanobind BSD-3-Clause https://github.com/wjakob/nanobind nanobind-dev)
+  set(robin_map MIT https://github.com/Tessil/robin-map robin-map-dev)
+  set(ZLIB Zlib https://github.com/madler/zlib)
+  set(PNG libpng-2.0 https://github.com/pnggroup/libpng)
+  set(JPEG "IJG and BSD-3-Clause" https://github.com/libjpeg-turbo/libjpeg-turbo)
+  set(WebP BSD-3-Clause https://github.com/webmproject/libwebp)
+
+  set(notices "iwmf's compiled files hold code from these libraries, unchanged. Each one's source is at its address.\n")
+  foreach(library IN LISTS ARGN)
+    list(POP_FRONT ${library} licence source debian_package)
+    string(TOLOWER iwmf_${library}-src folder)
+    file(GLOB fetched ${FETCHCONTENT_BASE_DIR}/${folder})  # by this run of CMake, or an earlier one
+    if(NOT debian_package AND NOT fetched)
+      continue()
+    endif()
+    set(text "")
+    iwmf_read_licence(${library} "${fetched}" "${debian_package}")
+    if(text STREQUAL "")
+      message(STATUS "No licence file was found for ${library}: add its text to the notices before you distribute this build")
+    endif()
+    string(APPEND notices "\n== ${library} (${licence}), ${source}\n\n${text}")
+  endforeach()
+  set(${result} ${PROJECT_BINARY_DIR}/THIRD_PARTY_NOTICES.txt PARENT_SCOPE)
+  file(WRITE ${PROJECT_BINARY_DIR}/THIRD_PARTY_NOTICES.txt "${notices}")
+endfunction()
