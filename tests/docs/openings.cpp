@@ -4,9 +4,7 @@
 
 #include <cstdio>
 #include <iwmf/io/checkpoint.hpp>
-#include <iwmf/io/eigenfaces.hpp>
 #include <iwmf/io/image.hpp>
-#include <iwmf/io/npy.hpp>
 #include <iwmf/iwmf.hpp>
 #include <support/catch.hpp>
 #include <support/values.hpp>
@@ -35,6 +33,12 @@ TEST_CASE("cpp.md") {
 TEST_CASE("networks.md") {
 #include <openings/networks.inc>
   CHECK((from_folder.info().channels == 3 && from_file.schedule().size() == 1000));
+}
+
+TEST_CASE("networks.md, on plugging in a network") {
+  const auto my_model = [](const iwmf::Batch<float>& x, int /*timestep*/) { return x; };
+#include <openings/own_network.inc>
+  CHECK(purify(support::random_image({5, 4, 3})).shape() == iwmf::Shape{5, 4, 3});
 }
 
 TEST_CASE("c.md") {
