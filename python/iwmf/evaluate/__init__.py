@@ -7,9 +7,8 @@ import typing as _typing
 
 from .._errors import needing_extra as _needing_extra
 from ._command import main
-from ._errors import EvaluationError
 
-__all__ = ["EvaluationError", "Report", "main", "run"]
+__all__ = ["Report", "main", "run"]
 
 if _typing.TYPE_CHECKING:
     from ._run import Report, run
@@ -17,7 +16,7 @@ else:
 
     def __getattr__(name: str) -> object:
         """These import PyTorch, which the command's `--help` must not wait for."""
-        if name not in ("Report", "run"):
+        if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         with _needing_extra("evaluate", "iwmf.evaluate"):
             from . import _run

@@ -1,129 +1,161 @@
-"""Runs attacks against rows, and records what each measures."""
+"""Runs attacks against defences, and records what each measures."""
 
 import sys
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from importlib.metadata import version
+from pathlib import Path
 
+import numpy as np
 import torch
 
+from .. import SettingError, __version__, certify
 from ..attacks import NON_ADAPTIVE, Attack
-from ._attacker import Attacker, Circumstances
-from ._certificates import certified_radii
-from ._defences import Native, make_defence
-from ._errors import EvaluationError
-from ._filters import FILTERS, Defence
-from ._guard_rows import GuardRow, purifier_row
-from ._results import CLEAN, REVISION, Result, Results, is_wrong
-from ._rows import Row
+from ..models import DifferentiableModel
+from ..torch._purifier import next_seed
+from ._attacker import Attacker
+from ._defences import Purification, make_defence
+from ._filters import FILTERS
+from ._guarded_target import GuardedTarget
+from ._plan import Plan
+from ._results import CLEAN, REVISION, Result, Results
+from ._target import Target
 from ._task_attacks import attack_undefended
-from ._tasks import Calibration, Task
-from ._warnings import broken_attacks
+from ._tasks import Task
 
-TUNING_ATTACK = Attack.parse("pgd:linf:8")
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+say = partial(print, file=sys.stderr, flush=True)
 
 
-def at_best_settings(rows: list[str], task: Task) -> list[str]:
+def at_best_settings(names: list[str], task: Task) -> list[str]:
     """Gives each filter that has no setting the one with the least sum of clean errors and successes of PGD."""
-    attacked = attack_undefended(TUNING_ATTACK, task, len(task.images))
+    attacked = attack_undefended(Attack.parse("pgd:linf:8"), task, len(task.images))
 
-    def errors(row: str) -> float:
-        clean = task.calibrate(defence := make_defence(row, None))
-        return clean.figures["clean error"][0] + task.score(attacked, defence, clean, 1)["one draw"][0]
+    def errors(name: str) -> float:
+        target = Target(name, task, make_defence(name))
+        return target.calibrate({})["figures"]["clean error"][0] + target.score(attacked, 1)["figures"]["one draw"][0]
 
-    return [min((f"{row}:{s}" for s in FILTERS[row].SETTINGS), key=errors) if row in FILTERS else row for row in rows]
+    return [min((f"{n}:{s}" for s in FILTERS[n].SETTINGS), key=errors) if n in FILTERS else n for n in names]
 
 
-def checked_defence(row: str, program: str | None, given: Circumstances) -> Defence:
-    guarded = purifier_row(row)
-    defence = make_defence(guarded or row, None if guarded else program)
-    if guarded and not isinstance(defence, Native):
-        raise EvaluationError(f"the row `{row}`: a guard takes a preset or a method that runs in this process")
-    if guarded and given.tuning is None:
-        raise EvaluationError(f"the row `{row}`: a guard is calibrated on other images, so give --tuning")
-    return defence
+def certified_radius(task: Task, case: int, threshold: float, sigma: float, draws: int) -> float:
+    """The L2 radius within which the smoothed answer is right, or 0."""
+
+    def decide(sample: torch.Tensor) -> int:
+        return int(task.logits(task.model.outputs(sample[None]), torch.tensor([case]), threshold).argmax())
+
+    selection = min(max(draws // 10, 1), 100)
+    found = certify(task.images[case], decide, sigma=sigma, draws=draws, selection_draws=selection, seed=next_seed())
+    return found.radius if found.answer == int(task.labels[case]) else 0
 
 
 class Evaluation:
+    """`tuning` has other images. `setup` names the model and the data, and `command` goes into each result."""
+
     def __init__(
-        self, task: Task, results: Results, program: str | None, count: int | None, given: Circumstances | None = None
+        self,
+        plan: Plan,
+        task: Task,
+        tuning: Task | None,
+        surrogates: Mapping[str, DifferentiableModel],
+        folder: Path,
+        setup: Result,
+        command: str,
     ) -> None:
-        self.task, self.results, self.program, self.given = task, results, program, given or Circumstances()
-        self.count = min(count or len(task.images), len(task.images))
-        self.row = cache(self.make_row)
-        self.attacker = Attacker(task, results, self.row, self.count, self.given)
+        self.plan, self.task, self.tuning = plan, task, tuning
+        self.count = min(plan.count or len(task.images), len(task.images))
+        self.target, self.calibrated = cache(self.make_target), cache(self.calibrate)
+        for name in set(plan.rows) - FILTERS.keys():  # a mistake should not show only after hours
+            self.target(name).defence(task.images[:1])
+        if any(attack.kind == "transfer" for attack in plan.parsed_attacks()):
+            if not surrogates:
+                raise SettingError("a transfer attack needs other models, so give --surrogates")
+            for model in surrogates.values():
+                if task.with_model(model).model.digest == task.model.digest:
+                    raise SettingError("a surrogate is the model itself; use the attack `exact` for that")
 
-    def record(self, row: str, attack: str, images: int, values: Result) -> None:
-        head = {"row": row, "attack": attack, "images": images}
-        self.results.add(head | values | {"revision": REVISION} | self.given.origin)
+        packages = ", ".join(f"{name} {version(name)}" for name in ("torch", "pyautoattack"))
+        self.origin = {"command": command, "versions": f"iwmf {__version__}, {packages}, on {task.model.device.type}"}
+        options = task.model.options
+        setup = {key: getattr(plan, key) for key in ("task", "far", "step_draws", "seed")} | setup
+        setup |= {"mean": options.mean or [0], "std": options.std or [1], "digest": task.model.digest[:16]}
+        self.results = Results(folder, setup | {"data": task.digest()})
+        self.attacker = Attacker(plan, task, surrogates, self.results, self.count)
 
-    def make_row(self, row: str) -> Row:
-        """Always calibrated on every image: a threshold needs many more than an attack."""
-        defence, stored = checked_defence(row, self.program, self.given), self.results.latest().get((row, CLEAN))
-        defence.device = self.task.model.device
-        if not (stored := None if stored is None or is_wrong(stored) else stored):
-            say(f"{row}: clean images")
-        self.given.reseed(row, CLEAN)
-        if purifier_row(row) and isinstance(defence, Native) and (tuning := self.given.tuning):
-            made_on = {"tuning": tuning.digest(), "false alarms asked": self.given.false_alarms}
-            if stored and not made_on.items() <= stored.items():
-                raise EvaluationError(f"`{row}` has another --tuning or --false-alarms here; choose another folder")
-            guard = GuardRow(self.task, defence, tuning, self.given.false_alarms, (stored or {}).get("calibration"))
-            if not stored:
-                self.record(row, CLEAN, len(self.task.images), guard.on_clean_images() | made_on)
-            return guard
-        if stored:
-            clean = Calibration(stored["figures"], stored["threshold"], torch.tensor(stored["scores"]))
-            return Row(self.task, defence, clean)
-        clean = self.task.calibrate(defence)
-        values = {"figures": clean.figures, "threshold": clean.threshold, "scores": clean.genuine_scores.tolist()}
-        self.record(row, CLEAN, len(self.task.images), values)
-        return Row(self.task, defence, clean)
+    def run(self) -> Results:
+        names = list(dict.fromkeys(self.plan.rows))
+        if FILTERS.keys() & names:
+            names = at_best_settings(names, self.tuning or self.task)
+        self.calibrated("none")  # each defence's cost is counted from it
+        targets = [self.calibrated(name) for name in names]
+        for attack in self.plan.parsed_attacks():
+            for target in targets:
+                self.measure(attack, target)
+        for sigma in self.plan.certify:
+            self.certify(sigma)
+        return self.results
 
-    def calibrate(self, row: str) -> Calibration:
-        return self.row(row).clean
+    def make_target(self, name: str) -> Target:
+        kind, _, guarded = name.partition(":")
+        defence = make_defence((guarded or "iwmf-diff") if kind == "guard" else name, self.task.model.device)
+        if kind != "guard":
+            return Target(name, self.task, defence)
+        if not isinstance(defence, Purification):
+            raise SettingError(f"the defence `{name}`: a guard takes a preset or a method")
+        if self.tuning is None:
+            raise SettingError(f"the defence `{name}`: a guard is calibrated on other images, so give --tuning")
+        return GuardedTarget(name, self.task, defence, self.tuning, self.plan.false_alarms)
 
-    calibration = calibrate
+    def record(self, target: Target, attack: str, images: int, values: Result) -> None:
+        head = {"row": target.name, "attack": attack, "images": images}
+        self.results.add(head | values | {"revision": REVISION, "digest": target.digest} | self.origin)
 
-    def is_done(self, row: str, attack: Attack) -> bool:
-        """An attack on its own is not one of a list, which leaves each image once that wins."""
-        stored = self.results.latest().get((row, str(attack)), {})
-        if stored.get("surrogates") != self.given.surrogates_of(attack) or (stored.get("swept") and not attack.swept):
-            return False
-        return self.results.has(row, str(attack), self.count)
+    def calibrate(self, name: str) -> Target:
+        """Always on every image: a threshold needs many more than an attack."""
+        target = self.target(name)
+        if not (stored := self.results.current(name, CLEAN, target.digest)):
+            say(f"{name}: clean images")
+        self.plan.reseed(name, CLEAN)
+        clean = target.calibrate(stored)
+        if not stored:
+            if name == "none" and (earlier := self.results.latest().get((name, CLEAN))):
+                # An earlier release's set-up has no digest to compare, so the model must answer as it did.
+                answers = ([r["figures"]["clean error"][0], r["threshold"], *r["scores"]] for r in (clean, earlier))
+                if "digest" in earlier or not np.allclose(*answers, atol=0.01):
+                    raise self.results.of_another("model")
+            self.record(target, CLEAN, len(self.task.images), clean)
+        return target
 
-    def run(self, attack: Attack, rows: list[str], step_draws: int, scored_draws: int | None) -> None:
-        for row in (row for row in rows if not self.is_done(row, attack)):
-            plain = replace(attack, restarts=None, swept=True, after=None)
-            if attack.restarts is not None and self.attacker.stored(row, plain)[0] is None:  # or it has as many or more
-                self.run(plain, [row], step_draws, scored_draws)
-            target = self.row(row)
-            say(f"{row}: {attack}")
-            try:
-                attacked, values = self.attacker.attack(attack, row, step_draws)
-            except NotImplementedError as reason:
-                say(f"  left out: {reason}")
-                continue
-            if values.get("rising"):
-                say("  the loss may still be rising; allow more steps")
-            self.given.reseed(row, str(attack), "score")
-            scored = target.score(attacked, scored_draws or (1 if attack.kind in NON_ADAPTIVE else 10))
-            if any(values.get("sure", ())):  # those were left just past the threshold
-                scored["figures"].pop("EER", None)
-            scored["figures"] |= values.pop("figures", {})
-            self.record(row, str(attack), self.count, {"steps": attack.steps} | values | scored)
+    def is_done(self, attack: Attack, target: Target) -> bool:
+        """An attack on its own is not one of a list, which leaves each image once it succeeds."""
+        stored = self.results.current(target.name, str(attack), target.digest)
+        same = (stored.get("images"), stored.get("surrogates")) == (self.count, self.attacker.surrogates_of(attack))
+        return same and (attack.swept or not stored.get("swept"))
 
-    def certify(self, sigma: float, draws: int) -> None:
-        row, name = f"one-shot --sigma {sigma:g}", f"certify:{draws}"
-        if not self.results.has(row, name, self.count):
-            threshold = self.calibrate(row).threshold
-            say(f"{row}: certificates")
-            self.given.reseed(row, name)
-            radii = certified_radii(self.task, self.count, threshold, self.program, sigma, draws)
-            self.record(row, name, self.count, {"draws": draws, "radii": radii})
+    def measure(self, attack: Attack, target: Target) -> None:
+        if self.is_done(attack, target):
+            return
+        plain = replace(attack, restarts=None, swept=True, after=None)
+        if attack.restarts is not None and self.attacker.stored(plain, target)[0] is None:  # or it has as many or more
+            self.measure(plain, target)
+        say(f"{target.name}: {attack}")
+        try:
+            attacked, values = self.attacker.attack(attack, target)
+        except NotImplementedError as reason:
+            return say(f"  left out: {reason}")
+        if values.get("rising"):
+            say("  the loss may still be rising; allow more steps")
+        self.plan.reseed(target.name, str(attack), "score")
+        scored = target.score(attacked, self.plan.scored_draws or (1 if attack.kind in NON_ADAPTIVE else 10))
+        if any(values.get("sure", ())):  # those were left just past the threshold
+            scored["figures"].pop("EER", None)
+        scored["figures"] |= values.pop("figures", {})
+        self.record(target, str(attack), self.count, {"steps": attack.steps} | values | scored)
 
-    def broken_attacks(self) -> list[str]:
-        return broken_attacks(list(self.results.latest().values()))
+    def certify(self, sigma: float) -> None:
+        target, draws = self.calibrated(f"one-shot --sigma {sigma:g}"), self.plan.certify_draws
+        if self.results.current(target.name, name := f"certify:{draws}", target.digest).get("images") != self.count:
+            say(f"{target.name}: certificates")
+            self.plan.reseed(target.name, name)
+            radii = [certified_radius(self.task, case, target.threshold, sigma, draws) for case in range(self.count)]
+            self.record(target, name, self.count, {"draws": draws, "radii": radii})

@@ -16,7 +16,7 @@ def bounds(share: npt.ArrayLike, images: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def rate(outcomes: torch.Tensor) -> Figure:
-    """The images are the last axis. Draws of one image are not independent, so the interval counts images."""
+    """The images are the last axis. Samples of one image are not independent, so the interval counts images."""
     share = float(outcomes.double().mean())
     low, high = bounds(share, outcomes.shape[-1])
     return 100 * share, 100 * float(low), 100 * float(high)

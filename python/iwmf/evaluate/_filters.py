@@ -25,13 +25,13 @@ class Defence:
     """By itself, no defence."""
 
     is_random = False
-    device: torch.device | None = None  # for its gradient; by default the GPU, if there is one
+    digest = ""  # of what its name does not say
 
     def __call__(self, images: torch.Tensor) -> torch.Tensor:
         return from_bytes(to_bytes(self.differentiable(images)[0](images)))
 
     def differentiable(self, sample: torch.Tensor) -> tuple[Differentiable, int]:
-        """The defence with its exact gradient, and how many random draws one result averages."""
+        """The defence with its exact gradient, and how many random samples one result averages."""
         return (lambda images: images), 1
 
 

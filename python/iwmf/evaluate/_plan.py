@@ -1,57 +1,53 @@
-"""From rows and attacks to results: what the command and `run` share."""
+"""What to measure: the options that the command and `run` share."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 import torch
 
-from .. import __version__
-from ..attacks import Attack
-from ._attacker import Circumstances
-from ._errors import EvaluationError
-from ._evaluation import Evaluation, at_best_settings, checked_defence
-from ._filters import FILTERS
-from ._results import Result, Results
-from ._tasks import Task
+from .._arguments import choice, real, whole
+from .._errors import SettingError
+from ..attacks import Attack, parse_attacks
+
+TASKS = ("classification", "impersonation", "dodging")
+KINDS, BUDGETS = ("fgsm", "pgd", "apgd", "square", "bpda", "exact"), ("linf:4", "linf:8", "linf:16", "l2:2")
+ALL_ATTACKS = [f"{kind}:{budget}" for kind in KINDS for budget in BUDGETS] + ["bpda:linf:255", "exact:linf:255"]
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Each field is the flag of its name."""
+
+    task: str
     rows: Sequence[str]
-    attacks: Sequence[Attack]
+    attacks: Sequence[str]
     count: int | None
+    seed: int
+    far: float
+    false_alarms: float
     step_draws: int
     scored_draws: int | None
-    program: str | None = None
-    sigmas: Sequence[float] = ()
+    cache: Path | None = None
+    certify: Sequence[float] = ()
     certify_draws: int = 1000
 
+    def __post_init__(self) -> None:
+        choice("task", self.task, dict.fromkeys(TASKS))
+        for name in ("count", "step_draws", "scored_draws", "certify_draws"):
+            if getattr(self, name) is not None:
+                whole(name, getattr(self, name), 1)
+        for name in ("far", "false_alarms"):
+            if not 0 < real(name, getattr(self, name)) < 1:
+                raise SettingError(f"{name} must be above 0 and below 1, but is {getattr(self, name)}")
+        self.parsed_attacks()
 
-def origin(command: str, device: torch.device) -> Result:
-    packages = ", ".join(f"{name} {version(name)}" for name in ("torch", "pyautoattack"))
-    return {"command": command, "versions": f"iwmf {__version__}, {packages}, on {device.type}"}
+    def parsed_attacks(self) -> list[Attack]:
+        texts = [text for given in self.attacks for text in (ALL_ATTACKS if given == "all" else [given])]
+        return [attack for text in texts for attack in parse_attacks(text)]
 
-
-def carry_out(plan: Plan, task: Task, folder: Path, setup: Result, given: Circumstances) -> Evaluation:
-    rows = list(dict.fromkeys(plan.rows))
-    for row in set(rows) - FILTERS.keys():  # a mistake should not show only after hours
-        checked_defence(row, plan.program, given)(task.images[:1])
-    if any(attack.kind == "transfer" for attack in plan.attacks):
-        if not given.surrogates:
-            raise EvaluationError("a transferred attack needs other models, so give --surrogates")
-        if task.model.digest in (model.digest for model in given.surrogates.values()):
-            raise EvaluationError("a surrogate is the model itself; use the attack `exact` for that")
-        for model in given.surrogates.values():
-            task.with_model(model)
-    evaluation = Evaluation(task, Results(folder, setup), plan.program, plan.count, given)
-    if FILTERS.keys() & rows:
-        rows = at_best_settings(rows, given.tuning or task)
-    for row in ["none", *rows]:  # each defence's cost is counted from the first
-        evaluation.calibrate(row)
-    for attack in plan.attacks:
-        evaluation.run(attack, rows, plan.step_draws, plan.scored_draws)
-    for sigma in plan.sigmas:
-        evaluation.certify(sigma, plan.certify_draws)
-    return evaluation
+    def reseed(self, *stage: object) -> None:
+        """Each measurement has its own random numbers, so neither their order nor a stop changes one."""
+        digest = hashlib.sha256(repr((self.seed, *stage)).encode()).digest()
+        torch.manual_seed(int.from_bytes(digest[:8], "little"))

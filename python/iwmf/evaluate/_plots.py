@@ -28,7 +28,7 @@ LINES = dict(zip(ATTACKERS, ("-", "--", ":"), strict=True))
 
 
 def plain(text: str) -> str:
-    """Wrapped, since a row with many options would leave its legend no room for the plot."""
+    """Wrapped, since a defence with many options would leave its legend no room for the plot."""
     wrapped = textwrap.fill(text, 28, break_on_hyphens=False)
     return wrapped.replace("$", r"\$")  # or it would be read as mathematics
 
@@ -37,7 +37,7 @@ def plot_costs(latest: dict[tuple[str, str], Result], file: Path) -> None:
     """A panel for each attack: how often it succeeds, against what the defence costs on clean images."""
     latest = {key: result for key, result in latest.items() if not is_too_weak(result)}
     attacks = sorted({attack for (_, attack), result in latest.items() if "one draw" in result.get("figures", {})})
-    rows = [row for row, attack in latest if attack == CLEAN]
+    defences = [defence for defence, attack in latest if attack == CLEAN]
     if not attacks:
         return
     columns = min(3, len(attacks))
@@ -47,14 +47,14 @@ def plot_costs(latest: dict[tuple[str, str], Result], file: Path) -> None:
     for place, attack in enumerate(attacks, 1):
         axes = plot.add_subplot(lines, columns, place, title=attack, ylim=(-3, 103))
         axes.set(xlabel="Clean error, %", ylabel="Successful attacks, %")
-        for index, row in enumerate(rows):
-            if (row, attack) in latest:
+        for index, defence in enumerate(defences):
+            if (defence, attack) in latest:
                 x, (y, low, high) = (
-                    latest[row, CLEAN]["figures"]["clean error"][0],
-                    latest[row, attack]["figures"]["one draw"],
+                    latest[defence, CLEAN]["figures"]["clean error"][0],
+                    latest[defence, attack]["figures"]["one draw"],
                 )
                 style = {"color": f"C{index % 10}", "marker": "osD^"[index // 10 % 4], "elinewidth": 0.6}
-                marks[plain(row)] = axes.errorbar(x, y, [[y - low], [high - y]], **style)
+                marks[plain(defence)] = axes.errorbar(x, y, [[y - low], [high - y]], **style)
     plot.legend(marks.values(), marks.keys(), loc="outside right upper")
     plot.savefig(file, dpi=90)
 
@@ -79,32 +79,35 @@ def tidy(axes: Axes) -> None:
 
 
 def plot_budgets(latest: dict[tuple[str, str], Result], task: str, norm: str, file: Path) -> None:
-    """The worst case against the budget: a colour for each row, and a kind of line for each attacker."""
+    """The worst case against the budget: a colour for each defence, and a kind of line for each attacker."""
     curves = [curve for curve in curves_of(latest.values()) if curve.norm == norm]
     if not any(len(curve.points) > 1 for curve in curves):
         return
-    rows = list(dict.fromkeys(curve.row for curve in curves if curve.row != "none"))
-    colours = {"none": "0.35"} | {row: COLOURS[index % len(COLOURS)] for index, row in enumerate(rows)}
+    defences = list(dict.fromkeys(curve.defence for curve in curves if curve.defence != "none"))
+    colours = {"none": "0.35"} | {defence: COLOURS[index % len(COLOURS)] for index, defence in enumerate(defences)}
     plot = Plot((8.4, 4), layout="constrained")
     axes = plot.add_subplot(xlabel=f"The attack's budget ({UNITS[norm]})", ylabel=f"{SUCCESS[task]}, %", ylim=(-2, 102))
     for curve in curves:
-        clean = latest[curve.row, CLEAN]["figures"]
+        clean = latest[curve.defence, CLEAN]["figures"]
         start = (0, 0, 0) if task == "impersonation" else clean.get("unsuspected error", clean["clean error"])
         sizes = [0, *(point.size for point in curve.points)]
         values, lows, highs = zip(start, *(point.success for point in curve.points), strict=True)
-        style = {"color": colours[curve.row], "linewidth": 2 if curve.attacker == ANY else 1.5, "markersize": 4}
+        style = {"color": colours[curve.defence], "linewidth": 2 if curve.attacker == ANY else 1.5, "markersize": 4}
         axes.plot(sizes, values, "o" + LINES[curve.attacker], markevery=slice(1, None), **style)
         if curve.attacker == ANY:
-            axes.fill_between(sizes, lows, highs, color=colours[curve.row], alpha=0.1, linewidth=0)
+            axes.fill_between(sizes, lows, highs, color=colours[curve.defence], alpha=0.1, linewidth=0)
     axes.set(xlim=(0, None), xticks=sorted({0, *(point.size for curve in curves for point in curve.points)}))
     axes.set_yticks(range(0, 101, 25))
     tidy(axes)
-    names = {row: plain("no defence" if row == "none" else row) for row in (curve.row for curve in curves)}
+    names = {
+        defence: plain("no defence" if defence == "none" else defence)
+        for defence in (curve.defence for curve in curves)
+    }
     attackers = [name for name in ATTACKERS if any(curve.attacker == name for curve in curves)]
     handles = [
         Line2D([], [], linestyle="", label=r"$\bf{Defence}$"),
-        *(Line2D([], [], color=colours[row], linewidth=2.5, label=name) for row, name in names.items()),
-        Line2D([], [], linestyle="", label="\n" + r"$\bf{The\ attacker}$"),
+        *(Line2D([], [], color=colours[defence], linewidth=2.5, label=name) for defence, name in names.items()),
+        Line2D([], [], linestyle="", label="\n" + r"$\bf{Attacker}$"),
         *(Line2D([], [], color="0.2", linestyle=LINES[name], label=textwrap.fill(name, 20)) for name in attackers),
     ]
     plot.legend(handles=handles, loc="outside right upper", frameon=False)

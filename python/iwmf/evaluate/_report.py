@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ._plots import plot_agreements, plot_budgets, plot_costs, plot_curves
-from ._results import Result, Results
-from ._tables import certified_table, lacks_interval, note, tables_of
+from ._results import Results
+from ._tables import lacks_interval, note, number, tables_of
 from ._warnings import warnings_of
 from ._worst_case import curves_of, half_budget
 
@@ -31,11 +31,6 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join("| " + " | ".join(text.replace("|", "\\|") for text in line) + " |" for line in lines)
 
 
-def radius_table(certificates: list[Result]) -> str:
-    certified = certified_table(certificates)
-    return table(certified.header, certified.rows)
-
-
 def origin_of(results: Results) -> list[tuple[str, str]]:
     """What was measured, and by which commands."""
     setup, latest = results.setup, results.latest().values()
@@ -43,11 +38,11 @@ def origin_of(results: Results) -> list[tuple[str, str]]:
     def hashed(name: str, digest: str) -> str:
         return str(setup.get(name)) + (f" (hash {setup[digest]})" if digest in setup else "")
 
-    facts = [("Model", hashed("model", "weights")), ("Data", hashed("folder", "data")), ("Slice", setup.get("slice"))]
+    facts = [("Model", hashed("model", "digest")), ("Data", hashed("folder", "data")), ("Slice", setup.get("slice"))]
     if setup["task"] == "classification":
         facts.append(("Labels", setup.get("labels") or "the model's own answers on the clean images"))
     else:
-        facts.append(("False-accept rate", setup.get("far")))
+        facts.append(("False-accept rate", setup.get("far") and number(setup["far"], 6)))
     facts.append(("Seed", setup.get("seed")))
     facts += [(key.capitalize(), result.get(key)) for key in ("versions", "command") for result in latest]
     return list(dict.fromkeys((name, str(value)) for name, value in facts if value is not None))
@@ -91,11 +86,16 @@ def records(results: Results) -> list[dict[str, Any]]:
             rows.append((*head, name, value, *([None] * 2 if lacks_interval(result, name) else edges), note(result)))
     for curve in curves_of(latest):
         for point in curve.points:
-            head = curve.row, f"worst:{curve.norm}:{point.size:g}", point.images
+            head = curve.defence, f"worst:{curve.norm}:{point.size:g}", point.images
             rows.append((*head, curve.attacker, *point.success, f"strongest: {point.strongest}"))
         images = min(point.images for point in curve.points)
-        rows.append((curve.row, f"half:{curve.norm}", images, curve.attacker, *half_budget(curve.points), ""))
+        rows.append((curve.defence, f"half:{curve.norm}", images, curve.attacker, *half_budget(curve.points), ""))
     return [dict(zip(COLUMNS, row, strict=True)) for row in rows]
+
+
+def is_formula(cell: Any) -> bool:
+    """A spreadsheet would run it."""
+    return isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
 
 
 def comma_separated(results: Results) -> str:
@@ -107,7 +107,8 @@ def comma_separated(results: Results) -> str:
     for record in records(results):
         result = latest.get((record["defence"], record["attack"]), {})
         origin = {name: results.setup.get(key) for name, key in shared.items()}
-        writer.writerow(record | origin | {key: result.get(key) for key in ("versions", "command")})
+        cells = record | origin | {key: result.get(key) for key in ("versions", "command")}
+        writer.writerow({key: f"'{cell}" if is_formula(cell) else cell for key, cell in cells.items()})
     return text.getvalue()
 
 
@@ -122,9 +123,9 @@ def write_report(results: Results) -> str:
     curves = {", ".join(key): (list(range(r["steps"])), r["curve"]) for key, r in latest.items() if r.get("curve")}
     plot_curves(curves, ("Step", "The attacker's loss"), folder / "curves.png")
     certified = {}
-    for (row, _), result in latest.items():
+    for (defence, _), result in latest.items():
         if "radii" in result:
             radii = np.linspace(0, 1.05 * max(result["radii"]), 200)
-            certified[row] = list(radii), list(100 * (np.array(result["radii"])[:, None] > radii).mean(0))
+            certified[defence] = list(radii), list(100 * (np.array(result["radii"])[:, None] > radii).mean(0))
     plot_curves(certified, ("L2 radius", "Certified accuracy, %"), folder / "certified.png")
     return text

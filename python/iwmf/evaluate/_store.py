@@ -7,9 +7,9 @@ from pathlib import Path
 import torch
 from PIL import Image
 
+from .._pictures import read_pictures
 from ..attacks import Attack
-from ._filters import to_bytes
-from ._folders import read_images
+from ._filters import from_bytes, to_bytes
 from ._tasks import Task
 
 
@@ -28,7 +28,7 @@ class Store:
 
     def load(self, cases: torch.Tensor) -> torch.Tensor:
         height, width = self.task.images.shape[2:]
-        return read_images([self.file(case) for case in cases.tolist()], (height, width))
+        return from_bytes(read_pictures(map(self.file, cases.tolist()), (height, width)))
 
     def save(self, cases: torch.Tensor, images: torch.Tensor) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)

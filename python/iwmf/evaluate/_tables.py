@@ -19,6 +19,11 @@ class Table:
     rows: list[list[str]]
 
 
+def number(value: float, digits: int) -> str:
+    """With this many significant digits, or all of a whole number, and never with an exponent."""
+    return str(value) if isinstance(value, int) else np.format_float_positional(value, digits, False, False, "-")
+
+
 def cell(figure: Figure | None) -> str:
     return "" if figure is None else "{:.1f} ({:.0f}–{:.0f})".format(*figure)
 
@@ -34,7 +39,7 @@ def note(result: Result) -> str:
 
 
 def lacks_interval(result: Result, name: str) -> bool:
-    return name == "EER" and is_old(result)
+    return name == "EER" and "revision" not in result  # the first release's was far too narrow
 
 
 def figures_table(title: str, section: list[Result]) -> Table:
@@ -52,7 +57,7 @@ def figures_table(title: str, section: list[Result]) -> Table:
     rows = [
         [result["attack"], result["row"], str(result["images"])]
         + [figure(result, name) for name in names]
-        + [f"{result[key]:.4g}" if key in result else "" for key in extras]
+        + [number(result[key], 4) if key in result else "" for key in extras]
         + [note(result) for _ in notes]
         for result in sorted(section, key=order)
     ]
@@ -63,7 +68,7 @@ def figures_table(title: str, section: list[Result]) -> Table:
 def half_cell(curve: Curve) -> str:
     value, low, high = half_budget(curve.points)
     outside = {-math.inf: f"at most {curve.points[0].size:g}", math.inf: f"over {curve.points[-1].size:g}"}
-    return f"{outside.get(value, f'{value:.3g}')} ({max(low, 0):g}–{high:g})".replace("inf", "∞")
+    return f"{outside.get(value, number(value, 3))} ({max(low, 0):g}–{high:g})".replace("inf", "∞")
 
 
 def worst_case_table(norm: str, curves: list[Curve]) -> Table:
@@ -71,9 +76,9 @@ def worst_case_table(norm: str, curves: list[Curve]) -> Table:
     for curve in curves:
         cells = {point.size: cell(point.success) for point in curve.points}
         counts = sorted({point.images for point in curve.points})
-        head = [curve.row, curve.attacker, "–".join(map(str, dict.fromkeys([counts[0], counts[-1]])))]
+        head = [curve.defence, curve.attacker, "–".join(map(str, dict.fromkeys([counts[0], counts[-1]])))]
         rows.append([*head, *(cells.get(size, "") for size in sizes), half_cell(curve)])
-    header = ["Defence", "The attacker", "Images", *(f"{size:g}" for size in sizes), "Half succeed at"]
+    header = ["Defence", "Attacker", "Images", *(f"{size:g}" for size in sizes), "Half succeed at"]
     return Table(f"The worst attack on each image, by budget ({UNITS[norm]})", header, rows)
 
 

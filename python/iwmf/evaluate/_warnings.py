@@ -3,7 +3,8 @@
 import math
 
 from ..attacks import Attack
-from ._results import CLEAN, Result, Results, is_old, is_too_weak
+from ._results import CLEAN, Result, Results, is_old
+from ._tables import number
 from ._worst_case import attacks_in, lead
 
 MUCH = 10  # points of clean error
@@ -11,11 +12,11 @@ FEWEST_FALSE_ACCEPTS = 3  # with none seen, the rate is under 3 in the number of
 
 
 def costly_defences(clean: dict[str, Result]) -> list[str]:
-    errors = {row: result["figures"]["clean error"][0] for row, result in clean.items()}
+    errors = {defence: result["figures"]["clean error"][0] for defence, result in clean.items()}
     bare = f", against {errors['none']:.0f}% with no defence" if "none" in errors else ""
     return [
-        f"`{row}` gets {error:.0f}% of clean images wrong{bare}. Weigh that against any attack that it stops."
-        for row, error in errors.items()
+        f"`{defence}` gets {error:.0f}% of clean images wrong{bare}. Weigh that against any attack that it stops."
+        for defence, error in errors.items()
         if error > errors.get("none", 0) + MUCH
     ]
 
@@ -30,7 +31,7 @@ def unsupported_rate(setup: Result, clean: dict[str, Result]) -> list[str]:
     if setup["task"] == "classification" or not setup.get("far") or people >= people_needed(setup["far"]):
         return []
     return [
-        f"{people} people cannot support a false-accept rate of {setup['far']:g}, which needs "
+        f"{people} people cannot support a false-accept rate of {number(setup['far'], 3)}, which needs "
         f"{people_needed(setup['far'])}. Do not deploy these thresholds: they may let in far more."
     ]
 
@@ -49,8 +50,8 @@ def masked_gradients(results: list[Result]) -> list[str]:
         if any(leads.values()):
             rival = max(leads, key=leads.__getitem__)
             found.append(
-                f"Against `{own['row']}`, `{rival}` succeeds more often than `{exact}`, by {leads[rival]:.0f} points "
-                "on the same images. The gradients may be masked, so do not trust the exact figures."
+                f"Against `{own['row']}`, `{rival}` succeeds more often than `{exact}`, by {leads[rival]:.0f} "
+                "points on the same images. The gradients may be masked, so do not trust the exact figures."
             )
     return found
 
@@ -67,13 +68,8 @@ def broken_attacks(results: list[Result]) -> list[str]:
 
 
 def old_results(results: list[Result]) -> list[str]:
-    if not any(is_old(result) and "figures" in result for result in results):
-        return []
-    weak = ' Those marked "too weak" had a fault, and are measured again when asked for.'
-    return [
-        'Results marked "old" are from release 0.1.0, whose intervals were too narrow. Their EER is shown without one, '
-        "and the worst case leaves them out." + weak * any(map(is_too_weak, results))
-    ]
+    text = 'Results marked "old" are from an earlier release, and are measured again when you ask for them.'
+    return [text] * any(map(is_old, results))
 
 
 def warnings_of(results: Results) -> list[str]:

@@ -13,9 +13,9 @@ from ._results import Result
 
 # Each attacker has the attacks of those below too. Its curve has a point where one of its own was made.
 ATTACKERS = {
-    "knows everything": {"exact", "bpda", "auto", "auto-rand"},
-    "has the defence and other models": {"transfer"},
-    "does not know the defence": set(NON_ADAPTIVE),
+    "white-box": {"exact", "bpda", "auto", "auto-rand"},
+    "transfer": {"transfer"},
+    "non-adaptive": set(NON_ADAPTIVE),
 }
 ALL_KINDS = {*NON_ADAPTIVE, *ADAPTIVE}
 ANY = next(iter(ATTACKERS))
@@ -31,14 +31,14 @@ class Point:
 
 @dataclass(frozen=True)
 class Curve:
-    row: str
+    defence: str
     attacker: str
     norm: str
     points: list[Point]
 
 
 def attacks_in(results: Iterable[Result]) -> list[tuple[Attack, Result]]:
-    """Release 0.1.0 did not record each image's outcome."""
+    """The first release did not record each image's outcome."""
     return [(Attack.parse(result["attack"]), result) for result in results if "wins" in result]
 
 
@@ -67,15 +67,15 @@ def curves_of(results: Iterable[Result]) -> list[Curve]:
         if not attack.is_unbounded:
             groups.setdefault((result["row"], attack.norm), []).append((attack, result))
     curves = []
-    for (row, norm), made in groups.items():
+    for (defence, norm), made in groups.items():
         # With no defence, there is nothing that an attacker does not know.
-        for attacker, own in ({ANY: ALL_KINDS - {"transfer"}} if row == "none" else ATTACKERS).items():
+        for attacker, own in ({ANY: ALL_KINDS - {"transfer"}} if defence == "none" else ATTACKERS).items():
             kinds = ALL_KINDS if attacker == ANY else own | set(NON_ADAPTIVE)
             points = [
                 worst_of([result for attack, result in made if attack.kind in kinds and attack.size <= size], own, size)
                 for size in sorted({attack.size for attack, _ in made if attack.kind in own})
             ]
-            curves += [Curve(row, attacker, norm, points)] if points else []
+            curves += [Curve(defence, attacker, norm, points)] if points else []
     return curves
 
 

@@ -25,7 +25,7 @@ class _Skipping(TorchFunctionMode):
 
 
 class Logits(torch.nn.Module):
-    """A single logit z becomes the two logits (0, z)."""
+    """A single logit z becomes (-z/2, z/2). With (0, z), the cross-entropy would have no gradient once z passed 17."""
 
     def __init__(self, network: torch.nn.Module, skipped: int = 0, inverts: bool = False) -> None:
         super().__init__()
@@ -35,7 +35,7 @@ class Logits(torch.nn.Module):
         with _Skipping(self.skipped):
             scores = scores_in(self.network(x), len(x))
         if scores.shape[1] == 1:
-            scores = torch.cat([1 - scores if self.inverts else torch.zeros_like(scores), scores], 1)
+            scores = torch.cat([1 - scores, scores] if self.inverts else [-scores / 2, scores / 2], 1)
         return scores.clamp_min(torch.finfo(scores.dtype).tiny).log() if self.inverts else scores
 
 

@@ -13,7 +13,7 @@ import torch
 
 from .._errors import InputError, ModelError, SettingError
 from .._pictures import picture_files, read_pictures
-from ..evaluate._folders import as_images
+from ..evaluate._data import as_images
 from ..models import DifferentiableModel as Model
 from ..models import open_differentiable
 from ._bfloat16 import compute_in_bfloat16

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 from iwmf.evaluate import main
-from iwmf.evaluate._folders import read_images
+from iwmf.evaluate._data import as_images
 from PIL import Image
 
 SIDE = 16
@@ -26,7 +26,7 @@ def data():
 
 @pytest.fixture(scope="session")
 def face():
-    return read_images([Path(__file__).parents[3] / "examples/sample/face.png"], (112, 112))
+    return as_images([Image.open(Path(__file__).parents[3] / "examples/sample/face.png").convert("RGB")])
 
 
 @pytest.fixture(autouse=True)
@@ -38,7 +38,6 @@ def seeded():
 def evaluate(tmp_path, monkeypatch):
     """Runs the tool in a folder with six people of two photos each, and a linear model that tells them apart."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", str(tmp_path))  # with no purify on it
     looks = torch.nn.functional.interpolate(torch.rand(6, 3, 2, 2), SIDE, mode="bilinear") * 0.6 + 0.2
     for person, look in enumerate(looks):
         (folder := tmp_path / "people" / f"Zoë's $ {person}").mkdir(parents=True)

@@ -1,4 +1,3 @@
-import json
 import shutil
 from pathlib import Path
 
@@ -23,16 +22,14 @@ def test_small_attacks_fail_and_unbounded_ones_succeed(task, evaluate, tmp_path)
 
 
 @pytest.mark.parametrize("attack", ["fgsm:linf:99", "pgd:l2:9:5", "apgd:linf:99:5", "square:linf:120:200"])
-def test_each_blind_attack_beats_no_defence(attack, evaluate):
+def test_each_non_adaptive_attack_beats_no_defence(attack, evaluate):
     results = evaluate("classification", "--rows", "none", "--count", "2", "--attacks", attack)
     assert results["none", attack]["figures"]["one draw"][0] == 100
 
 
-def test_a_second_run_adds_to_the_first(evaluate, purify):
+def test_a_second_run_adds_to_the_first(evaluate):
     first = evaluate("classification", "--rows", "iwmf", "--attacks", "fgsm:linf:8")
-    second = evaluate(
-        "classification", "--rows", "iwmf", "median", "one-shot", "--purify", purify, "--attacks", "fgsm:linf:8"
-    )
+    second = evaluate("classification", "--rows", "iwmf", "median", "one-shot", "--attacks", "fgsm:linf:8")
     assert first.items() < second.items()
     with pytest.raises(SystemExit, match="another task"):
         evaluate("dodging", "--rows", "none")
@@ -51,7 +48,8 @@ def test_certificates_stay_under_what_the_draws_can_prove(evaluate):
         (["--attacks", "pgd:l1:3"], "pgd:l1:3"),
         (["--rows", "blur:-1"], "blur:-1"),
         (["--rows", "iwmf --sigma 1"], "sigma is not used"),
-        (["--purify", "nowhere"], "give its path"),
+        (["--mean", "127.5", "--std", "127.5"], "--scale 255"),
+        (["--count", "0"], "count must be"),
         (["--labels", "people"], "cannot read it as CSV"),
         (["--attacks", "pgd:linf:8+1"], "only bpda, exact, transfer restart"),
         (["--attacks", "transfer:linf:8"], "give --surrogates"),
@@ -84,7 +82,7 @@ def test_a_seed_repeats_a_run_in_any_order(evaluate):
     assert measured(*attacks, "--seed", "1") != first
 
 
-def test_blind_attacks_are_made_once_for_all_rows_runs_and_counts(evaluate, monkeypatch):
+def test_non_adaptive_attacks_are_made_once_for_all_defences_runs_and_counts(evaluate, monkeypatch):
     made, attack_cases = [], _attacker.attack_cases
     monkeypatch.setattr(_attacker, "attack_cases", lambda *a: made.extend(a[2].tolist()) or attack_cases(*a))
     options = ["--cache", "people/kept", "--attacks", "fgsm:linf:4,8", "square:linf:4,8:3"]
@@ -100,6 +98,7 @@ def test_blind_attacks_are_made_once_for_all_rows_runs_and_counts(evaluate, monk
         assert made == [0] * 4
 
 
+@pytest.mark.slow
 def test_a_list_of_budgets_is_as_strong_as_each_alone(evaluate):
     options = ["--rows", "none", "iwmf", "--step-draws", "7", "--attacks"]
     sizes = (8, 16, 32, 64)
@@ -130,21 +129,3 @@ def test_a_transferred_attack_follows_the_surrogate(evaluate):
     ]
     assert scores[0]["figures"]["one draw"][0] > scores[1]["figures"]["one draw"][0] + 30
     assert f"from {model} --bgr" in Path("out/report.md").read_text()
-
-
-def test_wrong_results_of_the_release_open_and_are_measured_again(evaluate):
-    attack = "square:linf:99:20"
-    evaluate("impersonation", "--rows", "none", "iwmf", "--attacks", attack)
-    setup, *lines = map(json.loads, Path("out/results.jsonl").read_text().splitlines())
-    released = ("row", "attack", "images", "steps", "threshold", "scores")
-    old = [{key: value for key, value in setup.items() if key not in ("seed", "weights", "data")}] + [
-        {key: line[key] for key in released if key in line}
-        | {"figures": dict.fromkeys(line["figures"], (12.3, 11, 13))}
-        for line in lines
-    ]
-    Path("out/results.jsonl").write_text("".join(json.dumps(line) + "\n" for line in old))
-    results = evaluate("impersonation", "--rows", "none", "--attacks", attack)
-    assert [row for (row, _), result in results.items() if "revision" in result] == ["none", "none"]
-    report = Path("out/report.md").read_text()
-    assert f"| {attack} | iwmf | 6 | 12.3 (11–13) | 12.3 | 20 | old, too weak |" in report
-    assert "| iwmf | does not know" not in report and "release 0.1.0" in report

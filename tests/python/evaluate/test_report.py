@@ -17,13 +17,13 @@ def results(tmp_path):
 
 def clean(results, row, error, images=300):
     figures = {"clean error": [error] * 3}
-    results.add({"row": row, "attack": "clean", "images": images, "figures": figures, "revision": 2})
+    results.add({"row": row, "attack": "clean", "images": images, "figures": figures, "revision": 3})
 
 
 def attacked(results, row, attack, wins):
     figures = {"one draw": [100 * sum(wins) / len(wins)] * 3}
     line = {"row": row, "attack": attack, "images": len(wins), "wins": wins, "figures": figures}
-    results.add(line | {"revision": 2, "command": "the command", "versions": "iwmf 9"})
+    results.add(line | {"revision": 3, "command": "the command", "versions": "iwmf 9"})
 
 
 def test_a_costly_defence_comes_first(results):
@@ -53,12 +53,12 @@ def test_the_worst_case_is_taken_for_each_image(results):
     attacked(results, "d", "exact:linf:255", [1] * 4)
     found = {(r["attack"], r["figure"]): (r["value"], r["images"]) for r in records(results) if r["attack"][0] in "wh"}
     assert found == {
-        ("worst:linf:2", "knows everything"): (25, 4),
-        ("worst:linf:4", "knows everything"): (75, 4),
-        ("half:linf", "knows everything"): (3, 4),
-        ("worst:linf:4", "does not know the defence"): (6.25, 8),
-        ("worst:linf:8", "does not know the defence"): (6.25, 8),
-        ("half:linf", "does not know the defence"): (float("inf"), 8),
+        ("worst:linf:2", "white-box"): (25, 4),
+        ("worst:linf:4", "white-box"): (75, 4),
+        ("half:linf", "white-box"): (3, 4),
+        ("worst:linf:4", "non-adaptive"): (6.25, 8),
+        ("worst:linf:8", "non-adaptive"): (6.25, 8),
+        ("half:linf", "non-adaptive"): (float("inf"), 8),
     }
     assert "| 3 (0–∞) |" in write_report(results)
 
@@ -89,3 +89,17 @@ def test_each_format_names_the_set_up_and_keeps_odd_text(results, tmp_path):
     assert r'ddim -{}-{}model "50\%\_of \& \$x\$\textbar{},"' in texts["tex"] and r"$x$\|," in texts["md"]
     lines = list(csv.DictReader(texts["csv"].splitlines()))
     assert [(line["defence"], line["value"]) for line in lines if line["attack"] == "pgd:linf:4"] == [(row, "50.0")]
+
+
+def test_a_spreadsheet_runs_no_name_and_no_number_has_an_exponent(tmp_path):
+    results = Results(tmp_path, {"task": "dodging", "far": 0.00001, "model": "=1+1.onnx"})
+    clean(results, "none", 100)
+    results.add({"row": "none", "attack": "square:linf:4:20000", "images": 3, "steps": 20000, "figures": {}})
+    text = write_report(results)
+    assert "| 20000 |" in text and "0.00001," in text and "e+0" not in text and "e-0" not in text
+    assert next(csv.DictReader((tmp_path / "report.csv").open()))["model"] == "'=1+1.onnx"
+
+
+def test_an_unbounded_attack_that_fails_is_a_warning(results):
+    attacked(results, "none", "exact:linf:255", [1, 0])
+    assert warnings_of(results) == ["exact:linf:255 against none failed without a bound, so do not trust that attack."]

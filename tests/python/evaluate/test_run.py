@@ -33,7 +33,7 @@ def test_the_first_example_in_the_docs(capsys):
     example = re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0]
     assert len(example.splitlines()) <= 10
     exec(example, {})
-    assert re.search(r"\| none \| knows everything \| 8 \|.* 100\.0 ", capsys.readouterr().out)
+    assert re.search(r"\| none \| white-box \| 8 \|.* 100\.0 ", capsys.readouterr().out)
 
 
 def test_every_form_of_data_gives_one_result_and_the_model_is_left_alone(data):

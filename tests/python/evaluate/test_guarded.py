@@ -1,4 +1,4 @@
-"""A guard's row, against the guard itself."""
+"""The evaluator's guard, against the guard itself."""
 
 import json
 
@@ -11,14 +11,14 @@ from iwmf.attacks import Attack, ColourNoiseProjection
 from iwmf.attacks._colour_noise import colour_noise, roughness, transposed_roughness
 from iwmf.evaluate._defences import make_defence
 from iwmf.evaluate._filters import from_bytes, to_bytes
-from iwmf.evaluate._guard_rows import GuardRow
-from iwmf.evaluate._run import task_of
+from iwmf.evaluate._guarded_target import GuardedTarget
+from iwmf.evaluate._tasks import task_of
 from iwmf.models import open_differentiable
 from PIL import Image
 from torch import nn
 
 TASKS = pytest.mark.parametrize("task", ["impersonation", "dodging", "classification"])
-ROW = "guard:iwmf --lambda 0.1"
+GUARD = "guard:iwmf --lambda 0.1"
 
 
 def people(task, count=40):
@@ -31,33 +31,35 @@ def network():
     return nn.Sequential(nn.Conv2d(3, 16, 4, 2), nn.Tanh(), nn.Flatten(), nn.Linear(784, 32))
 
 
-def row_of(task):
+def target_of(task):
     model = open_differentiable(network(), (16, 16), mean=0.5, std=0.1)
     cases, tuning = (task_of(task, model, people(task), 0.01) for _ in range(2))
-    return GuardRow(cases, make_defence("iwmf --lambda 0.1 --seed 3", None), tuning, 0.1, None)
+    target = GuardedTarget("guard", cases, make_defence("iwmf --lambda 0.1 --seed 3"), tuning, 0.1)
+    target.calibrate({})
+    return target
 
 
 @TASKS
 def test_the_attackers_margin_is_positive_where_the_guard_is_beaten(task):
-    row = row_of(task)
-    cases, start = torch.arange(40), row.task.images
-    other = row.task.photos if task == "impersonation" else start.roll(1, 0)
+    target = target_of(task)
+    cases, start = torch.arange(40), target.task.images
+    other = target.task.photos if task == "impersonation" else start.roll(1, 0)
     images = torch.lerp(start, other, torch.linspace(0, 1, 40).view(-1, 1, 1, 1))
     images[::5] += 0.05 * torch.randn(8, 3, 16, 16)
     images = from_bytes(to_bytes(images))
-    wins = torch.tensor(row.score(images, 1)["wins"]) > 0
-    assert 3 < wins.sum() < 37 and torch.equal(row.margins(images, cases) > 0, wins)
-    hint = row.judge(images, row.guard.purifier(images, seed=3), cases)[1]
-    quiet = ~row.verdicts(images, cases).noisy
-    assert (hint - row.margins(images, cases))[quiet].abs().max() < (0.1 if task == "classification" else 1e-3)
+    wins = torch.tensor(target.score(images, 1)["wins"]) > 0
+    assert 3 < wins.sum() < 37 and torch.equal(target.margins(images, cases) > 0, wins)
+    hint = target.objective(images, target.guard.purifier(images, seed=3), cases)[1]
+    quiet = ~target.verdicts(images, cases).noisy
+    assert (hint - target.margins(images, cases))[quiet].abs().max() < (0.1 if task == "classification" else 1e-3)
 
 
 def test_colour_noise_is_the_guards_and_is_kept_under_the_limit():
-    row, attack = row_of("impersonation"), Attack.parse("exact:linf:8")
-    images, wanted = row.task.images[:4], attack.epsilon * torch.randn(4, 3, 16, 16).sign()
+    target, attack = target_of("impersonation"), Attack.parse("exact:linf:8")
+    images, wanted = target.task.images[:4], attack.epsilon * torch.randn(4, 3, 16, 16).sign()
     limit = float(colour_noise(images + wanted).min()) / 4
     attacked = ColourNoiseProjection(attack, images, limit)(wanted, torch.arange(4))
-    noise = row.guard.screen(attacked).noise
+    noise = target.guard.screen(attacked).noise
     assert noise == pytest.approx(colour_noise(attacked).numpy(), rel=1e-3)
     assert (noise <= limit).all() and (noise > 0.8 * limit).all()
     assert (attacked - images).abs().max() <= attack.epsilon + 1e-6
@@ -68,14 +70,14 @@ def test_colour_noise_is_the_guards_and_is_kept_under_the_limit():
 
 
 @TASKS
-def test_the_guard_stops_blind_attacks_but_not_one_who_knows_it(task, tmp_path):
+def test_the_guard_stops_non_adaptive_attacks_but_not_adaptive_ones(task, tmp_path):
     model, data = network(), people(task)
     surrogate = nn.Sequential(nn.AvgPool2d(3, 1, 1), model)
-    options = {"task": task, "mean": 0.5, "std": 0.1, "far": 0.01, "false_alarms": 0.1, "count": 3, "rows": [ROW]}
+    options = {"task": task, "mean": 0.5, "std": 0.1, "far": 0.01, "false_alarms": 0.1, "count": 3, "rows": [GUARD]}
     options |= {"tuning": people(task), "step_draws": 3, "scored_draws": 2, "output": tmp_path}
     attacks = ["pgd:linf:48", "exact:linf:1,48:30", "transfer:linf:48:15", "query:linf:48:5"]
     report = iwmf.evaluate.run(model, data, attacks=attacks, surrogates=[surrogate], **options)
-    found = {(each["attack"], each["figure"]): each["value"] for each in report.figures if each["defence"] == ROW}
+    found = {(each["attack"], each["figure"]): each["value"] for each in report.figures if each["defence"] == GUARD}
     assert found["clean", "false alarms"] <= min(found["clean", "clean error"], 30)
     assert found["pgd:linf:48", "suspected"] == 100 and found["pgd:linf:48", "one draw"] == 0
     assert found["exact:linf:48:30", "one draw"] > max(50, found["exact:linf:1:30", "one draw"])
@@ -90,5 +92,5 @@ def test_the_guard_stops_blind_attacks_but_not_one_who_knows_it(task, tmp_path):
     assert 100 * suspected.mean() == pytest.approx(found["clean", "false alarms"])
     if task == "dodging":
         assert iwmf.evaluate.run(model, data, attacks=attacks[:1], **options).figures == report.figures
-        with pytest.raises(iwmf.Error, match="another --tuning"):
-            iwmf.evaluate.run(model, data, **options | {"tuning": people(task)})
+        recalibrated = iwmf.evaluate.run(model, data, attacks=[], **options | {"tuning": people(task)})
+        assert {each["attack"] for each in recalibrated.figures if each["defence"] == GUARD} == {"clean"}
