@@ -1,6 +1,7 @@
 """The user's model as a differentiable function of RGB images in [0, 1]."""
 
 import copy
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -137,6 +138,8 @@ def open_differentiable(source: Any, image_size: Size | None = None, **options: 
     """
     if isinstance(source, DifferentiableModel) and not options:
         return source
+    if isinstance(source, str | os.PathLike):  # ONNX Runtime takes turns with PyTorch, on as many threads
+        options = {"threads": torch.get_num_threads()} | options
     model = open_model(source, **options)
     if not (size := model.size or image_size):
         raise SettingError("the model has no fixed size, so give --size, or size=(height, width)")

@@ -38,7 +38,7 @@ def training_parts(module: Any, name: str = "the module") -> Iterator[str]:
 def refuse_training(module: torch.nn.Module) -> None:
     """Dropout would be random, and batch norm would mix the images and overwrite its statistics."""
     if part := next(training_parts(module), None):
-        raise ModelError(f"{part} is in training mode: call the model's eval() first")
+        raise ModelError(f"{part} is in training mode: call the model's eval() first, and before any export")
 
 
 def first_weight(module: torch.nn.Module) -> torch.Tensor:

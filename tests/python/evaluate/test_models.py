@@ -1,12 +1,11 @@
-"""Each kind of model file gives the outputs and gradients of the module that it was saved from."""
+"""Each form of a PyTorch model gives the outputs and gradients of the plain module."""
 
+import iwmf
 import onnx
 import pytest
 import timm
 import torch
-import transformers
-from iwmf import Error
-from iwmf.models import open_differentiable
+from iwmf.models import digest, open_differentiable
 from torch import nn
 
 
@@ -60,14 +59,69 @@ def test_a_file(name, tmp_path):
     assert_same(model, network)
 
 
-def test_a_folder_of_transformers(tmp_path):
-    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
-    config = transformers.ViTConfig(**sizes, image_size=8, patch_size=4, id2label=dict(enumerate("cab")))
-    (network := transformers.ViTForImageClassification(config).eval()).save_pretrained(tmp_path)
-    transformers.ViTImageProcessor(size=8, image_mean=[0.4] * 3, image_std=[0.2] * 3).save_pretrained(tmp_path)
-    model = open_differentiable(tmp_path)
-    assert model.size == (8, 8) and model.class_names == list("cab")
-    assert_same(model, lambda x: network((x - 0.4) / 0.2).logits)
+class Ending(nn.Module):
+    def __init__(self, ending):
+        super().__init__()
+        self.layer, self.ending = nn.Linear(48, 5), ending
+
+    def forward(self, x):
+        return self.ending(self.layer(x.flatten(1)))
+
+
+def weight_normed(plain):
+    nn.utils.weight_norm(plain.layer)
+    return plain
+
+
+FORMS = {
+    "a tuple": lambda plain: setattr(plain, "ending", lambda y: (y, y.norm(dim=1))) or plain,
+    "a dict": lambda plain: setattr(plain, "ending", lambda y: {"features": -y, "logits": y}) or plain,
+    "N x D x 1 x 1": lambda plain: setattr(plain, "ending", lambda y: y[:, :, None, None]) or plain,
+    "exported": lambda plain: torch.export.export(plain, (torch.rand(2, 3, 4, 4),), dynamic_shapes=FREE).module(),
+    "weight-normed": weight_normed,
+    "float16": lambda plain: plain.half(),
+    "bfloat16": lambda plain: plain.bfloat16(),
+    "float64": lambda plain: plain.double(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_module(form):
+    plain, images = Ending(lambda y: y).eval(), torch.rand(3, 3, 4, 4, requires_grad=True)
+    expected, gradient = plain(images).detach().numpy(), plain.layer.weight.detach().sum(0)
+    module, tolerance = FORMS[form](plain), 0.02 if "16" in form else 1e-5
+    assert iwmf.Guard(module).enrol(images.detach()) == pytest.approx(expected, abs=tolerance)
+    model = open_differentiable(module, (4, 4))
+    assert model.outputs(images).numpy() == pytest.approx(expected, abs=tolerance)
+    model(images).sum().backward()
+    assert torch.allclose(images.grad.flatten(1), gradient, atol=tolerance)
+    assert all(weight.requires_grad and weight.grad is None for weight in module.parameters())
+
+
+def test_a_model_that_depends_on_its_batch_is_refused_and_left_untouched():
+    images, late = torch.rand(4, 3, 4, 4), Ending(nn.Identity()).eval()
+    late.ending = nn.BatchNorm1d(5)
+    exported = torch.export.export(Ending(nn.BatchNorm1d(5)), (images,)).module()
+    for module, cause in ((late, "the layer ending is in training mode"), (exported, "as it was exported")):
+        before = digest(module)
+        with pytest.raises(iwmf.ModelError, match=cause):
+            iwmf.Guard(module).enrol(images)
+        with pytest.raises(iwmf.ModelError, match=cause):
+            iwmf.evaluate.run(module, images)
+        assert digest(module) == before
+    with pytest.raises(iwmf.ModelError, match="depends on the others in its batch"):
+        iwmf.evaluate.run(Ending(nn.BatchNorm1d(5, track_running_stats=False)).eval(), images)
+    with pytest.raises(iwmf.ModelError, match="no gradient"):
+        iwmf.evaluate.run(Ending(torch.Tensor.detach), images)
+
+
+def test_the_digest_of_a_module_follows_its_weights():
+    def forms(seed):
+        torch.manual_seed(seed)
+        script = torch.jit.script(Mixed().eval())
+        return [digest(each) for each in (Mixed(), Mixed().bfloat16(), script, torch.jit.freeze(script))]
+
+    assert forms(0) == forms(0) and not set(forms(0)) & set(forms(1))
 
 
 def test_a_folder_of_timm(tmp_path):
@@ -86,5 +140,5 @@ def test_files_that_cannot_be_used_say_why(tmp_path):
         "script.pt": "give --size",
         "text.onnx": "ONNX Runtime",
     }.items():
-        with pytest.raises(Error, match=message):
+        with pytest.raises(iwmf.Error, match=message):
             open_differentiable(tmp_path / name, scale=1)

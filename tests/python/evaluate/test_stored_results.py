@@ -9,6 +9,7 @@ from pathlib import Path
 import iwmf
 import pytest
 import torch
+from datasets.fingerprint import Hasher
 from safetensors.torch import load_file, save_file
 
 STORED = Path(__file__).parents[2] / "released/0.1.0/stored"
@@ -58,6 +59,11 @@ def test_they_are_not_mixed_with_another_model_s(resume):
         resume("--bgr --rows none")
 
 
+def triple_weights(mine):
+    (file,) = mine.glob("unet/*model.safetensors")
+    save_file({name: 3 * weight for name, weight in load_file(file).items()}, file)
+
+
 def test_figures_follow_the_purifier_s_weights(data, tmp_path):
     shutil.copytree(data / "checkpoints/files/pipeline", mine := tmp_path / "mine")
     model, images = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(768, 8)), torch.rand(6, 3, 16, 16)
@@ -67,7 +73,14 @@ def test_figures_follow_the_purifier_s_weights(data, tmp_path):
         return iwmf.evaluate.run(model, (images, images), attacks=attacks, output=tmp_path / output, **options).markdown
 
     before = report("results", "fgsm:linf:2", "fgsm:linf:4")
-    (file,) = mine.glob("unet/*model.safetensors")
-    save_file({name: 3 * weight for name, weight in load_file(file).items()}, file)
+    triple_weights(mine)
     again, fresh = (report(output, "fgsm:linf:2").partition("## Set-up")[0] for output in ("results", "fresh"))
     assert again == fresh and "fgsm:linf:4" not in again and again.split("##")[1] != before.split("##")[1]
+
+
+def test_the_module_s_pickle_follows_them_too(data, tmp_path):
+    shutil.copytree(data / "checkpoints/files/pipeline", mine := tmp_path / "mine")
+    before = Hasher.hash(iwmf.torch.Purifier(model=mine))
+    assert Hasher.hash(iwmf.torch.Purifier(model=mine)) == before
+    triple_weights(mine)
+    assert Hasher.hash(iwmf.torch.Purifier(model=mine)) != before
