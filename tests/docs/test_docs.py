@@ -17,10 +17,11 @@ from support import ONNX, ROOT
 Image = pytest.importorskip("PIL.Image")
 PAGES = [page for page in sorted((ROOT / "docs").glob("*.md")) if page.stem not in ("glossary", "references")]
 NEEDS = {
-    "defence": ("torch", "onnx2torch", "matplotlib", "art"),
-    "evaluation": ("torch", "onnx2torch", "matplotlib", "art"),
+    "defence": ("torch", "onnx2torch", "matplotlib", "clevercsv"),
+    "evaluation": ("torch", "onnx2torch", "matplotlib", "clevercsv"),
     "training": ("torch", "safetensors"),
     "protect": ("torch",),
+    "models": ("onnxruntime",),
 }
 
 
