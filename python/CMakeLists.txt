@@ -6,7 +6,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 # Without NOMINSIZE, the linker would prefer this module's copies of the library's templates, compiled for size.
 nanobind_add_module(iwmf_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN iwmf
-                    native/guard.cpp native/methods.cpp native/module.cpp native/networks.cpp native/restoration.cpp)
+                    native/files.cpp native/guard.cpp native/methods.cpp native/module.cpp native/networks.cpp
+                    native/restoration.cpp)
 iwmf_configure_target(iwmf_python)
 target_compile_definitions(iwmf_python PRIVATE IWMF_PYTHON_VERSION="${PROJECT_VERSION}")
 set(package ${CMAKE_CURRENT_BINARY_DIR}/iwmf)

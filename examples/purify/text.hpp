@@ -1,7 +1,10 @@
 #pragma once
 // Messages, and the failures that carry them.
 
+#include <charconv>
+#include <cstdint>
 #include <iwmf/core/error.hpp>
+#include <optional>
 #include <sstream>
 
 namespace purify {
@@ -11,6 +14,18 @@ std::string join(const Parts&... parts) {
   std::ostringstream text;
   (text << ... << parts);
   return text.str();
+}
+
+inline std::string trimmed(std::string_view text, std::string_view padding = " \t\r\n") {
+  const std::size_t first = text.find_first_not_of(padding);
+  if (first == std::string_view::npos) return "";
+  return std::string(text.substr(first, text.find_last_not_of(padding) + 1 - first));
+}
+
+inline std::optional<std::uint64_t> whole_number(std::string_view text) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
 /// Exit status 1.

@@ -24,6 +24,17 @@ class RunOptions:
 def available_cpus() -> int: ...
 def image_id(name: bytes) -> int: ...
 
+class FileKind(enum.Enum):
+    other = 0
+    container = 1
+    refused = 2
+    photo = 3
+    plane = 4
+    doubtful = 5
+
+def kind_of_file(name: _Path, start: bytes, size: int, /) -> FileKind: ...
+def ambiguity(kind: FileKind, has_photos: bool, /) -> str: ...
+
 class Network:
     @property
     def size(self) -> tuple[int, int] | None: ...

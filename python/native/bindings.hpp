@@ -45,5 +45,6 @@ void bind_networks(nb::module_& module);
 void bind_methods(nb::module_& module);
 void bind_restoration(nb::module_& module);
 void bind_guard(nb::module_& module);
+void bind_files(nb::module_& module);
 
 }  // namespace native

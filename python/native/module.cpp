@@ -74,4 +74,5 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): na
   native::bind_methods(module);
   native::bind_restoration(module);
   native::bind_guard(module);
+  native::bind_files(module);
 }

@@ -130,7 +130,7 @@ def main() -> int:
         save_pictures(photo, made)
         save_arrays(photo, made)
         command = [purify, str(made), *more, "-o", f"{scratch}/out", "--method", "iwmf", "--lambda", "0", "--json"]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        done = subprocess.run([*command, "--purify", "*"], capture_output=True, text=True, check=False)
         records = [json.loads(line) for line in done.stdout.splitlines()]
         faults = {record["input"]: fault for record in records if (fault := fault_of(record))}
         for path in set(map(str, made.iterdir())) - {record["input"] for record in records}:

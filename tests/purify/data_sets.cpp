@@ -1,6 +1,7 @@
-// Labels arrive byte for byte, and whatever holds images is either purified or named.
+// Labels arrive byte for byte, whatever holds images is purified or named, and what may be either waits for a flag.
 
 #include <random>
+#include <tuple>
 
 #include "purify/workspace.hpp"
 
@@ -16,40 +17,22 @@ static std::string floats(std::size_t count, float low, float high) {
   return raw(values);
 }
 
-/// 32 x 32 bytes.
-static std::string plane(const std::function<double(int, int)>& shade) {
-  std::string bytes;
-  for (int i = 0; i < 32 * 32; ++i) bytes += static_cast<char>(std::lround(shade(i / 32, i % 32)));
-  return bytes;
-}
-
-static std::string waves() {
-  return plane([](int y, int x) { return 128 + 60 * std::sin(y / 4.0) + 60 * std::cos(x / 5.0); });
-}
-
-/// 40 examples of 68 points along one curve, each a little shifted, with `axes` numbers for a point.
-static std::string landmarks(int axes, float scale) {
-  std::vector<float> values;
-  for (int i = 0; i < 40 * 68 * axes; ++i) {
-    const int example = i / (68 * axes);
-    const int point = i / axes % 68;
-    values.push_back(scale *
-                     static_cast<float>(0.5 + 0.4 * std::sin(point / 9.0 + i % axes) + 0.03 * std::sin(example * 7)));
+/// Each file's name starts with its fate: purified, copied, named as well as copied, or ambiguous.
+static void check_fates(const Workspace& here, const Arguments& more = {}) {
+  fs::remove_all(here / "out");
+  const Ended ended = here.run(Arguments{"in", "--keep-names"} + copying + more);
+  int status = 0;
+  for (const auto& [path, content] : here.files("in")) {
+    CAPTURE(path, ended.err);
+    const std::string name = fs::path(path).filename();
+    const bool ambiguous = name.starts_with("ambiguous");
+    status = ambiguous ? 1 : status;
+    CHECK((ended.err.find("in/" + path + ": it may be a mask") != std::string::npos) == ambiguous);
+    CHECK((ended.err.find("in/" + path + ": copied unpurified") != std::string::npos) == name.starts_with("named"));
+    REQUIRE(fs::exists(here / "out" / path) != ambiguous);
+    if (!ambiguous) CHECK((here.file("out/" + path) != content) == name.starts_with("purified"));
   }
-  return raw(values);
-}
-
-/// Each file's name starts with what it is: labels, images that are named in the summary, or a photo.
-static void check_fates(const Workspace& here) {
-  here.save("in/photo.png", libpng_write(noise(8, 8, 3)));
-  const std::string err = here.succeed(Arguments{"in"} + copying).err;
-  const std::string summary = err.substr(err.rfind("purify: "));
-  REQUIRE(here.names("out") == here.names("in"));
-  for (const auto& [name, content] : here.files("in")) {
-    CAPTURE(name, err);
-    CHECK((here.file("out/" + name) != content) == name.starts_with("photo"));
-    CHECK((summary.find("in/" + name) != std::string::npos) == name.starts_with("images"));
-  }
+  CHECK(ended.status == status);
 }
 
 TEST_CASE("a data set's labels arrive byte for byte, with no alarm") {
@@ -62,57 +45,122 @@ TEST_CASE("a data set's labels arrive byte for byte, with no alarm") {
     CHECK((here.file("out/" + name) != content) == (name == "a.png"));
 }
 
-TEST_CASE("arrays are purified only if they plainly are images") {
+TEST_CASE("what may be a mask is neither changed nor passed on, in whichever folder the photos are") {
   const Workspace here;
-  const Files arrays{{"labels-boxes", npy("<f4", "50, 4", floats(200, 0, 1))},
-                     {"labels-boxes-of-each", npy("<f4", "50, 5, 4", floats(1000, 0, 1))},
-                     {"labels-embeddings", npy("<f4", "32, 32", floats(1024, -1, 1))},
-                     {"labels-empty", npy("<f4", "0, 9, 9", "")},
-                     {"labels-objects", npy("|O", "2,", "pickle")},
-                     {"images-or-objects", npy("|O", "2,", std::string(4000, 'p'))},
-                     {"images-or-points", npy("<f4", "20, 17, 3", floats(1020, 0, 1))},
-                     {"images-or-landmarks-1", npy("<f4", "40, 68", landmarks(1, 1))},
-                     {"images-or-landmarks-2", npy("<f4", "40, 68, 2", landmarks(2, 1))},
-                     {"images-or-landmarks-3", npy("<f4", "40, 68, 3", landmarks(3, 1))},
-                     {"images-or-landmarks-in-pixels", npy("<f4", "40, 68, 3", landmarks(3, 112))},
-                     {"images-or-byte-points", npy("|u1", "20, 17, 3", floats(255, 0, 1))},
-                     {"photo-attacked-grey", npy("<f4", "1, 28, 28", floats(784, 0, 1))},
-                     {"images-or-scores", npy("<f4", "20, 10", floats(200, 0, 1))},
-                     {"images-or-mask", npy("|u1", "32, 32", plane([](int y, int x) { return y / 11 * 3 + x / 11; }))},
-                     {"images-of-no-clear-layout", npy("|u1", "2, 32, 32", waves() + waves())},
-                     {"photo-grey", npy("|u1", "32, 32", waves())},
-                     {"photo-grey-fortran", npy("|u1", "32, 32", waves(), true)},
-                     {"photo-batch", npy("|u1", "2, 1, 32, 32", waves() + waves())},
-                     {"photo-noise", npy("<f4", "2, 8, 8, 3", floats(384, 0, 1))}};
-  for (const auto& [name, content] : arrays) here.save("in/" + name + ".npy", content);
+  here.save("in/a/ambiguous-classes.png", libpng_write(noise(8, 8, 1)));
+  here.save("in/a/ambiguous-deep.png", libpng_write(noise(8, 8, 1, 65535)));
+  here.save("in/a/ambiguous.pgm", pnm(noise(8, 8, 1)));
+  here.save("in/a/ambiguous.bmp", bmp(2, 2, 1, little(0, 8), little(0xFFFFFF, 8)));
+  here.save("in/a/ambiguous-coloured.seg.png", libpng_write(noise(8, 8, 3)));
+  here.save("in/masks/ambiguous.png", libpng_write(noise(8, 8, 3)));
+  const bool lossy = GENERATE(false, true);
+  here.save(lossy ? "in/z/purified.jpg" : "in/z/purified.png",
+            lossy ? libjpeg_write(noise(8, 8, 3)) : libpng_write(noise(8, 8, 4)));
+  check_fates(here);
+  for (const Arguments& more : {Arguments{}, Arguments{"--shard", "0/7"}}) {
+    CHECK_THAT(here.run(Arguments{"in", "-o", "plain"} + filtered + more).err,
+               mentions("--copy PATTERN") && mentions("--purify PATTERN"));
+    CHECK(!fs::exists(here / "plain/a"));
+  }
+
+  here.succeed(Arguments{"in", "-o", "said", "--purify", "*", "--copy", "A", "--keep-names"} + filtered);
+  CHECK((here.files("said/a") == here.files("in/a")));
+  CHECK((here.png("said/masks/ambiguous.png") != here.png("in/masks/ambiguous.png")));
+  here.succeed(Arguments{"in/a/ambiguous-deep.png", "in/z", "-o", "named"} + filtered);
+}
+
+TEST_CASE("a set of grey pictures needs no flag, but for those named like masks") {
+  const Workspace here;
+  here.save("in/purified.png", libpng_write(noise(8, 8, 1)));
+  here.save("in/purified-unmasked.npy", npy("<f4", "1, 28, 28", floats(784, 0, 1)));
+  here.save("in/purified-square.npy", npy("<f4", "28, 28", floats(784, 0, 1)));
+  check_fates(here);
+  here.save("in/ambiguous_mask.png", libpng_write(noise(8, 8, 1)));
+  check_fates(here);
+}
+
+TEST_CASE("an array's fate follows from its header alone") {
+  const Workspace here;
+  const bool flat = GENERATE(false, true);
+  const std::vector<std::tuple<std::string, std::string, std::string, std::size_t>> arrays{
+      {"copied-boxes", "<f4", "50, 4", 200},
+      {"copied-boxes-of-each", "<f4", "50, 5, 4", 1000},
+      {"copied-pose", "<f4", "4, 4", 16},
+      {"copied-classes", "<i4", "32, 32", 1024},
+      {"copied-empty", "<f4", "0, 9, 9", 0},
+      {"copied-objects", "|O", "2,", 2},
+      {"named-objects", "|O", "2,", 1000},
+      {"named-integers", "<i4", "32, 32, 3", 3072},
+      {"ambiguous-map", "<f4", "32, 32", 1024},
+      {"ambiguous-embeddings", "<f4", "20, 64", 1280},
+      {"ambiguous-points", "<f4", "40, 68, 3", 8160},
+      {"ambiguous-flow", "<f4", "16, 16, 2", 512},
+      {"ambiguous-stack", "<f4", "9, 16, 16", 2304},
+      {"purified-batch", "<f4", "2, 8, 8, 3", 384},
+      {"purified-oblong", "|u1", "3, 32, 40", 960}};
+  for (const auto& [name, type, shape, words] : arrays) {
+    const bool noisy = !flat || name.starts_with("purified");
+    here.save("in/" + name + ".npy", npy(type, shape, noisy ? floats(words, 0, 1) : std::string(4 * words, '\0')));
+  }
   check_fates(here);
 
-  const std::string scores = "images-or-scores.npy";
-  for (const Arguments& insisting : {Arguments{"in", "--layout", "hw"}, Arguments{"in/" + scores, "in/photo.png"}}) {
+  const std::string table = "ambiguous-embeddings.npy";
+  for (const Arguments& insisting : {Arguments{"--layout", "hw"}, Arguments{"--purify", "*dings.npy"}}) {
     fs::remove_all(here / "out");
-    static_cast<void>(here.run(insisting + copying));
-    CHECK(here.file("out/" + scores).size() == here.file("in/" + scores).size());
-    CHECK((here.file("out/" + scores) != here.file("in/" + scores)));
+    static_cast<void>(here.run(Arguments{"in"} + insisting + copying));
+    CHECK(here.file("out/" + table).size() == here.file("in/" + table).size());
+    CHECK((here.file("out/" + table) != here.file("in/" + table)) != flat);
   }
 }
 
-TEST_CASE("where nothing is copied, an array that can be read as images is purified, whatever it looks like") {
+TEST_CASE("archives and other containers are named, since they may hold images") {
   const Workspace here;
-  here.save("in/attacked.npy", npy("<f4", "28, 28", floats(784, 0, 1)));
-  here.save("in/two-shades.npy", npy("|u1", "1, 1, 32, 32", plane([](int y, int) { return y / 16 * 255; })));
-  here.save("in/wide.npy", npy("<f4", "2, 3, 16, 24", floats(2304, 0, 1)));
-  here.succeed(Arguments{"in", "-o", "out"} + filtered);
-  CHECK(here.names("out") == here.names("in"));
+  here.save("in/purified.png", libpng_write(noise(8, 8, 3)));
+  here.save("in/named.zip", "PK\3\4" + little(0, 40));
+  here.save("in/named.tgz", big(0x1F8B0800, 4));
+  here.save("in/named.tar", "BM" + std::string(255, '\0') + "ustar" + std::string(9000, '\0'));
+  here.save("in/named.pkl", little(0x0480, 4) + libpng_write(noise(2, 2, 3)));
+  here.save("in/named.pdf", "%PDF-1.4\n");
+  here.save("in/named.mp4", big(16, 4) + "ftypisom" + std::string(4000, '\0'));
+  here.save("in/named.tsv", "0\t/9j/4AAQSkZJRg");
+  here.save("in/copied.pkl", little(0x0480, 8));
+  here.save("in/copied.txt", "\xFF\xFE" + std::string(4000, '\0'));
+  check_fates(here);
 }
 
-TEST_CASE("archives and other containers are named if they may hold images") {
+TEST_CASE("in a data set, a photo keeps its stored orientation and its tag") {
   const Workspace here;
-  fs::copy(data_sets / "archives", here / "in");
-  here.save("in/images-cut-off.tgz", here.file("in/labels.tgz").substr(0, 150));
-  here.save("in/images.pdf", "%PDF-1.4\n");
-  here.save("in/images.mp4", big(16, 4) + "ftypisom" + big(0, 4));
-  here.save("in/images.tsv", "0\t/9j/4AAQSkZJRg");
-  check_fates(here);
+  const unsigned turn = GENERATE(range(2U, 9U));
+  const Pixels stored = noise(6, 9, 3);
+  here.save("in/a.png", with_chunk(libpng_write(stored), "eXIf", exif(turn)));
+  here.succeed(Arguments{"in", "-o", "upright"} + unchanged);
+  CHECK((here.png("upright/a.png") != stored));
+  for (const std::string type : {"png", "webp", "jpg"}) {
+    here.succeed(Arguments{"in", "-o", type, "--copy-other", "--format", type} + unchanged);
+    const std::string file = here.file(type + "/a." + type);
+    const Pixels kept = type == "png" ? libpng_read(file) : type == "jpg" ? libjpeg_read(file) : libwebp_read(file);
+    REQUIRE(kept.width == stored.width);
+    CHECK(psnr(channel_of(kept, 1), channel_of(stored, 1)) > 30);
+    here.succeed(Arguments{type + "/a." + type, "-o", "shown.png"} + unchanged);
+    CHECK(psnr(here.png("shown.png"), here.png("upright/a.png")) > 30);
+  }
+  CHECK_THAT(here.run(Arguments{"in", "-o", "bmp", "--copy-other", "--format", "bmp"} + unchanged).err,
+             mentions("cannot hold the photo's orientation"));
+}
+
+TEST_CASE("no output outlives its input unreported, and hidden folders are not data") {
+  const Workspace here;
+  for (const char* name : {"a.jpg", "b.png", "c.jpg", "d/e.png", ".ipynb_checkpoints/a.png"}) {
+    here.save(fs::path("in") / name, libpng_write(noise(4, 4, 3)));
+  }
+  here.save("in/a.txt", "caption");
+  here.succeed(Arguments{"in"} + copying);
+  CHECK(here.names("out") == Arguments{"a.png", "a.txt", "b.png", "c.png", "d/e.png"});
+  for (const char* name : {"in/a.jpg", "in/d"}) fs::remove_all(here / name);
+  here.save("in/b.png", "junk");
+  CHECK_THAT(here.run(Arguments{"in"} + copying).err,
+             mentions("out/a.png: it has no input") && mentions("out/d: it has no input") && !mentions("out/c.png") &&
+                 mentions("an earlier out/b.png is still there"));
 }
 
 TEST_CASE("text that starts like an image is text, unless it is one to its end") {

@@ -62,7 +62,7 @@ TEST_CASE("--keep-names keeps every name and type, and the summary offers it") {
   CHECK((here.file("exact/a.jpg") == here.file("renamed/a.png")));
 
   here.save("in/c.gif", "GIF89a" + little(0, 8));
-  CHECK_THAT(here.run(job + Arguments{"-o", "kept", "--keep-names"}).err,
+  CHECK_THAT(here.run(job + Arguments{"-o", "kept", "--keep-names"} + no_masks).err,
              mentions("in/c.gif: GIF cannot be written; pass --format png"));
 }
 

@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #endif
 
+#include "purify/job/output.hpp"
 #include "purify/workspace.hpp"
 
 namespace samples {
@@ -71,13 +72,13 @@ TEST_CASE("a resumed job clears what a killed one left, but not a live run's fil
   const Workspace here;
   here.save("in/a", libpng_write(noise(4, 4, 3)));
   here.save("out/a", "finished by another run");
-  const std::string prefix = "out/.iwmf-af63dc4c8601ec8c";  // FNV-1a's published hash of "a"
-  for (const char* end : {".tmp", "-1.tmp", "-2.tmp"}) here.save(prefix + end, "half");
-  const int live = open((here / (prefix + "-2.tmp")).c_str(), O_WRONLY | O_CLOEXEC);
+  const std::string prefix = purify::join("out/.iwmf-", std::hex, purify::tag_of("a"));
+  for (const char* end : {"00000001.tmp", "00000002.tmp"}) here.save(prefix + end, "half");
+  const int live = open((here / (prefix + "00000002.tmp")).c_str(), O_WRONLY | O_CLOEXEC);
   REQUIRE(flock(live, LOCK_EX) == 0);
   const Arguments job = Arguments{"in", "-o", "out", "--keep-names", "--skip-existing"} + filtered;
   here.succeed(job);
-  CHECK(here.names("out") == Arguments{prefix.substr(4) + "-2.tmp", "a"});
+  CHECK(here.names("out") == Arguments{prefix.substr(4) + "00000002.tmp", "a"});
   close(live);
   here.succeed(job);
   CHECK(here.names("out") == Arguments{"a"});

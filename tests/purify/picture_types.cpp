@@ -18,7 +18,7 @@ static bool is_built_with(std::string_view package) {
 
 /// The errors of a job over the folder `in`, by the names of the files.
 static std::map<std::string, std::string> errors_of_folder(const Workspace& here, const Arguments& more = {}) {
-  const Ended ended = here.run(Arguments{"in", "-o", "out", "--json", "--quiet"} + unchanged + more);
+  const Ended ended = here.run(Arguments{"in", "-o", "out", "--json", "--quiet"} + unchanged + no_masks + more);
   std::map<std::string, std::string> errors;
   for (const nlohmann::json& record : json_lines(ended.out)) {
     errors[fs::path(record["input"].get<std::string>()).filename()] = record.value("error", "");
@@ -40,7 +40,7 @@ TEST_CASE("what viewers honour or pass over gives the same output as a clean fil
     here.save("in/odd" + std::to_string(i) + ".png", all[i].file);
     here.save("in/clean" + std::to_string(i) + ".png", all[i].clean);
   }
-  here.succeed(Arguments{"in", "-o", "out", "--format", "png"} + unchanged);
+  here.succeed(Arguments{"in", "-o", "out", "--format", "png"} + unchanged + no_masks);
   for (std::size_t i = 0; i < all.size(); ++i) {
     CAPTURE(all[i].name);
     CHECK((here.png("out/odd" + std::to_string(i) + ".png") == here.png("out/clean" + std::to_string(i) + ".png")));
@@ -103,7 +103,8 @@ TEST_CASE("each sample reads as the picture that it shows, and is refused if cut
   if (type != "odd" && !is_built_with(type)) return;
   const Workspace here;
   fs::copy(pictures(type), here / "in");
-  here.succeed(Arguments{"in", "-o", "out"} + unchanged + (type == "odd" ? Arguments{"--format", "png"} : Arguments{}));
+  here.succeed(Arguments{"in", "-o", "out"} + unchanged + no_masks +
+               (type == "odd" ? Arguments{"--format", "png"} : Arguments{}));
   const Files samples = here.files("in");
   for (const auto& [name, file] : samples)
     check_sample(name, here.file("out" / fs::path(name).replace_extension("png")));

@@ -32,7 +32,7 @@ TEST_CASE("at any size, the colours are purified and alpha is untouched") {
                                    noise(515, 2, 4)};
   for (std::size_t i = 0; i < images.size(); ++i)
     here.save("in/" + std::to_string(i) + ".png", libpng_write(images[i]));
-  here.succeed({"in", "-o", "out", "--seed", "1"});
+  here.succeed(Arguments{"in", "-o", "out", "--seed", "1"} + no_masks);
   for (std::size_t i = 0; i < images.size(); ++i) {
     CAPTURE(i);
     const Pixels result = here.png("out/" + std::to_string(i) + ".png");

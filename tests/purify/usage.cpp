@@ -80,6 +80,28 @@ TEST_CASE("no input is overwritten, by any spelling") {
   CHECK((here.png("in/a.png") == noise(8, 8, 3)));
 }
 
+TEST_CASE("nothing in a folder of inputs is replaced, unless -o names it") {
+  const Workspace here;
+  for (const char* name : {"photos/x.jpg", "photos/new/x.jpg", "other/x.jpg"})
+    here.save(name, libjpeg_write(noise(8, 8, 3)));
+  here.save("photos/y.png", libpng_write(noise(8, 8, 3)));
+  here.save("photos/x.png", "the user's own");
+  fs::create_directories(here / "links");
+  fs::create_symlink("../photos/x.png", here / "links/x.png");
+  for (const Arguments& places : std::vector<Arguments>{{"photos/x.jpg", "-o", "photos"},
+                                                        {"photos/new", "-o", "photos/"},
+                                                        {"other/x.jpg", "photos/y.png", "-o", "photos"},
+                                                        {"photos/x.jpg", "-o", "links"}}) {
+    const Ended ended = here.run(places + filtered);
+    CHECK(ended.status == 1);
+    CHECK_THAT(ended.err, mentions("x.png, which lies among the inputs"));
+    CHECK(here.file("photos/x.png") == "the user's own");
+  }
+  here.succeed(Arguments{"other/x.jpg", "-o", "other"} + filtered);
+  here.succeed(Arguments{"photos/x.jpg", "-o", "photos/x.png"} + filtered);
+  CHECK((here.file("photos/x.png") == here.file("other/x.png")));
+}
+
 TEST_CASE("- is standard input and output, and ./- is a file") {
   const Workspace here;
   const Pixels pixels = noise(4, 4, 3);

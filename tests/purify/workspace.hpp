@@ -20,6 +20,7 @@ inline Arguments operator+(Arguments first, const Arguments& second) {
 
 /// A filter with no windows changes nothing, which leaves only the reading and writing.
 inline const Arguments unchanged{"--method", "iwmf", "--lambda", "0"};
+inline const Arguments no_masks{"--purify", "*"};
 inline const Arguments filtered{"--method", "iwmf", "--seed", "1"};
 
 using Files = std::map<std::string, std::string>;

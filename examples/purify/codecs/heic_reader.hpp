@@ -91,7 +91,9 @@ class HeicReader final : public Reader {
     image.reset();
     if (alpha && heif_image_handle_is_premultiplied_alpha(handle_.get()) != 0) raster.divide_by_alpha();
     if (own) raster.crop(own->left, own->top, own->kept);
-    return raster.picture(own ? own->orientation : 1, profile());
+    Picture picture = raster.picture(own ? own->orientation : 1, profile());
+    picture.orientation = 1;  // here the turn is a step of decoding, which every reader takes
+    return picture;
   }
 
   [[nodiscard]] ColourProfile profile() const {

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "reader.hpp"
 #include "samples.hpp"
 
 // It needs <cstdio> first.
@@ -22,8 +23,9 @@ class JpegWriter {
   JpegWriter& operator=(const JpegWriter&) = delete;
   ~JpegWriter() { jpeg_destroy_compress(&jpeg_); }
 
-  io::Bytes encode(Samples samples, const ColourProfile& profile, int quality) && {
-    if (!write(samples, profile.icc_for(samples.shape[2]), quality)) {
+  io::Bytes encode(Samples samples, const ColourProfile& profile, io::Bytes exif, int quality) && {
+    if (!exif.empty()) exif.insert(exif.begin(), io::exif_prefix.begin(), io::exif_prefix.end());
+    if (!write(samples, profile.icc_for(samples.shape[2]), exif, quality)) {
       if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
       std::array<char, JMSG_LENGTH_MAX> message{};
       errors_.format_message(reinterpret_cast<j_common_ptr>(&jpeg_), message.data());
@@ -34,7 +36,7 @@ class JpegWriter {
 
  private:
   /// libjpeg reports errors by longjmp, so nothing in here may have a destructor.
-  bool write(Samples& samples, io::ByteView icc, int quality) {
+  bool write(Samples& samples, io::ByteView icc, io::ByteView exif, int quality) {
     jpeg_.err = jpeg_std_error(&errors_);
     jpeg_.client_data = this;
     errors_.error_exit = [](j_common_ptr jpeg) {
@@ -55,6 +57,7 @@ class JpegWriter {
     jpeg_set_quality(&jpeg_, quality, TRUE);
     if (quality >= 90) jpeg_.comp_info[0].h_samp_factor = jpeg_.comp_info[0].v_samp_factor = 1;  // colour at full size
     jpeg_start_compress(&jpeg_, TRUE);
+    if (!exif.empty()) jpeg_write_marker(&jpeg_, JPEG_APP0 + 1, exif.data(), static_cast<unsigned>(exif.size()));
     if (!icc.empty()) jpeg_write_icc_profile(&jpeg_, icc.data(), static_cast<unsigned>(icc.size()));
     for (std::size_t y = 0; y < height; ++y) {
       JSAMPROW row = samples.bytes.data() + y * width * channels;

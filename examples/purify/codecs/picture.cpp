@@ -53,6 +53,22 @@ io::Bytes encode_pnm(Samples samples) {
   return std::move(samples.bytes);
 }
 
+/// Turns the image back, and returns an EXIF block with the one tag; empty if there is no turn.
+io::Bytes undo_turn(Picture& picture, io::Format format) {
+  const unsigned turn = picture.orientation;
+  if (turn == 1) return {};
+  if (format != io::Format::png && format != io::Format::jpeg && format != io::Format::webp) {
+    fail(io::format_name(format), " cannot hold the photo's orientation tag; choose --format png");
+  }
+  picture.image = io::upright_image(picture.image.data(), picture.image.shape(), 1,
+                                    turn == 6   ? 8
+                                    : turn == 8 ? 6
+                                                : turn);
+  // TIFF's header, and a directory of one entry: the tag 0x0112, with one 16-bit number.
+  return {'I', 'I', 42, 0, 8, 0, 0, 0, 1, 0, 0x12, 1, 3, 0, 1, 0, 0, 0, static_cast<std::uint8_t>(turn),
+          0,   0,   0,  0, 0, 0, 0};
+}
+
 }  // namespace
 
 void check_picture_start(io::InputFile& file, const iwmf::ImageLimits& limits) {
@@ -67,16 +83,17 @@ Picture decode_picture(io::ByteView file, const iwmf::ImageLimits& limits) {
 
 io::Bytes encode_picture(Picture picture, io::Format format, std::optional<int> quality) {
   constexpr int default_jpeg_quality = 95;
+  const io::Bytes exif = undo_turn(picture, format);
   if (format == io::Format::npy) return encode_npy(picture.image);
   if (format == io::Format::bmp || !io::is_writable(format)) return iwmf::encode_image(picture.image, format);
   io::check_fits(format, picture.image.shape());
   const bool sixteen_bits = picture.sixteen_bits && (format == io::Format::png || format == io::Format::pnm);
   Samples samples = quantise(picture.image, sixteen_bits);
   picture.image = iwmf::Image<float>();  // makes room for the file
-  if (format == io::Format::png) return PngWriter().encode(samples, picture.profile);
-  if (format == io::Format::webp) return encode_webp(std::move(samples), picture.profile, quality);
+  if (format == io::Format::png) return PngWriter().encode(samples, picture.profile, exif);
+  if (format == io::Format::webp) return encode_webp(std::move(samples), picture.profile, exif, quality);
   if (format == io::Format::pnm) return encode_pnm(std::move(samples));
-  return JpegWriter().encode(std::move(samples), picture.profile, quality.value_or(default_jpeg_quality));
+  return JpegWriter().encode(std::move(samples), picture.profile, exif, quality.value_or(default_jpeg_quality));
 }
 
 }  // namespace purify

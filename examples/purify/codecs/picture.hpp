@@ -23,6 +23,9 @@ struct Picture {
   iwmf::Image<float> image;
   bool sixteen_bits = false;  ///< The file had more than 8.
   ColourProfile profile{};
+  /// The EXIF turn that made the image upright. It is undone for writing, and the file gets the tag, so that masks and
+  /// boxes that count the stored pixels still fit.
+  unsigned orientation = 1;
 };
 
 /// Refuses a large file for what its start shows, before the rest is read.

@@ -15,9 +15,10 @@ class PngWriter {
   PngWriter& operator=(const PngWriter&) = delete;
   ~PngWriter() { png_destroy_write_struct(&png_, &info_); }
 
-  io::Bytes encode(const Samples& samples, const ColourProfile& profile) && {
+  io::Bytes encode(const Samples& samples, const ColourProfile& profile, const io::Bytes& exif) && {
     std::map<std::string, io::Bytes> chunks = profile.png_chunks;
     if (const io::ByteView icc = profile.icc_for(samples.shape[2]); !icc.empty()) chunks["iCCP"] = pack_iccp(icc);
+    if (!exif.empty()) chunks["eXIf"] = exif;
     if (info_ == nullptr || !write(samples, chunks)) throw std::bad_alloc();  // all else has been checked
     return std::move(file_);
   }

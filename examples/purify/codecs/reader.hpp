@@ -85,7 +85,8 @@ struct Raster {
   }
 
   [[nodiscard]] Picture picture(unsigned orientation, ColourProfile profile = {}) const {
-    return {io::upright_image(samples.data(), shape, maximum, orientation), maximum > 255, std::move(profile)};
+    return {io::upright_image(samples.data(), shape, maximum, orientation), maximum > 255, std::move(profile),
+            orientation};
   }
 };
 

@@ -20,21 +20,24 @@ inline Samples grey_as_colour(const Samples& grey) {
   return colour;
 }
 
-inline io::Bytes with_webp_profile(io::ByteView file, io::ByteView icc) {
+inline io::Bytes with_webp_chunks(io::ByteView file, io::ByteView icc, io::ByteView exif) {
   const WebPData whole{file.data(), file.size()};
-  const WebPData profile{icc.data(), icc.size()};
   const Released<WebPMux> mux(WebPMuxCreate(&whole, 0), WebPMuxDelete);
+  const auto add = [&](const char* type, io::ByteView bytes) {
+    const WebPData chunk{bytes.data(), bytes.size()};
+    return bytes.empty() || WebPMuxSetChunk(mux.get(), type, &chunk, 0) == WEBP_MUX_OK;
+  };
   WebPData result{};
   const Released<WebPData> owner(&result, [](WebPData* data) { WebPDataClear(data); });
-  if (!mux || WebPMuxSetChunk(mux.get(), "ICCP", &profile, 0) != WEBP_MUX_OK ||
-      WebPMuxAssemble(mux.get(), &result) != WEBP_MUX_OK) {
+  if (!mux || !add("ICCP", icc) || !add("EXIF", exif) || WebPMuxAssemble(mux.get(), &result) != WEBP_MUX_OK) {
     throw std::bad_alloc();
   }
   return {result.bytes, result.bytes + result.size};
 }
 
 /// Lossless without a quality. WebP has no grey, so grey is written as colour.
-inline io::Bytes encode_webp(Samples samples, const ColourProfile& profile, std::optional<int> quality) {
+inline io::Bytes encode_webp(Samples samples, const ColourProfile& profile, io::ByteView exif,
+                             std::optional<int> quality) {
   if (samples.shape[2] <= 2) samples = grey_as_colour(samples);
   WebPConfig config;
   WebPPicture picture;
@@ -58,9 +61,7 @@ inline io::Bytes encode_webp(Samples samples, const ColourProfile& profile, std:
     if (picture.error_code <= VP8_ENC_ERROR_BITSTREAM_OUT_OF_MEMORY) throw std::bad_alloc();
     fail("libwebp cannot encode the image (its error ", picture.error_code, "); write a PNG file");
   }
-  const io::ByteView file(writer.mem, writer.size);
-  const io::ByteView icc = profile.icc_for(3);
-  return icc.empty() ? io::Bytes(file.begin(), file.end()) : with_webp_profile(file, icc);
+  return with_webp_chunks({writer.mem, writer.size}, profile.icc_for(3), exif);
 }
 
 }  // namespace purify

@@ -68,6 +68,12 @@ inline void add_job_options(CLI::App& app, Options& options) {
             [&](const std::string& text) { options.shard = parse_shard(text); });
   app.add_flag("--skip-existing", options.skip_existing, "Keep outputs that exist, to finish a stopped job");
   app.add_flag("--copy-other", options.copy_other, "Copy files that are not images, such as labels");
+  app.add_option("--copy", options.copy, "Copy these files or folders as they are, such as masks; may be repeated")
+      ->type_name("PATTERN")
+      ->allow_extra_args(false);
+  app.add_option("--purify", options.purify, "Purify these, though they might be masks; may be repeated")
+      ->type_name("PATTERN")
+      ->allow_extra_args(false);
   app.add_flag("--keep-names", options.keep_names, "Give every output its input's name and type, even a lossy one");
   app.add_flag("--json", options.json, "Print one line of JSON for each image");
   app.add_flag("-q,--quiet", options.quiet, "No progress bar, and no summary unless something needs attention");

@@ -74,10 +74,10 @@ class Report {
     } else {
       ++counts_.at(static_cast<std::size_t>(task.action));
       if (task.renamed) ++renamed_;
-      if (!task.unpurified.empty()) {
+      if (task.may_hold_images) {
         bar_.erase();
-        print_line(join(io::path_text(task.input),
-                        task.action == Action::skip ? ": skipped: " : ": copied unpurified: ", task.unpurified));
+        print_line(join(io::path_text(task.input), task.action == Action::skip ? ": skipped" : ": copied unpurified",
+                        ", though it may hold images; to purify them, extract them first"));
         unpurified_.add(task.input);
       }
       if (const std::string suspicion = suspicion_of(outcome.screenings); !suspicion.empty()) {
@@ -96,6 +96,11 @@ class Report {
     } else if (task.expected) {
       bar_.leave_out();
     }
+  }
+
+  void add_orphan(const fs::path& output) {
+    bar_.erase();
+    print_line(io::path_text(output) + ": it has no input any more, and was left as it is");
   }
 
   [[nodiscard]] std::size_t failed() const { return failed_.count(); }

@@ -7,13 +7,6 @@
 
 namespace purify {
 
-inline std::optional<std::uint64_t> whole_number(std::string_view text) {
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
 inline std::uint64_t parse_number(std::string_view option, std::string_view text, std::uint64_t low,
                                   std::uint64_t high) {
   const auto value = whole_number(text);

@@ -2,18 +2,11 @@
 // The environment variables that Hugging Face's own tools read.
 
 #include <array>
-#include <charconv>
 #include <cstdlib>
 
 #include "names.hpp"
 
 namespace purify::hub {
-
-inline std::string trimmed(std::string_view text, std::string_view padding = " \t\r\n") {
-  const std::size_t first = text.find_first_not_of(padding);
-  if (first == std::string_view::npos) return "";
-  return std::string(text.substr(first, text.find_last_not_of(padding) + 1 - first));
-}
 
 /// The text of a file of one short line, such as a token or a commit. Empty if there is none, or if it is another
 /// user's and cannot be read.
@@ -22,12 +15,6 @@ inline std::string read_line(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
   file.read(text.data(), text.size());
   return trimmed({text.data(), static_cast<std::size_t>(file.gcount())});
-}
-
-inline std::optional<std::uint64_t> whole_number(std::string_view text) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
 /// The first of these that is set and not empty.

@@ -42,7 +42,7 @@ class FileWork {
     io::InputFile file =
         reading([&] { return is_standard_stream(task_.input) ? io::InputFile(std::cin) : io::InputFile(task_.input); });
     const io::Format own = reading([&] { return io::identify(file.head(io::signature_bytes)); });
-    const io::Format usual = is_standard_stream(task_.output) ? output_format({true, own}, options_) : own;
+    const io::Format usual = is_standard_stream(task_.output) ? output_format(own, options_) : own;
     format_ = task_.format.value_or(io::is_writable(usual) ? usual : io::Format::png);
     if (own == io::Format::npy) {
       purify_array(file);
@@ -96,6 +96,7 @@ class FileWork {
   }
 
   void purify_picture(Picture picture) {
+    if (!options_.is_data_set()) picture.orientation = 1;
     prepare(fit_within(size_of(picture.image), options_.max_size), picture.image.shape(2), 1);
     picture.image = purify_image(std::move(picture.image), 0, lease_.threads, scratch_);
     // Under --keep-names, --quality is for the JPEG files, and does not make the WebP files beside them lossy.

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "file_kind.hpp"
-#include "partial_file.hpp"
+#include "output.hpp"
 
 namespace purify {
 
@@ -16,9 +16,10 @@ class Folder {
     for (fs::directory_iterator entry(path_, error); !error && entry != fs::directory_iterator();
          entry.increment(error)) {
       std::string name = entry->path().filename().string();
-      if (PartialFile::is_named_so(name)) continue;
+      if (is_partial_file(name)) continue;
       std::error_code ignored;
-      (entry->is_directory(ignored) ? folders_ : files_).push_back(std::move(name));
+      // A hidden folder, such as .ipynb_checkpoints, is not data. It counts as one skipped file.
+      (entry->is_directory(ignored) && !name.starts_with('.') ? folders_ : files_).push_back(std::move(name));
     }
     if (error) fail("cannot read the folder: ", error.message());
     std::sort(files_.begin(), files_.end());  // every shard must see one order
@@ -27,8 +28,7 @@ class Folder {
 
   /// The inputs of a command line, by name, as if they lay in one folder.
   explicit Folder(std::map<std::string, fs::path> inputs) : inputs_(std::move(inputs)) {
-    std::error_code ignored;
-    for (const auto& [name, path] : inputs_) (fs::is_directory(path, ignored) ? folders_ : files_).push_back(name);
+    for (const auto& [name, path] : inputs_) (is_folder(path) ? folders_ : files_).push_back(name);
   }
 
   [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
@@ -43,12 +43,21 @@ class Folder {
   /// It depends on the input alone, so that shards and resumed jobs agree.
   [[nodiscard]] std::string output_name(const std::string& name, io::Format format, const Options& options) const {
     if (options.keep_names || io::format_of_extension(io::lower_extension(name)) == format) return name;
-    const std::string extension = usual_extension(format);
+    constexpr std::array extensions{".png", ".jpg", ".bmp", ".ppm", ".webp", ".npy"};
+    const std::string extension = extensions.at(static_cast<std::size_t>(format));
     const std::string stem = stem_of(name);
     if (stem != name && !is_held(stem, extension) && !has_rival(name, format, options)) return stem + extension;
     std::string longer = name;
     while (is_held(longer, extension)) longer += extension;
     return longer + extension;
+  }
+
+  /// Whether one of its entries could have an output of this name.
+  [[nodiscard]] bool has_source_of(const std::string& output) const {
+    const std::string stem = stem_of(output);
+    const auto near = starting_with(files_, stem + '.');
+    return is_there(path_ / output) || std::binary_search(files_.begin(), files_.end(), stem) ||
+           (stem != output && std::any_of(near.begin(), near.end(), named_as_image));
   }
 
  private:
@@ -77,8 +86,8 @@ class Folder {
   /// Whether another image may become the same stem with the extension of `format`.
   [[nodiscard]] bool has_rival(const std::string& name, io::Format format, const Options& options) const {
     const auto becomes_format = [&](const std::string& other) {
-      const FileKind kind = kind_of_file(path_of(other), is_command_line(), options);
-      return kind.image && output_format(kind, options) == format;
+      const FileType type = type_of_file(path_of(other), relative_ / other, options);
+      return type.is_image() && output_format(type.format, options) == format;
     };
     const std::string stem = stem_of(name);
     if (std::binary_search(files_.begin(), files_.end(), stem) && becomes_format(stem)) return true;

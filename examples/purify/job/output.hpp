@@ -1,12 +1,21 @@
 #pragma once
-// Writes outputs whole or not at all, while other runs may be writing the same ones.
+// Writes outputs whole or not at all, while other runs may be writing the same ones. Until it is whole, an output is
+// a hidden file that no other run uses, locked for as long as its writer lives.
 
+#include <iostream>
+#include <iwmf/core/image_id.hpp>
 #include <map>
 #include <mutex>
 
-#include "partial_file.hpp"
+#include "../descriptor.hpp"
+#include "../options.hpp"
 
 namespace purify {
+
+inline bool is_partial_file(std::string_view name) { return name.starts_with(".iwmf-") && name.ends_with(".tmp"); }
+
+/// The first half of the tag in the names of an output's partial files.
+inline std::uint64_t tag_of(const fs::path& output) { return iwmf::image_id(output.filename().string()) >> 32U | 1U; }
 
 /// Makes the folder of an output, and finds out before the work that it cannot be written.
 inline void prepare_output(const fs::path& path) {
@@ -15,48 +24,42 @@ inline void prepare_output(const fs::path& path) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) fail("cannot make its folder: ", error.message());
-  if (fs::is_directory(path, error)) fail("cannot write the file: a folder has this name");
-  if (access((fs::exists(path, error) ? path : folder).c_str(), W_OK) != 0) cannot_write();
+  if (is_folder(path)) fail("cannot write the file: a folder has this name");
+  if (access((is_there(path) ? path : folder).c_str(), W_OK) != 0) fail("cannot write the file: ", io::system_reason());
 }
 
-/// Where a link leads, so that it stays a link.
-inline fs::path link_target(const fs::path& path) {
-  std::error_code error;
-  const fs::path target = fs::canonical(path, error);
-  return error ? fs::absolute(path) : target;
-}
-
-/// Calls `write` with the descriptor to write to.
-template <class Write>
-void replace_output(const fs::path& path, const Write& write) {
-  if (is_standard_stream(path)) return write(STDOUT_FILENO);
-  std::error_code ignored;
-  if (fs::is_other(path, ignored)) {  // a device or a pipe must stay one
-    const Descriptor device(open(path.c_str(), O_WRONLY));
-    if (device.number < 0) cannot_write();
-    return write(device.number);
+inline void replace_output(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+  if (is_standard_stream(path)) {
+    write(std::cout);
+    if (!std::cout.flush()) fail("cannot write the file: ", io::system_reason());
+    return;
   }
-  PartialFile partial(link_target(path));
-  write(partial.descriptor());
-  partial.finish();
+  const fs::path target = real_path(path);
+  const std::uint64_t tag = tag_of(target) << 32U | io::random_tag() >> 32U;
+  Descriptor partial;
+  io::replace_file(path, tag, [&](std::ostream& stream) {
+    partial.open(target.parent_path() / join(".iwmf-", std::hex, tag, ".tmp"), O_WRONLY);
+    partial.lock(LOCK_EX);  // if the file system has no locks, no one can take it for abandoned either
+    write(stream);
+  });
 }
 
 inline void write_output(const fs::path& path, io::ByteView bytes) {
-  replace_output(path, [&](int target) { write_all(target, bytes); });
+  replace_output(path, [&](std::ostream& stream) { stream << io::as_text(bytes); });
 }
 
-inline void copy_other(const Task& task) {
+inline void copy_file_whole(const fs::path& input, const fs::path& output) {
   errno = 0;
-  std::ifstream source(task.input, std::ios::binary);
-  if (!source) fail(io::path_text(task.input), ": cannot open the file: ", io::system_reason());
-  io::naming(task.output, [&] {
-    prepare_output(task.output);
-    replace_output(task.output, [&](int target) {
-      for (std::string block(std::size_t{1} << 16U, '\0'); source;) {
+  std::ifstream source(input, std::ios::binary);
+  if (!source) fail(io::path_text(input), ": cannot open the file: ", io::system_reason());
+  io::naming(output, [&] {
+    prepare_output(output);
+    replace_output(output, [&](std::ostream& target) {
+      for (std::string block(std::size_t{1} << 16U, '\0'); source && target;) {
         source.read(block.data(), std::ssize(block));
-        write_all(target, io::as_bytes(block).first(static_cast<std::size_t>(source.gcount())));
+        target.write(block.data(), source.gcount());
       }
-      if (source.bad()) fail("cannot read ", io::path_text(task.input), ": ", io::system_reason());
+      if (source.bad()) fail("cannot read ", io::path_text(input), ": ", io::system_reason());
     });
   });
 }
@@ -67,28 +70,26 @@ class Leftovers {
   /// Only those of this output: where locks do not reach other machines, another shard's would look abandoned.
   void clear(const fs::path& output) {
     if (is_standard_stream(output)) return;
-    const fs::path target = link_target(output);
+    const fs::path target = real_path(output);
     const std::lock_guard lock(mutex_);
-    for (const std::string& name : partial_files_in(target.parent_path())) {
-      if (PartialFile::belongs_to(name, target)) PartialFile::remove_if_abandoned(target.parent_path() / name);
+    const auto [partials, is_new] = by_folder_.try_emplace(target.parent_path());
+    std::error_code ignored;
+    for (const auto& entry : is_new ? fs::directory_iterator(partials->first, ignored) : fs::directory_iterator()) {
+      if (is_partial_file(entry.path().filename().string())) partials->second.push_back(entry.path());
+    }
+    for (const fs::path& path : partials->second) {
+      Descriptor file;
+      // An empty one may be about to be locked.
+      if (path.filename().string().starts_with(join(".iwmf-", std::hex, tag_of(target))) &&
+          !fs::is_empty(path, ignored) && file.open(path, O_RDONLY | O_NONBLOCK) && file.lock(LOCK_SH | LOCK_NB)) {
+        fs::remove(path, ignored);
+      }
     }
   }
 
  private:
-  const std::vector<std::string>& partial_files_in(const fs::path& folder) {
-    const auto [known, added] = by_folder_.try_emplace(folder.string());
-    if (!added) return known->second;
-    std::error_code error;
-    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-         entry.increment(error)) {
-      std::string name = entry->path().filename().string();
-      if (PartialFile::is_named_so(name)) known->second.push_back(std::move(name));
-    }
-    return known->second;
-  }
-
   std::mutex mutex_;
-  std::map<std::string, std::vector<std::string>> by_folder_;
+  std::map<fs::path, std::vector<fs::path>> by_folder_;
 };
 
 }  // namespace purify

@@ -9,27 +9,9 @@
 
 namespace purify {
 
-/// One spelling for all the ways to a file, whether it exists or not.
-inline fs::path real_path(const fs::path& path) {
-  std::error_code error;
-  fs::path real = fs::weakly_canonical(fs::absolute(path), error);
-  if (error) real = fs::absolute(path).lexically_normal();
-  return real.has_filename() ? real : real.parent_path();
-}
-
 /// Standard input may come from a file too.
 inline fs::path real_input(const fs::path& input) {
   return real_path(is_standard_stream(input) ? "/dev/stdin" : input);
-}
-
-inline bool is_folder(const fs::path& path) {
-  std::error_code ignored;
-  return !is_standard_stream(path) && fs::is_directory(path, ignored);
-}
-
-inline bool is_there(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(path, ignored);
 }
 
 class Places {
@@ -40,6 +22,14 @@ class Places {
     for (const fs::path& input : options.inputs) {
       if (input.empty()) wrong_usage("an INPUT is empty");
       real_inputs_.insert(real_input(input));
+      if (real_input(input) == real_output_ || is_standard_stream(input)) continue;
+      // A link counts both where it lies and where it leads.
+      const fs::path lies_in = whole_path(input).parent_path();
+      for (fs::path place : {real_path(lies_in), real_path(input).parent_path()}) {
+        input_folders_.insert(place);
+        while (place != real_output_ && place.has_relative_path()) place = place.parent_path();
+        output_holds_inputs_ = output_holds_inputs_ || place == real_output_;
+      }
     }
     const fs::path& first = options.inputs.front();
     const bool alone = options.inputs.size() == 1;
@@ -67,6 +57,7 @@ class Places {
   /// The output type that the command line gives.
   [[nodiscard]] std::optional<io::Format> format() const { return format_; }
   [[nodiscard]] const fs::path& real_output() const { return real_output_; }
+  [[nodiscard]] bool output_holds_inputs() const { return output_holds_inputs_; }
   [[nodiscard]] std::shared_ptr<const Folder> top() const { return top_; }
 
   /// Whether the path is an input, or lies in a part of an input folder that is read.
@@ -75,6 +66,12 @@ class Places {
       if (real_inputs_.contains(place)) return true;
       if (place == real_output_ || !place.has_relative_path()) return false;
     }
+  }
+
+  /// Whether the path is a file of the user's that lies among the inputs, and that -o does not name itself.
+  [[nodiscard]] bool is_beside_inputs(const fs::path& path) const {
+    return !one_file_ && is_there(path) &&
+           (output_holds_inputs_ || input_folders_.contains(real_path(path).parent_path()));
   }
 
  private:
@@ -133,8 +130,7 @@ class Places {
     std::map<std::string, fs::path> inputs;
     for (const fs::path& input : options_.inputs) {
       if (real_input(input) == real_output_) continue;
-      const fs::path whole = fs::absolute(input).lexically_normal();
-      const auto [held, added] = inputs.emplace((whole.has_filename() ? whole : whole.parent_path()).filename(), input);
+      const auto [held, added] = inputs.emplace(whole_path(input).filename(), input);
       if (!added && real_path(held->second) != real_path(input)) {
         wrong_usage(io::path_text(held->second), " and ", io::path_text(input),
                     " would get one output name; give a folder that holds both, or run them apart");
@@ -146,9 +142,9 @@ class Places {
   const Options& options_;
   std::optional<io::Format> format_ = options_.format;
   fs::path real_output_;
-  std::set<fs::path> real_inputs_;
+  std::set<fs::path> real_inputs_, input_folders_;
   std::shared_ptr<const Folder> top_;
-  bool one_file_ = false;
+  bool one_file_ = false, output_holds_inputs_ = false;
 };
 
 }  // namespace purify

@@ -2,7 +2,7 @@
 // A whole job: workers take files from one walk until none is left.
 
 #include "file_work.hpp"
-#include "walk.hpp"
+#include "planner.hpp"
 
 namespace purify {
 
@@ -24,7 +24,7 @@ inline Outcome carry_out(const Task& task, const Workshop& shop, iwmf::Scratch& 
   try {
     if (task.action == Action::refuse) outcome.error = task.refusal;
     if (task.action != Action::refuse && task.action != Action::skip) shop.leftovers.clear(task.output);
-    if (task.action == Action::copy) copy_other(task);
+    if (task.action == Action::copy) copy_file_whole(task.input, task.output);
     if (task.action == Action::purify) FileWork(shop, task, outcome, scratch).run();
   } catch (const iwmf::Error& error) {
     outcome.error = error.what();
@@ -37,7 +37,8 @@ inline Outcome carry_out(const Task& task, const Workshop& shop, iwmf::Scratch& 
 }
 
 inline void run_workers(std::size_t count, const Places& places, const Workshop& shop) {
-  Walk walk(places, shop.options);
+  Walk walk(places, shop.options.shard);
+  Planner planner(places, shop.options);
   std::mutex walk_mutex;
   const auto next = [&] {
     const std::lock_guard lock(walk_mutex);
@@ -46,13 +47,30 @@ inline void run_workers(std::size_t count, const Places& places, const Workshop&
   const auto work = [&] {
     iwmf::Scratch scratch;
     while (const auto found = next()) {
-      const Task task = plan_task(*found, places, shop.options);
+      const Task task = planner.plan(*found);
       shop.report.begin(task);
-      const Outcome outcome = carry_out(task, shop, scratch);
+      Outcome outcome = carry_out(task, shop, scratch);
+      const bool outlived = !outcome.error.empty() && !places.one_file() && !places.is_beside_inputs(task.output);
+      if (outlived && is_there(task.output) && !is_folder(task.output)) {
+        outcome.error += "; an earlier " + io::path_text(task.output) + " is still there";
+      }
       if (outcome.error.empty() || !interrupted()) shop.report.finish(task, outcome);
     }
   };
   on_threads(count, work);
+}
+
+/// Names what an earlier run wrote for inputs that are gone.
+inline void report_orphans(const Folder& inputs, const Folder& outputs, Report& report) {
+  for (const auto* names : {&outputs.files(), &outputs.folders()}) {
+    for (const std::string& name : *names) {
+      const fs::path input = inputs.path_of(name), output = outputs.path_of(name);
+      if (!name.starts_with('.') && !inputs.has_source_of(name)) report.add_orphan(output);
+      if (names == &outputs.folders() && access((input / ".").c_str(), R_OK) == 0 && !fs::is_symlink(output)) {
+        report_orphans({input, ""}, {output, ""}, report);
+      }
+    }
+  }
 }
 
 inline void write_comparison(const Comparison& comparison, const fs::path& path) {
@@ -65,7 +83,7 @@ inline void write_comparison(const Comparison& comparison, const fs::path& path)
 
 /// Returns whether all was written.
 inline bool run_job(const Options& options, const Places& places, const Method& method) {
-  const Census census(Walk(places, options));
+  const Census census(Walk(places, options.shard));
   // While one batch is on a device, the next is being read and the last written.
   const std::size_t most = method.images_together() > 1 ? 2 * method.images_together() : options.threads;
   const std::size_t workers = std::clamp<std::size_t>(census.images > 0 ? census.images : census.files, 1, most);
@@ -80,6 +98,10 @@ inline bool run_job(const Options& options, const Places& places, const Method& 
   if (found_none && options.shard.count == 1 && !interrupted()) {
     fail(io::path_text(options.inputs.front()), options.inputs.size() > 1 ? " and the other inputs" : "",
          ": no images were found among ", census.files, census.files == 1 ? " file" : " files");
+  }
+  const bool mirror = (options.is_data_set() || options.skip_existing) && !places.top()->is_command_line();
+  if (mirror && options.shard.index == 0 && is_folder(options.output) && !places.output_holds_inputs()) {
+    report_orphans(*places.top(), {options.output, ""}, report);
   }
   report.close(!places.one_file());
   if (interrupted()) {

@@ -19,7 +19,7 @@ struct Task {
   std::size_t order = 0;               ///< Its place in the job.
   bool expected = false;               ///< Its name looks like an image's, so the progress bar has counted it.
   std::string refusal{};
-  std::string unpurified{};  ///< How a file that is copied or skipped may hold images.
+  bool may_hold_images = false;  ///< Though it is copied or skipped.
   bool renamed = false;
 };
 

@@ -2,7 +2,6 @@
 // The files of one shard, in a fixed order. Only the folders on the way to the current file are held in memory.
 
 #include "places.hpp"
-#include "task.hpp"
 
 namespace purify {
 
@@ -11,12 +10,15 @@ struct Found {
   std::string name;
   std::size_t order = 0;
   std::string error{};  ///< Why a subfolder of this name could not be read.
+
+  [[nodiscard]] fs::path path() const { return folder->path_of(name); }
+  [[nodiscard]] fs::path relative() const { return folder->relative() / name; }
 };
 
 class Walk {
  public:
-  Walk(const Places& places, const Options& options) : places_(places), shard_(options.shard) {
-    levels_.push_back({places.top(), places.top()->is_command_line() ? "" : real_path(options.inputs.front())});
+  explicit Walk(const Places& places, Shard shard = {}) : places_(places), shard_(shard) {
+    levels_.push_back({places.top(), places.top()->is_command_line() ? "" : real_path(places.top()->path_of("."))});
   }
 
   std::optional<Found> next() {
@@ -65,55 +67,5 @@ class Walk {
   std::vector<Level> levels_;
   std::size_t images_dealt_ = 0, others_dealt_ = 0, found_ = 0;
 };
-
-/// Looks into a file, and decides what becomes of it.
-inline Task plan_task(const Found& found, const Places& places, const Options& options) {
-  const Folder& folder = *found.folder;
-  Task task{.input = folder.path_of(found.name),
-            .output = options.output,
-            .format = places.format(),
-            .name = (folder.relative() / found.name).generic_string(),
-            .order = found.order,
-            .expected = named_as_image(found.name)};
-  const auto refuse = [&](const std::string& reason) {
-    task.action = Action::refuse;
-    task.refusal = io::path_text(task.input) + ": " + reason;
-    return task;
-  };
-  if (!found.error.empty()) return refuse(found.error);
-
-  if (!places.one_file()) {
-    const FileKind kind = kind_of_file(task.input, folder.is_command_line(), options);
-    task.output /= folder.relative();
-    if (kind.image || (folder.is_command_line() && !options.copy_other)) {
-      task.format = output_format(kind, options);
-      if (!io::is_writable(*task.format)) {
-        return refuse(
-            join(io::format_name(*task.format),
-                 " cannot be written; pass --format png to store a PNG under this name, or leave out --keep-names"));
-      }
-      task.output /= folder.output_name(found.name, *task.format, options);
-      task.renamed = task.output.filename() != found.name;
-    } else {
-      std::error_code ignored;
-      task.action = options.copy_other && !fs::is_other(task.input, ignored) ? Action::copy : Action::skip;
-      task.output /= found.name;
-      task.unpurified = kind.unpurified;
-    }
-  }
-  if (task.action == Action::skip || is_standard_stream(task.output)) return task;
-
-  std::error_code ignored;
-  if (places.is_input(task.output) || real_path(task.output) == real_input(task.input)) {
-    return refuse("its output " + io::path_text(task.output) + " would overwrite an input");
-  }
-  if (!options.compare.empty() && real_path(task.output) == real_path(options.compare)) {
-    return refuse("its output has the name that --compare gives");
-  }
-  if (options.skip_existing && fs::is_regular_file(task.output, ignored)) {
-    task.action = task.action == Action::purify ? Action::keep_existing : Action::keep_copy;
-  }
-  return task;
-}
 
 }  // namespace purify

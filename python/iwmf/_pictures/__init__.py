@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 
 from .._errors import InputError, MissingFileError
 from .._images import Array
-from ._decoding import Picture, decode, is_readable
+from ._decoding import Picture, decode, is_readable, turned
 from ._png import png_with_colours
 from ._types import EXTENSIONS, refuse_pointer, type_of_content, type_of_name
 
@@ -23,6 +23,7 @@ __all__ = [
     "read_picture",
     "read_pictures",
     "refuse_pointer",
+    "turned",
     "type_of_content",
     "type_of_name",
 ]

@@ -49,8 +49,6 @@ class Picture:
     kind: str
     icc: bytes = b""
     png_colours: dict[bytes, bytes] = dataclasses.field(default_factory=dict)
-    like_mask: bool = False
-    has_palette: bool = False
     orientation: int = 1  # the EXIF turn that a viewer has yet to give the pixels
 
 
@@ -82,7 +80,7 @@ def decode(data: bytes, check_size: Callable[[int, int], None], upright: bool = 
     except Exception as error:  # the decoders raise errors of every class
         raise InputError(f"the {kind} file is damaged or not supported: {error}") from None
     if upright:
-        picture.pixels, picture.orientation = _turned(picture.pixels, picture.orientation), 1
+        picture.pixels, picture.orientation = turned(picture.pixels, picture.orientation), 1
     return picture
 
 
@@ -98,14 +96,11 @@ def _decode(data: bytes, kind: str, check_size: Callable[[int, int], None]) -> P
     icc = image.info.get("icc_profile") or b""
     orientation = _orientation(image) if kind == "TIFF" else 1  # Pillow forgets it once it has turned a TIFF
     pixels = _exact_pixels(image, data, kind)
-    like_mask = False
     if pixels is None:
-        pixels = _turned(_plain_pixels(image), {6: 8, 8: 6}.get(orientation, orientation))  # a TIFF, back as stored
-        lossless = kind in ("PNG", "GIF", "BMP", "TIFF", "PPM")
-        like_mask = lossless and pixels.dtype == np.uint8 and image.getcolors(32) is not None
+        pixels = turned(_plain_pixels(image), orientation, back=True)  # Pillow has turned a TIFF
     if kind != "TIFF":
         orientation = _orientation(image)
-    return Picture(np.atleast_3d(pixels), kind, icc, colours, like_mask, image.mode in ("P", "PA"), orientation)
+    return Picture(np.atleast_3d(pixels), kind, icc, colours, orientation)
 
 
 def _loaded_jpeg(image: Any, data: bytes) -> Any:
@@ -130,7 +125,8 @@ def _orientation(image: Any) -> int:
         return 1
 
 
-def _turned(pixels: Array, orientation: int) -> Array:
+def turned(pixels: Array, orientation: int, back: bool = False) -> Array:
+    orientation = {6: 8, 8: 6}.get(orientation, orientation) if back else orientation
     pixels = pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
     pixels = pixels[::-1] if orientation in (3, 4, 7, 8) else pixels
     return pixels[:, ::-1] if orientation in (2, 3, 6, 7) else pixels

@@ -1,4 +1,4 @@
-"""Purifies whole data sets with Ray Data: the command `iwmf-data`, and `Purify` for a pipeline of your own."""
+"""Purifies whole data sets on Ray: the command `iwmf-data`, and `Purify` for a pipeline of your own."""
 
 import sys as _sys
 import typing as _typing

@@ -1,4 +1,4 @@
-"""Runs the parts of a job on Ray Data, which places them, and tries them again when a worker dies.
+"""Runs the parts of a job on Ray, which places them, and tries them again when a worker dies.
 
 Only names and receipts pass through Ray. Each worker reads and writes its own files.
 """
@@ -6,7 +6,6 @@ Only names and receipts pass through Ray. Each worker reads and writes its own f
 import contextlib
 import dataclasses
 import functools
-import json
 import logging
 import os
 import pickle
@@ -17,19 +16,20 @@ from collections.abc import Iterator
 from typing import Any
 from unittest import mock
 
+from tqdm import tqdm
+
 from .. import _native
 from .._errors import FileError, SettingError, needing_extra
 from ._manifest import Receipt
 from ._plan import Part
-from ._progress import Board, showing
 from ._purify import take_assigned_cpus
 from ._step import Options
 from ._stores import Store
 from ._tally import Tally
 from ._worker import Worker
 
-_MOST_TRIES = 5  # Ray would try for ever
-_UNDYING = {"max_restarts": -1, "max_task_retries": -1}
+_MOST_TRIES = 5
+_MOST_QUEUED = 10_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,7 +43,8 @@ class Cluster:
 
 def without_api_server() -> Any:
     """Without a dashboard, this process of Ray's only gathers usage statistics. Even when they are off, it
-    asks the metadata services of three clouds where it runs, and Ray has no setting against that."""
+    asks the metadata services of three clouds where it runs, and Ray has no setting against that.
+    The call is private, so pyproject.toml admits only the versions of Ray that have been tested."""
     return mock.patch("ray._private.node.Node.start_api_server")
 
 
@@ -54,10 +55,8 @@ def connected(cluster: Cluster) -> Iterator[None]:
     if not cluster.address:
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     with needing_extra("data", "iwmf-data"):
-        import ray.data
+        import ray
 
-    for name in ("ray", "ray.data"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)
     silent = {"logging_level": logging.CRITICAL, "log_to_driver": False}
     try:
         if cluster.address:
@@ -96,10 +95,30 @@ def _worker(job: bytes) -> Worker:
     return Worker(source, target, options, take_assigned_cpus())
 
 
-def _do_part(row: dict[str, Any], job: bytes, board: Any) -> dict[str, str]:
-    import ray
+class Board:
+    """An actor, which workers tell how many images and bytes of a part are done. A second try replaces the first's."""
 
-    part = Part(**json.loads(row["part"]))
+    def __init__(self) -> None:
+        self._parts: dict[str, tuple[int, int]] = {}
+        self._images = self._size = 0
+
+    def post(self, part: str, images: int, size: int) -> None:
+        before, self._parts[part] = self._parts.get(part, (0, 0)), (images, size)
+        self._images += images - before[0]
+        self._size += size - before[1]
+
+    def read(self) -> tuple[int, int]:
+        return self._images, self._size
+
+
+def _failure(part: Part, error: object) -> Receipt:
+    tally = Tally()
+    for name, _, _ in part.files:
+        tally.fail(name, error)
+    return Receipt(vars(tally), 0, again=True)
+
+
+def _do_part(part: Part, job: bytes, board: Any) -> Receipt:
     due = 0.0
 
     def report(images: int, size: int) -> None:
@@ -109,28 +128,19 @@ def _do_part(row: dict[str, Any], job: bytes, board: Any) -> dict[str, str]:
             due = time.monotonic() + 0.5
 
     try:
-        if ray.get(board.begin.remote(part.id)) > _MOST_TRIES:
-            raise FileError("its worker died each time, perhaps for lack of memory")
-        receipt = _worker(job).do(part, report)
+        return _worker(job).do(part, report)
     except Exception as error:
-        tally = Tally()
-        for name, _, _ in part.files:
-            tally.fail(name, error)
-        receipt = Receipt(vars(tally), 0, again=True)
-    return {"id": part.id, "receipt": json.dumps(vars(receipt))}
+        return _failure(part, error)
 
 
 def run_parts(
     parts: list[Part], source: Store, target: Store, options: Options, cluster: Cluster
 ) -> Iterator[tuple[str, Receipt]]:
     """Yields each part's id and receipt."""
-    with connected(cluster), contextlib.ExitStack() as stack:
+    shown = {"unit": "B", "unit_scale": True, "mininterval": 0.5 if sys.stderr.isatty() else 30, "smoothing": 0}
+    with connected(cluster), tqdm(total=sum(part.size for part in parts), disable=cluster.quiet, **shown) as bar:
         import ray
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
-
-        context = ray.data.DataContext.get_current()
-        context.enable_progress_bars = context.print_on_execution_start = False
-        context.execution_no_progress_timeout_s = -1  # a large shard may take hours
 
         nodes = [cpus for node in ray.nodes() if node["Alive"] and (cpus := int(node["Resources"].get("CPU", 0)))]
         nodes = [min(cpus, cluster.cpus or cpus) for cpus in nodes]
@@ -139,21 +149,27 @@ def run_parts(
             raise SettingError(f"--worker-cpus is {cpus}, but no node has more than {max(nodes)} to give")
 
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-        board = ray.remote(Board).options(num_cpus=0, scheduling_strategy=here, **_UNDYING).remote()
-        if not cluster.quiet:
-            total = sum(part.size for part in parts)
-            stack.enter_context(showing(lambda: ray.get(board.read.remote(), timeout=10), total))
-
-        rows = ray.data.from_items([{"part": json.dumps(vars(part))} for part in parts], override_num_blocks=len(parts))
-        rows = rows.map(
-            _do_part,
-            fn_args=(pickle.dumps((source, target, options)), board),
-            compute=ray.data.TaskPoolStrategy(size=cluster.cpus // cpus if cluster.cpus else None),
-            num_cpus=cpus,
-        )
-        try:
-            for row in rows.iter_rows():
-                yield row["id"], Receipt(**json.loads(row["receipt"]))
-        except ray.exceptions.RayError as error:
-            reason = str(error).strip().splitlines()[-1]
-            raise FileError(f"Ray stopped the job, for which every node needs iwmf[data]: {reason}") from None
+        board = ray.remote(num_cpus=0, scheduling_strategy=here, max_restarts=-1, max_task_retries=-1)(Board).remote()
+        task = ray.remote(num_cpus=cpus, max_retries=_MOST_TRIES - 1)(_do_part)
+        job, waiting, failed = pickle.dumps((source, target, options)), parts[::-1], 0
+        running: dict[Any, Part] = {}
+        while waiting or running:
+            while waiting and len(running) < (max(cluster.cpus // cpus, 1) if cluster.cpus else _MOST_QUEUED):
+                part = waiting.pop()
+                running[task.remote(part, job, board)] = part
+            ray.wait(list(running), timeout=0.5)
+            for ended in ray.wait(list(running), num_returns=len(running), timeout=0)[0]:
+                part = running.pop(ended)
+                try:
+                    receipt = ray.get(ended)
+                except ray.exceptions.RayTaskError as error:
+                    reason = str(error).strip().splitlines()[-1]
+                    raise FileError(f"Ray stopped the job, for which every node needs iwmf[data]: {reason}") from None
+                except ray.exceptions.RayError:
+                    receipt = _failure(part, "its worker died each time, perhaps for lack of memory")
+                failed += len(receipt.tally["failed"])
+                yield part.id, receipt
+            with contextlib.suppress(ray.exceptions.RayError):  # the job goes on without its board
+                images, size = ray.get(board.read.remote(), timeout=10)
+                bar.set_postfix_str(f"{images:,} images, {failed:,} failed", refresh=False)
+                bar.update(size - bar.n)

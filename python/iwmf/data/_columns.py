@@ -13,13 +13,16 @@ import pyarrow.compute as pc
 
 from .._errors import InputError, SettingError
 from .._images import Array
+from .._native import FileKind
 from .._pictures import EXTENSIONS, is_readable, type_of_name
-from ._kinds import BASE64_IMAGE, HEAD_BYTES, may_hold_images
+from ._kinds import kind_of
 from ._names import matches, renamed
 from ._step import Result, Step
 
 _KEY_COLUMNS = ("__key__", "key", "id")
-_IMAGE_NAMES = {"image", "images", "img", *EXTENSIONS}
+_PHOTO_NAMES = ("image", "images", "img")
+_IMAGE_NAMES = {*_PHOTO_NAMES, *EXTENSIONS}
+_BASE64_IMAGE = "data:image/|iVBORw0KGgo|/9j/4"
 
 
 def _is_binary(kind: Any) -> bool:
@@ -107,7 +110,7 @@ class Columns:
     def _look_for_pixels(self, array: Any, column: str) -> None:
         kind = array.type
         if _is_text(kind):
-            count = pc.sum(pc.match_substring_regex(array.cast(pa.large_string()), BASE64_IMAGE)).as_py()
+            count = pc.sum(pc.match_substring_regex(array.cast(pa.large_string()), _BASE64_IMAGE)).as_py()
         elif pa.types.is_fixed_size_binary(kind):
             count = len(array) * (kind.byte_width >= 28 * 28)
         else:  # many numbers in each row; there are fewer in an embedding, and it is not of bytes
@@ -124,7 +127,7 @@ class Columns:
             named = column.rpartition(".")[2].lower() in _IMAGE_NAMES
             if not named and not any(type_of_name(paths[i] or "") or is_readable(values[i] or b"") for i in present):
                 held = [values[i] or b"" for i in present]
-                if count := sum(may_hold_images(value[:HEAD_BYTES], len(value)) for value in held):
+                if count := sum(kind_of("", value, len(value)) != FileKind.other for value in held):
                     self.passed.append(("may_hold_images", column, count))
                 return array
             self._image_columns.add(column)
@@ -137,7 +140,7 @@ class Columns:
 
         def purify(i: int) -> Result:
             read = functools.partial(self._read_path, paths[i]) if values[i] is None else lambda: values[i]
-            return self._step.image(read, keys[i], paths[i] or "")
+            return self._step.image(read, keys[i], paths[i] or "", None if column.lower() in _PHOTO_NAMES else column)
 
         failed = np.zeros(len(array), bool)
         for i, result in zip(present, self._step.map(purify, present), strict=True):

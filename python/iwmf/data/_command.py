@@ -2,66 +2,69 @@
 
 import argparse
 import dataclasses
-import hashlib
-import os
 import signal
 import sys
 import time
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
 import iwmf
 
+from ..models import digest, open_model
+from ._claim import claimed
 from ._cluster import Cluster, run_parts
 from ._columns import row_keys
-from ._flags import given, parse, purifier_keywords, with_flags
+from ._flags import GUARD_OPTIONS, given, parse, purifier_keywords, with_flags
 from ._kinds import is_named_as_tar, shard_suffix
 from ._manifest import Manifest
 from ._parquet import open_parquet
 from ._plan import Part, open_places, plan
-from ._step import Options
+from ._step import Options, Step
 from ._stores import Store
 from ._tally import Tally
+from ._worker import has_photo
 
 _LISTED = 10
-_NOTES = {
-    "like_masks": "purified, but with so few colours that they may be masks, which --copy leaves as they are",
-    "may_hold_images": "copied, though they may hold images in a form that is not read",
-}
-
-
-def _digest(path: str) -> str:
-    """Of a file, or of those in a folder."""
-    root = Path(path).expanduser()
-    digest = hashlib.sha256()
-    for file in [root] if root.is_file() else sorted(root.rglob("*")):
-        if file.is_file() and not any(part.startswith(".") for part in file.relative_to(root).parts):
-            with file.open("rb") as opened:
-                while block := opened.read(1 << 20):
-                    digest.update(block)
-    return digest.hexdigest()
+_UNREAD = "copied, though they may hold images in a form that is not read"
 
 
 def _options(flags: argparse.Namespace) -> Options:
     purifier, guard = iwmf.Purifier(**purifier_keywords(flags)), None
     if flags.guard:
-        model = iwmf.OnnxModel(flags.guard, **given(flags, ["mean", "std", "bgr"]))
-        guard = iwmf.Guard(model, purifier, flags.calibration)
-    output = given(flags, ["format", "quality", "max_pixels", "key", "rename"])
-    return Options(purifier, guard, copy=tuple(sorted(set(flags.copy))), **output)
+        guard = iwmf.Guard(open_model(flags.guard, **given(flags, GUARD_OPTIONS)), purifier, flags.calibration)
+    patterns: dict[str, Any] = {name: tuple(sorted(set(getattr(flags, name)))) for name in ("copy", "purify")}
+    return Options(purifier, guard, **patterns, **given(flags, ["format", "quality", "max_pixels", "key", "rename"]))
+
+
+def _digest(path: str) -> str | None:
+    """A model that is given by its name has none: the calibration is what notices its weights."""
+    return digest(Path(path)) if path and Path(path).exists() else None
 
 
 def _job(flags: argparse.Namespace, options: Options, source: Store) -> dict[str, Any]:
-    files = [name for name in ("model", "guard", "calibration") if os.path.exists(getattr(flags, name) or "")]
+    digests = {
+        "model": options.purifier.digest,
+        "guard": _digest(flags.guard),
+        "calibration": _digest(flags.calibration),
+    }
     return {
-        "version": iwmf.__version__,
         "source": source.address(source.only),
         "method": options.purifier.method,
         "settings": options.purifier.settings,
-        "output": {name: getattr(options, name) for name in ("format", "quality", "rename", "copy", "key")},
-        "guard": given(flags, ["guard", "calibration", "mean", "std", "bgr"]) or None,
-        "sha256": {f"{name}'s content": _digest(getattr(flags, name)) for name in files},
+        "output": {name: getattr(options, name) for name in ("format", "quality", "rename", "copy", "purify", "key")},
+        "guard": given(flags, ["guard", "calibration", *GUARD_OPTIONS]) or None,
+        "sha256": {f"{name}'s content": value for name, value in digests.items() if value},
     }
+
+
+def _has_photos(source: Store, parts: list[Part], options: Options, quiet: bool) -> bool:
+    """It looks only as far as the first one."""
+    files = [file for part in parts for file in part.files]
+    found = Step(options, 8).map(lambda file: has_photo(source, file[0], file[2]), files)
+    task = "looking for colour photos, which --purify '*' makes needless"
+    return any(tqdm(found, task, len(files), leave=False, delay=5, disable=quiet or None))
 
 
 def _check_key(key: str, source: Store, parts: list[Part]) -> None:
@@ -75,7 +78,11 @@ def _check_key(key: str, source: Store, parts: list[Part]) -> None:
             row_keys(open_parquet(file).schema_arrow.names, lambda name: [], key)
 
 
-def _summary(tally: Tally, options: Options) -> tuple[list[str], list[str]]:
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_LISTED]) + f" and {len(names) - _LISTED:,} more" * (len(names) > _LISTED)
+
+
+def _summary(tally: Tally, options: Options, manifest: Manifest) -> tuple[list[str], list[str]]:
     """The lines that are always printed, and the others."""
 
     def by_field(topic: str, examples: bool) -> str:
@@ -85,21 +92,28 @@ def _summary(tally: Tally, options: Options) -> tuple[list[str], list[str]]:
 
     urgent = []
     for entry in tally.failed[:_LISTED]:
-        place = [
-            entry["file"],
-            entry.get("member"),
-            f"row {entry['row']} of {entry['column']}" if "row" in entry else "",
-        ]
-        urgent.append(": ".join([*filter(None, place), entry["error"]]))
+        row = f"row {entry['row']} of {entry['column']}" if "row" in entry else ""
+        others = [name for name in entry.get("left_out", ()) if name != entry["member"]]
+        urgent.append(": ".join(filter(None, [entry["file"], entry.get("member"), row, entry["error"]])))
+        urgent[-1] += f"; left out with it: {_some(others)}" if others else ""
     if len(tally.failed) > _LISTED:
         urgent.append(f"and {len(tally.failed) - _LISTED:,} more failed, which the manifest lists")
-    urgent += [f"{note}: {by_field(topic, True)}" for topic, note in _NOTES.items() if topic in tally.fields]
+    if "may_hold_images" in tally.fields:
+        urgent.append(f"{_UNREAD}: {by_field('may_hold_images', True)}")
+    if manifest.stale:
+        urgent.append(f"still in TARGET, though their source is gone or has failed: {_some(manifest.stale)}")
+    if manifest.begun_by != iwmf.__version__:
+        urgent.append(f"iwmf {manifest.begun_by} began this job, and the parts that it finished are as it wrote them")
     urgent += map(with_flags, tally.warnings)
     if options.copy and "copied_by_request" not in tally.fields:
         urgent.append("--copy matched nothing")
     if not tally.counts.get("images") and not tally.failed:
         urgent.append("no images were found")
-    labels = {"purified": "purified", "copied_by_request": "copied as asked", "left_out": "left out, as out of date"}
+    labels = {
+        "purified": "purified",
+        "copied_by_request": "copied as asked",
+        "left_out": "left out, as hidden or out of date",
+    }
     return urgent, [f"{label}: {by_field(topic, False)}" for topic, label in labels.items() if topic in tally.fields]
 
 
@@ -107,22 +121,23 @@ def _run(arguments: list[str]) -> int:
     flags, start = parse(arguments), time.monotonic()
     options = _options(flags)
     source, target = open_places(flags.source, flags.output)
-    manifest = Manifest(target, _job(flags, options, source), flags.seed)
-    options = dataclasses.replace(options, seed=manifest.seed)
-    tally = Tally()
-    parts = plan(source, target, options, tally)
+    parts = plan(source, target, options, tally := Tally())
     if options.key:
         _check_key(options.key, source, parts)
 
-    left = manifest.begin(parts, options.max_pixels)
-    if len(left) < len(parts) and not flags.quiet:
-        print(f"going on: {len(parts) - len(left):,} of {len(parts):,} parts are done", file=sys.stderr)
-    cluster = Cluster(flags.address, flags.cpus, flags.worker_cpus, flags.dashboard, flags.quiet)
-    for part, receipt in run_parts(left, source, target, options, cluster) if left else ():
-        manifest.add(part, receipt)
-    manifest.finish(parts, tally)
+    with claimed(target):
+        manifest = Manifest(target, _job(flags, options, source), flags.seed)
+        left = manifest.begin(parts, options.max_pixels)
+        if len(left) < len(parts) and not flags.quiet:
+            print(f"going on: {len(parts) - len(left):,} of {len(parts):,} parts are done", file=sys.stderr)
+        has_photos = bool(left) and "*" not in options.purify and _has_photos(source, parts, options, flags.quiet)
+        options = dataclasses.replace(options, seed=manifest.seed, has_photos=has_photos)
+        cluster = Cluster(flags.address, flags.cpus, flags.worker_cpus, flags.dashboard, flags.quiet)
+        for part, receipt in run_parts(left, source, target, options, cluster) if left else ():
+            manifest.add(part, receipt)
+        manifest.finish(parts, tally)
 
-    urgent, others = _summary(tally, options)
+    urgent, others = _summary(tally, options, manifest)
     images, failed = tally.counts.get("images", 0), len(tally.failed)
     suspected = f", {tally.counts.get('suspected', 0):,} suspected" if options.guard is not None else ""
     total = f"{images:,} images{suspected}, {failed:,} failed, {time.monotonic() - start:,.1f} s"

@@ -4,7 +4,7 @@ import io
 
 import imagecodecs
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
 from .._errors import InputError
 from .._pictures import Picture, png_with_colours
@@ -24,9 +24,9 @@ def _holds(kind: str, picture: Picture) -> bool:
     deep = picture.pixels.dtype == np.uint16
     return {
         "WebP": not deep and channels >= 3 and max(height, width) < 16384,
-        "BMP": not deep and channels in (1, 3),
+        "BMP": not deep and channels in (1, 3) and picture.orientation == 1,
         "TIFF": not deep or channels == 1,
-        "PPM": channels in (1, 3),
+        "PPM": channels in (1, 3) and picture.orientation == 1,
     }.get(kind, True)
 
 
@@ -39,31 +39,33 @@ def encode(picture: Picture, named: str | None, format: str | None, quality: int
     grey = channels <= 2 and kind != "WebP"
     icc = picture.icc if picture.icc[16:20] == (b"GRAY" if grey else b"RGB ") else b""  # not one for CMYK
     pixels = pixels[..., 0] if channels == 1 else pixels
+    (tags := Image.Exif())[ExifTags.Base.Orientation] = picture.orientation
+    exif = tags.tobytes() if picture.orientation != 1 else b""
 
     if kind == "PNG":
         # A purified photo has few long repeats, so zlib's search for them is mostly wasted time.
         data = imagecodecs.png_encode(
             pixels, strategy=imagecodecs.PNG.STRATEGY.RLE, filter=imagecodecs.PNG.FILTER.PAETH
         )
-        return png_with_colours(bytes(data), picture.png_colours, icc)
+        return png_with_colours(bytes(data), picture.png_colours | ({b"eXIf": exif[6:]} if exif else {}), icc)
     if kind == "PPM":
         header = f"P{5 if grey else 6}\n{width} {height}\n{np.iinfo(pixels.dtype).max}\n"
         return header.encode() + pixels.astype(pixels.dtype.newbyteorder(">")).tobytes()
 
     too_deep = pixels.dtype == np.uint16 and kind != "TIFF"
     image = Image.fromarray(np.rint(pixels / 257).astype(np.uint8) if too_deep else pixels)
-    file = io.BytesIO()
+    settings: dict[str, int] = {}
     if kind == "JPEG":
         if channels in (2, 4):
             raise InputError("JPEG cannot hold its alpha: choose the format png or webp")
         if max(height, width) > 65_500:
             raise InputError("JPEG cannot hold a side of over 65,500 pixels: choose the format png")
         quality = quality or 95
-        image.save(file, kind, quality=quality, subsampling=0 if quality >= 90 else 2, icc_profile=icc)
+        settings = {"quality": quality, "subsampling": 0 if quality >= 90 else 2}
     elif kind == "WebP":
         # Lossless at the usual effort takes twenty times as long, for a file that is a seventh smaller.
-        effort = {"quality": quality} if quality else {"lossless": True, "method": 0, "quality": 0}
-        image.save(file, kind, exact=True, icc_profile=icc, **effort)
-    else:
-        image.save(file, kind, icc_profile=icc)
+        settings = {"exact": True} | (
+            {"quality": quality} if quality else {"lossless": True, "method": 0, "quality": 0}
+        )
+    image.save(file := io.BytesIO(), kind, icc_profile=icc, exif=exif, **settings)
     return file.getvalue()

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import __version__, _native
+from .._arguments import flag
 from .._models import OPTIONS
+from ..models import add_model_flags
 from ._encoding import FORMATS
 from ._step import MAX_PIXELS
 
@@ -19,8 +21,7 @@ _EXAMPLES = """examples:
 To go on after a stop, run the same command again.
 Exit status: 0 when all was written, 1 when an image, a file or the model failed, 2 for wrong usage."""
 
-_MODEL_SWITCHES = ("any_size", "model_new_attention_order")
-_MODEL_TEXTS = ("variant", "prefix", "config", "schedule", "prediction", "layout", "instruction_set", "precision")
+GUARD_OPTIONS = ["mean", "std", "scale", "bgr"]
 # The others are for a model that is a Python function, and for devices.
 _MODEL_OPTIONS = [name for name in OPTIONS if name not in ("model_size_multiple", "model_channels", "providers")]
 
@@ -45,14 +46,8 @@ def _whole(low: int, high: int = 2**63 - 1) -> Callable[[str], int]:
     return parse
 
 
-def _colours(text: str) -> float | tuple[float, ...]:
-    try:
-        numbers = tuple(map(float, text.split(",")))
-    except ValueError:
-        numbers = ()
-    if len(numbers) not in (1, 3):
-        raise argparse.ArgumentTypeError(f"it must be one number, or three as R,G,B, but is {text!r}")
-    return numbers if len(numbers) == 3 else numbers[0]
+def _number_or_name(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
 
 
 def _settings() -> dict[str, list[tuple[str, Any]]]:
@@ -73,6 +68,8 @@ def _add_job(parser: argparse.ArgumentParser) -> None:
     add("--rename", action="store_true", help="give images the extension of their new type (default: keep every name)")
     what = "copy these files, folders, members or columns as they are, such as masks; may be repeated"
     add("--copy", metavar="PATTERN", type=_filled, action="append", default=[], help=what)
+    what = "purify these, though they might be masks; may be repeated"
+    add("--purify", metavar="PATTERN", type=_filled, action="append", default=[], help=what)
     add("--key", metavar="COLUMN", type=_filled, help="the Parquet column that names each record")
     limit = f"refuse larger images (default: {MAX_PIXELS})"
     add("--max-pixels", metavar="N", type=_whole(1), default=MAX_PIXELS, help=limit)
@@ -104,19 +101,15 @@ def _add_method(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("what a model's files do not say, as in purify").add_argument
     for name in _MODEL_OPTIONS:
-        if name in _MODEL_SWITCHES:
+        if OPTIONS[name][0] is flag:
             add(_flag(name), action="store_true", default=None)
-        elif name.removeprefix("model_") in _MODEL_TEXTS:
-            add(_flag(name), metavar="NAME")
         else:
-            add(_flag(name), metavar="N", type=_whole(0))
+            add(_flag(name), metavar="VALUE", type=_number_or_name)
 
-    add = parser.add_argument_group("guard").add_argument
-    add("--guard", metavar="MODEL.onnx", type=_filled, help="add this model's agreement and suspected to each record")
-    add("--calibration", metavar="FILE", type=_filled, help="the guard's calibration, for this model and method")
-    add("--mean", metavar="R,G,B", type=_colours, help="subtracted from pixels in [0, 1] before the guard's model")
-    add("--std", metavar="R,G,B", type=_colours, help="what they are then divided by")
-    add("--bgr", action="store_true", default=None, help="the guard's model takes blue first")
+    group = parser.add_argument_group("guard")
+    group.add_argument("--guard", metavar="MODEL", type=_filled, help="add this model's verdict to each record")
+    group.add_argument("--calibration", metavar="FILE", type=_filled, help="made for this model and method")
+    add_model_flags(group, GUARD_OPTIONS, commas=True)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -143,7 +136,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         parser.error("--dashboard is for a local Ray, since a cluster has its own")
     if bool(flags.guard) != bool(flags.calibration):
         parser.error("--guard and --calibration need each other")
-    for name in ("mean", "std", "bgr"):
+    for name in GUARD_OPTIONS:
         if getattr(flags, name) is not None and not flags.guard:
             parser.error(f"--{name} needs --guard")
     return flags
@@ -159,7 +152,7 @@ def purifier_keywords(flags: argparse.Namespace) -> dict[str, Any]:
 
 def with_flags(message: str) -> str:
     """The package's messages name keywords, at their start, with an underscore, or in a list of a method's settings."""
-    names = {*_settings(), *_MODEL_OPTIONS, "model", "quality", "key"}
+    names = {*_settings(), *_MODEL_OPTIONS, *GUARD_OPTIONS, "model", "quality", "key"}
     listed = message.find("which takes ")
 
     def spell(word: re.Match[str]) -> str:

@@ -4,13 +4,16 @@ Workers save receipts in a folder. When a run ends they are folded into one file
 take even a hidden folder for a class.
 """
 
+import copy
 import dataclasses
 import json
+import re
 import secrets
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from .. import __version__
 from .._errors import FileError, SettingError
 from ._plan import Part
 from ._stores import Store
@@ -38,13 +41,18 @@ def _differences(before: Any, now: Any, name: str) -> Iterator[str]:
         yield f"{name} was {json.dumps(before)}, and is now {json.dumps(now)}"
 
 
+def _absent(failed: list[dict[str, Any]]) -> set[str]:
+    """The files that failed as a whole."""
+    return {entry["file"] for entry in failed if entry.keys() == {"file", "error"}}
+
+
 class Manifest:
     """`job` is all that decides the output's bytes, but for the seed. Making one writes nothing."""
 
     def __init__(self, target: Store, job: dict[str, Any], seed: int | None) -> None:
         self._target, self._name = target, target.own("manifest.json")
         self.address = target.address(self._name)
-        self._written = {file.name for file in target.files(lambda name: ".iwmf-" in name.rpartition("/")[2])}
+        self._written = {file.name for file in target.files(lambda name: ".iwmf-" in name)}
         earlier = self._read(self._name) if self._written else None
         if self._written and earlier is None:
             what = "exists" if target.only else "has files"
@@ -53,13 +61,25 @@ class Manifest:
             seed = earlier["seed"] if earlier else secrets.randbits(53)  # 53 bits survive every reader of JSON
         self.seed = seed
         self._job = json.loads(json.dumps(job | {"seed": seed}))
-        if earlier and (changes := list(_differences({key: earlier.get(key) for key in self._job}, self._job, ""))):
+        self._earlier: dict[str, Any] = earlier or {}
+        self.begun_by = earlier.get("begun_by", earlier["version"]) if earlier else __version__
+        if earlier and (changes := self._changes(earlier)):
             raise SettingError(
                 f"{target.address(target.only)} was begun with other settings ({'; '.join(changes[:3])}): "
                 "use the same, or choose a new TARGET"
             )
-        self._goes_on = earlier is not None
         self._receipts: dict[str, Receipt] = {}
+        self.stale: list[str] = []  # the files in TARGET that nothing in SOURCE gives any more
+
+    def _changes(self, earlier: dict[str, Any]) -> list[str]:
+        """Patterns may be added, which is how ambiguous files are settled."""
+        now = copy.deepcopy(self._job)
+        for name in ("copy", "purify"):
+            if set(earlier["output"].get(name, ())) <= set(now["output"][name]):
+                now["output"][name] = earlier["output"].get(name)
+        if earlier["version"] == "0.1.0":  # it had no digest of built-in or downloaded weights
+            now["sha256"] = {name: now["sha256"].get(name) for name in earlier["sha256"]}
+        return list(_differences({key: earlier.get(key) for key in now}, now, ""))
 
     def _read(self, name: str) -> Any:
         if not self._target.stat(name):
@@ -72,14 +92,14 @@ class Manifest:
     def _read_receipt(self, name: str) -> Any:
         try:
             return json.loads(self._target.read(name))
-        except ValueError:  # the power failed before it reached the disk
+        except (ValueError, FileNotFoundError):  # the power failed before it reached the disk
             return None
 
     def begin(self, parts: list[Part], max_pixels: int) -> list[Part]:
         """Returns the parts that are still to do."""
         target, work = self._target, self._target.own("work")
-        if self._goes_on:
-            saved = self._read(target.own("parts.json")) or {}
+        if self._earlier and self._earlier["output"]["copy"] == self._job["output"]["copy"]:
+            saved = self._read_receipt(target.own("parts.json")) or {}
             names = [file.name for file in target.files_in(work) if file.name.endswith(".json")]
             with ThreadPoolExecutor(16) as pool:  # an object store takes a while to answer
                 for name, receipt in zip(names, pool.map(self._read_receipt, names), strict=True):
@@ -92,9 +112,10 @@ class Manifest:
 
     def _is_done(self, part: Part, receipt: Receipt, max_pixels: int) -> bool:
         failed = receipt.tally["failed"]
-        if receipt.again or (failed and receipt.max_pixels != max_pixels):
+        patterns = self._earlier["output"].get("purify", []), self._job["output"]["purify"]
+        if receipt.again or (failed and (receipt.max_pixels != max_pixels or patterns[0] != patterns[1])):
             return False
-        absent = {entry["file"] for entry in failed if entry.keys() == {"file", "error"}}
+        absent = _absent(failed)
         return all(output in self._written or name in absent for name, output, _ in part.files)
 
     def add(self, part: str, receipt: Receipt) -> None:
@@ -105,14 +126,20 @@ class Manifest:
         for part in parts:
             tally.add(Tally(**self._receipts[part.id].tally))
         tally.failed.sort(key=lambda entry: entry["file"])
+        absent = _absent(tally.failed)
+        current = {output for part in parts for name, output, _ in part.files if name not in absent}
+        self.stale = sorted(name for name in self._written - current if not re.search(r"(^|/)\.[^/]*/", name))
         counts = dict.fromkeys(("images", "failed", "records", "shards", "other_files"), 0) | tally.counts
         verdicts = {"verdicts": dict(sorted(tally.verdicts.items()))} if tally.verdicts else {}
-        self._save({"finished": True, "counts": counts, "failed": tally.failed, **tally.fields, **verdicts})
+        self._save(
+            {"finished": True, "counts": counts, "failed": tally.failed, "stale": self.stale} | tally.fields | verdicts
+        )
 
     def _save(self, outcome: dict[str, Any]) -> None:
         """In this order, a kill at any point loses no receipt, and leaves none of other settings."""
         receipts = {part: vars(receipt) for part, receipt in self._receipts.items()}
         self._target.write(self._target.own("parts.json"), json.dumps(receipts).encode())
         self._target.remove_folder(self._target.own("work"))
-        self._target.write(self._name, json.dumps(self._job | outcome, indent=1).encode() + b"\n")
+        versions = {"version": __version__, "begun_by": self.begun_by}
+        self._target.write(self._name, json.dumps(versions | self._job | outcome, indent=1).encode() + b"\n")
         self._target.remove_folder(self._target.own("work"))

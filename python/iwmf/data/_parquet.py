@@ -29,6 +29,21 @@ def open_parquet(source: Any) -> Any:
     return file
 
 
+def values_in_table(source: Any) -> Iterator[tuple[bytes, str]]:
+    """Every binary value, with its column."""
+
+    def leaves(value: Any) -> Iterator[bytes]:
+        if isinstance(value, bytes):
+            yield value
+        for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ():
+            yield from leaves(inner)
+
+    file = open_parquet(source)
+    names = [field.name for field in file.schema_arrow if has_bytes(field.type)]
+    for batch in file.iter_batches(16, columns=names, use_threads=False) if names else ():
+        yield from ((value, name) for name, column in batch.to_pydict().items() for value in leaves(column))
+
+
 def _declared_images(feature: Any, column: str = "") -> Iterator[str]:
     """Of Hugging Face's features."""
     if isinstance(feature, list):

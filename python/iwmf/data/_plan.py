@@ -19,14 +19,12 @@ from ._tally import Tally
 _PART_BYTES = 16 << 20
 _PART_FILES = 1000
 
-# These hold copies of the old files, or their checksums and offsets, and would be wrong beside the new ones.
-_STALE = re.compile(r"(?:^|/)(\.git|\.cache|_metadata)$|(?:^|/)\.[^/]+\.(crc)$|\.tar\.(idx|index)$")
+# Hidden folders are not data. The others hold the old files' checksums and offsets, and would be wrong beside the new.
+_LEFT_OUT = re.compile(r"(?:^|/)(\.[^/]*)/$|(?:^|/)(\.git|_metadata)$|(?:^|/)\.[^/]+\.(crc)$|\.tar\.(idx|index)$")
 
 
 @dataclasses.dataclass(frozen=True)
 class Part:
-    """It passes through JSON as its `vars`."""
-
     id: str  # changes when one of its files does
     size: int
     files: list[tuple[str, str, int]]  # the name in SOURCE, the name in TARGET, and the size
@@ -56,9 +54,11 @@ def open_places(source_text: str, target_text: str) -> tuple[Store, Store]:
 
 def plan(source: Store, target: Store, options: Options, tally: Tally) -> list[Part]:
     def skip(name: str) -> bool:
-        if stale := _STALE.search(name):
-            tally.note("left_out", stale[stale.lastindex or 0], name)
-        return bool(stale) or ".iwmf-" in posixpath.basename(name) or source.address(name) == target.address()
+        if ".iwmf-" in name or source.address(name.rstrip("/")) == target.address():
+            return True
+        if found := _LEFT_OUT.search(name):
+            tally.note("left_out", found[found.lastindex or 0], name.rstrip("/"))
+        return bool(found)
 
     files = list(source.files(skip))
     if not files:

@@ -67,7 +67,7 @@ class Purify:
         if not isinstance(purifier, Purifier):
             raise SettingError(f"purifier must be an iwmf.Purifier, but is {purifier!r}")
         self._column = text("column", column)
-        self._options = Options(purifier, guard, seed, format, quality, max_pixels, key)
+        self._options = Options(purifier, guard, seed, format, quality, max_pixels, key, purify=("*",))
         self._step: Step | None = None
 
     def __getstate__(self) -> dict[str, Any]:

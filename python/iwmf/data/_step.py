@@ -12,14 +12,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from .. import _native
 from .._arguments import choice, whole
 from .._errors import InputError, SettingError
 from .._images import Array
-from .._pictures import decode, type_of_name
+from .._pictures import decode, turned, type_of_name
 from .._purifier import Purifier
 from ..guard import Guard
 from ._encoding import FORMATS, encode
-from ._kinds import is_gzipped_image
+from ._kinds import is_gzipped_image, kind_of
+from ._names import matches
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -40,6 +42,8 @@ class Options:
     key: str | None = None
     copy: tuple[str, ...] = ()
     rename: bool = False
+    purify: tuple[str, ...] = ()
+    has_photos: bool = False  # anywhere in the data set
 
     def __post_init__(self) -> None:
         whole("max_pixels", self.max_pixels, 1, 2**63 - 1)
@@ -57,7 +61,6 @@ class Options:
 class Result:
     data: Any = None  # None if it failed
     error: str = ""
-    like_mask: bool = False
     agreement: float | None = None
     suspected: bool | None = None
 
@@ -95,15 +98,20 @@ class Step:
         while pending:
             yield pending.popleft().result()
 
-    def image(self, read: Callable[[], bytes], key: str, name: str = "") -> Result:
-        """`key` picks the random numbers, and `name` the type of file. Only an OSError from `read` is raised."""
+    def image(self, read: Callable[[], bytes], key: str, name: str, label: str | None) -> Result:
+        """`key` picks the random numbers, and `name` the type of file. `label` is the file or column that patterns
+        name, or None if it is known to be no mask. Only an OSError from `read` is raised."""
         try:
-            data = read()
-            check_bytes(len(data))
-            if not is_gzipped_image(name):
-                return self._image(data, key, name)
-            result = self._image(_gunzip(data), key, name[:-3])
-            return dataclasses.replace(result, data=gzip.compress(result.data, 1, mtime=0))
+            data, plain_name = unpacked(read(), name)
+            if data.startswith(b"\x93NUMPY"):
+                raise InputError("only purify reads an array of images: to pass it on unpurified, name it with --copy")
+            if label is not None and not matches(label, self.options.purify):
+                kind = kind_of(label.removesuffix(name[len(plain_name) :]), data, len(data))
+                if doubt := _native.ambiguity(kind, self.options.has_photos):
+                    raise InputError(doubt)
+            result = self._image(data, key, plain_name)
+            result.data = result.data if plain_name == name else gzip.compress(result.data, 1, mtime=0)
+            return result
         except (ValueError, MemoryError) as error:
             return Result(error=str(error) or "there is not enough memory")
 
@@ -131,16 +139,21 @@ class Step:
                     for _ in range(threads):
                         held.enter_context(self._cpus)
 
-            picture = decode(data, check_size)
-            deep = picture.pixels.dtype == np.uint16
-            result = self.array(picture.pixels / np.float32(65535) if deep else picture.pixels, key, threads)
-            picture.pixels = np.floor(result.data * np.float64(65535) + 0.5).astype(np.uint16) if deep else result.data
+            # It is purified upright, as the guard must see it, and stored as it was, so that masks and boxes still fit.
+            picture = decode(data, check_size, upright=False)
+            pixels, deep = turned(picture.pixels, picture.orientation), picture.pixels.dtype == np.uint16
+            result = self.array(pixels / np.float32(65535) if deep else pixels, key, threads)
+            pixels = np.floor(result.data * np.float64(65535) + 0.5).astype(np.uint16) if deep else result.data
+            picture.pixels = turned(pixels, picture.orientation, back=True)
             result.data = encode(picture, type_of_name(name), options.format, options.quality)
-            result.like_mask = picture.like_mask
             return result
 
 
-def _gunzip(data: bytes) -> bytes:
+def unpacked(data: bytes, name: str) -> tuple[bytes, str]:
+    """The picture in a file such as a.png.gz, and its name. Any other is returned as it is."""
+    check_bytes(len(data))
+    if not is_gzipped_image(name):
+        return data, name
     try:
         with gzip.open(io.BytesIO(data)) as file:
             size = 0
@@ -149,4 +162,4 @@ def _gunzip(data: bytes) -> bytes:
     except Exception as error:
         raise InputError(f"the gzip file is damaged: {error}") from None
     check_bytes(size)
-    return gzip.decompress(data)
+    return gzip.decompress(data), name[:-3]

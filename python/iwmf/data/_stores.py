@@ -8,6 +8,7 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from pyarrow import fs
@@ -53,7 +54,7 @@ class Store:
         return File(name, found.st_size, found.st_mtime_ns)
 
     def files(self, skip: Callable[[str], bool] = lambda name: False) -> Iterator[File]:
-        """`skip` is asked about folders too."""
+        """`skip` is asked about folders too, whose names end in a slash."""
         if not self.only:
             yield from self.files_in("", skip)
         elif file := self.stat(self.only):
@@ -64,7 +65,7 @@ class Store:
             if (real := os.path.realpath(self.path(folder))) in above:
                 return
             for entry in sorted(os.scandir(self.path(folder)), key=lambda entry: entry.name):
-                if skip(name := posixpath.join(folder, entry.name)):
+                if skip((name := posixpath.join(folder, entry.name)) + "/" * entry.is_dir()):
                     continue
                 if entry.is_dir():
                     yield from walk(name, (*above, real))
@@ -74,12 +75,21 @@ class Store:
 
         return walk(folder, ()) if self.is_folder(folder) else iter(())
 
+    def names(self) -> list[str]:
+        """Of what lies in the root itself."""
+        return os.listdir(self.root)
+
     def open(self, name: str) -> Any:
         return open(self.path(name), "rb")
 
     def read(self, name: str) -> bytes:
         with self.open(name) as file:
             return bytes(file.read())
+
+    def put(self, name: str, data: Any) -> None:
+        """In place, so a reader may see a part of it."""
+        os.makedirs(self.root, exist_ok=True)
+        Path(self.path(name)).write_bytes(data)
 
     def write(self, name: str, data: bytes) -> None:
         with self.create(name) as file:
@@ -102,6 +112,9 @@ class Store:
             with contextlib.suppress(FileNotFoundError):
                 os.remove(partial)
 
+    def remove(self, name: str) -> None:
+        os.remove(self.path(name))
+
     def remove_folder(self, name: str) -> None:
         shutil.rmtree(self.path(name), ignore_errors=True)
 
@@ -110,6 +123,8 @@ class ArrowStore(Store):
     def __init__(self, system: Any, root: str, scheme: str) -> None:
         super().__init__(root)
         self._system, self._scheme = system, scheme
+        self._atomic = system.type_name in ("s3", "gcs")  # an upload appears whole, and there are no folders
+        self._renames = not self._atomic
 
     def address(self, name: str = "") -> str:
         return f"{self._scheme}://{self.path(name)}"
@@ -124,12 +139,27 @@ class ArrowStore(Store):
     def files_in(self, folder: str, skip: Callable[[str], bool] = lambda name: False) -> Iterator[File]:
         listed = self._system.get_file_info(fs.FileSelector(self.path(folder), allow_not_found=True, recursive=True))
         for found in sorted(listed, key=lambda found: found.path):
-            parts = found.path.removeprefix(self.root).lstrip("/").split("/")
-            if found.is_file and not any(skip("/".join(parts[: depth + 1])) for depth in range(len(parts))):
-                yield File("/".join(parts), found.size, found.mtime_ns or 0)
+            name = found.path.removeprefix(self.root).lstrip("/")
+            folders = [name[: end + 1] for end, letter in enumerate(name) if letter == "/"]
+            if found.is_file and not any(map(skip, [*folders, name])):
+                yield File(name, found.size, found.mtime_ns or 0)
+
+    def names(self) -> list[str]:
+        return [found.base_name for found in self._system.get_file_info(fs.FileSelector(self.root))]
 
     def open(self, name: str) -> Any:
         return self._system.open_input_file(self.path(name))
+
+    def put(self, name: str, data: Any) -> None:
+        if not self._atomic:
+            self._system.create_dir(posixpath.dirname(self.path(name)))
+        try:
+            with self._system.open_output_stream(self.path(name), compression=None) as stream:
+                stream.write(data)
+        except OSError:
+            if not self._atomic and self.stat(name):
+                self.remove(name)
+            raise
 
     @contextlib.contextmanager
     def create(self, name: str) -> Iterator[Any]:
@@ -139,15 +169,17 @@ class ArrowStore(Store):
             yield file
             file.flush()
             content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.tell() else b""
-            atomic = self._system.type_name in ("s3", "gcs")
-            upload = self.path(name if atomic else f"{self.own('work')}/{uuid.uuid4().hex}.partial")
-            if not atomic:
-                for path in (upload, self.path(name)):
-                    self._system.create_dir(posixpath.dirname(path))
-            with self._system.open_output_stream(upload, compression=None) as stream:
-                stream.write(content)
-            if not atomic:
-                self._system.move(upload, self.path(name))
+            if self._renames:
+                self.put(partial := f"{self.own('work')}/{uuid.uuid4().hex}.partial", content)
+                self._system.create_dir(posixpath.dirname(self.path(name)))
+                try:
+                    return self._system.move(self.path(partial), self.path(name))
+                except NotImplementedError:  # as on Azure Blob without a hierarchical namespace
+                    self._renames = False
+            self.put(name, content)
+
+    def remove(self, name: str) -> None:
+        self._system.delete_file(self.path(name))
 
     def remove_folder(self, name: str) -> None:
         with contextlib.suppress(OSError):

@@ -31,8 +31,6 @@ class Tally:
     def image(self, result: Result, field: str, example: str) -> None:
         self.count("images")
         self.note("purified", field, example)
-        if result.like_mask:
-            self.note("like_masks", field, example)
         if result.suspected is not None:
             self.count("suspected", result.suspected)
 

@@ -9,6 +9,7 @@ import itertools
 import json
 import lzma
 import posixpath
+import re
 import shutil
 import tarfile
 import tempfile
@@ -17,7 +18,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from ._kinds import HEAD_BYTES, is_image, may_hold_images
+from .._native import FileKind
+from ._kinds import HEAD_BYTES, IMAGES, kind_of
 from ._names import field_of, matches, renamed_together
 from ._step import Result, Step, check_bytes, verdict_of
 from ._tally import Tally
@@ -82,7 +84,7 @@ class _StrictInfo(tarfile.TarInfo):
 class _Member:
     info: tarfile.TarInfo
     content: Any = None  # a file
-    head: bytes = b""
+    kind: FileKind = FileKind.other
     result: Result | None = None
 
     def read(self) -> bytes:
@@ -90,33 +92,57 @@ class _Member:
         return bytes(self.content.read())
 
 
-def _members(archive: Any) -> Iterator[_Member]:
-    while info := archive.next():
-        archive.members.clear()  # it would keep every header
-        if not info.isreg():
-            yield _Member(info)
-            continue
-        content = io.BytesIO() if info.size <= _MOST_IN_MEMORY else tempfile.TemporaryFile()  # noqa: SIM115
-        shutil.copyfileobj(archive.extractfile(info), content)
-        content.seek(0)
-        head = content.read(HEAD_BYTES)
-        content.seek(0)
-        yield _Member(info, content, head)
+def _members(source: Any) -> Iterator[_Member]:
+    # Past zeros, there may be the members of another tar that was joined on.
+    settings: dict[str, Any] = {"mode": "r|", "tarinfo": _StrictInfo, "ignore_zeros": True, "encoding": "utf-8"}
+    archive: Any
+    with _packing(source.peek(512))[0](source) as unpacked, tarfile.open(fileobj=unpacked, **settings) as archive:
+        while info := archive.next():
+            archive.members.clear()  # it would keep every header
+            if not info.isreg():
+                yield _Member(info)
+                continue
+            content = io.BytesIO() if info.size <= _MOST_IN_MEMORY else tempfile.TemporaryFile()  # noqa: SIM115
+            shutil.copyfileobj(archive.extractfile(info), content)
+            content.seek(0)
+            kind = kind_of(info.name, content.read(HEAD_BYTES), info.size)
+            content.seek(0)
+            yield _Member(info, content, kind)
 
 
-def _key(name: str) -> str:
-    """As in WebDataset: up to the first dot after the last slash."""
-    folder, base = posixpath.split(name)
-    return posixpath.join(folder, base.removeprefix("._").partition(".")[0])
+def pictures_in_tar(source: Any) -> Iterator[tuple[bytes, str]]:
+    return ((one.read(), one.info.name) for one in _members(io.BufferedReader(source)) if one.kind in IMAGES)
+
+
+def _key_and_field(member: _Member) -> tuple[str, str]:
+    """As in WebDataset: before and after the first dot after the last slash."""
+    folder, base = posixpath.split(member.info.name)
+    key, _, field = base.removeprefix("._").partition(".")
+    return posixpath.join(folder, key), field
+
+
+def _runs(members: Iterable[_Member]) -> Iterator[tuple[str, list[_Member], set[str]]]:
+    """The members with one key, and their fields."""
+    for key, group in itertools.groupby(members, lambda member: _key_and_field(member)[0]):
+        first = list(itertools.islice(group, _MOST_IN_SAMPLE + 1))
+        if len(first) <= _MOST_IN_SAMPLE:
+            yield key, first, {_key_and_field(member)[1] for member in first}
+        else:
+            yield from ((member.info.name, [member], set()) for member in itertools.chain(first, group))  # noqa: B031
 
 
 def _samples(members: Iterable[_Member]) -> Iterator[tuple[str, list[_Member]]]:
-    for key, group in itertools.groupby(members, lambda member: _key(member.info.name)):
-        first = list(itertools.islice(group, _MOST_IN_SAMPLE + 1))
-        if len(first) <= _MOST_IN_SAMPLE:
-            yield key, first
+    """Names such as 2024.06.01.png or ada.byron.png share a key by chance. A real sample has a member with a plain
+    extension, as 1.json is, or the same words for fields as its neighbour, as 1.left.jpg and 2.left.jpg have."""
+    before: set[str] = set()
+    for (key, run, fields), (_, _, after) in itertools.pairwise(itertools.chain(_runs(members), [("", [], set())])):
+        repeated = fields in (before, after) and not any(re.search(r"(^|\.)\d", field) for field in fields)
+        if not fields or repeated or any(field.isidentifier() for field in fields):
+            yield key, run
         else:
-            yield from ((member.info.name, [member]) for member in itertools.chain(first, group))  # noqa: B031
+            stems = itertools.groupby(run, lambda member: re.sub(r"\.[A-Za-z]\w*(\.gz)?$", "", member.info.name))
+            yield from ((stem, list(sample)) for stem, sample in stems)
+        before = fields
 
 
 class TarShard:
@@ -129,24 +155,21 @@ class TarShard:
 
     def rewrite(self, source: Any, target: Any, advance: Callable[[int], None]) -> None:
         buffered = io.BufferedReader(source, 4 << 20)
-        unpack, pack = _packing(buffered.peek(512))
         with (
-            unpack(buffered) as unpacked,
-            pack(target) as packed,
-            # Past zeros, there may be the members of another tar that was joined on.
-            tarfile.open(fileobj=unpacked, mode="r|", tarinfo=_StrictInfo, ignore_zeros=True, encoding="utf-8") as read,
+            _packing(buffered.peek(512))[1](target) as packed,
             tarfile.open(fileobj=packed, mode="w|", format=tarfile.PAX_FORMAT, encoding="utf-8") as written,
         ):
-            for key, sample in self._step.map(self._purify, _samples(_members(read))):
+            for key, sample in self._step.map(self._purify, _samples(_members(buffered))):
                 if self._count(sample):
                     self._write(written, key, sample)
-                advance(buffered.tell())
+                if not buffered.closed:  # the reader runs ahead
+                    advance(buffered.tell())
 
     def _purify(self, keyed: tuple[str, list[_Member]]) -> tuple[str, list[_Member]]:
         for member in keyed[1]:
             name = member.info.name
-            if member.content and is_image(name, member.head) and not matches(name, self._options.copy):
-                member.result = self._step.image(member.read, posixpath.normpath(name), name)
+            if member.kind in IMAGES and not matches(name, self._options.copy):
+                member.result = self._step.image(member.read, posixpath.normpath(name), name, name)
         return keyed
 
     def _count(self, sample: list[_Member]) -> bool:
@@ -167,7 +190,7 @@ class TarShard:
                 self._tally.image(member.result, field, example)
             elif member.content and matches(member.info.name, self._options.copy):
                 self._tally.note("copied_by_request", field, example)
-            elif member.content and may_hold_images(member.head, member.info.size):
+            elif member.kind == FileKind.container:
                 self._tally.note("may_hold_images", field, example)
         return True
 

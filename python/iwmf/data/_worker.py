@@ -1,23 +1,26 @@
 """Does one part of a job: reads its files, and writes them to TARGET. It knows nothing of Ray."""
 
+import contextlib
 import functools
+import itertools
 import posixpath
 import shutil
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from .._errors import FileError, InputError
-from .._pictures import refuse_pointer
-from ._kinds import HEAD_BYTES, is_image, is_named_as_tar, may_hold_images, shard_suffix
+from .._native import FileKind
+from .._pictures import refuse_pointer, type_of_name
+from ._kinds import HEAD_BYTES, IMAGES, is_named_as_tar, kind_of, shard_suffix
 from ._manifest import Receipt, save_receipt
 from ._names import field_of, matches
-from ._parquet import ParquetShard
+from ._parquet import ParquetShard, values_in_table
 from ._plan import Part
-from ._step import Options, Step, check_bytes, verdict_of
+from ._step import Options, Step, check_bytes, unpacked, verdict_of
 from ._stores import Store
 from ._tally import Tally
-from ._tars import TarShard, is_tar
+from ._tars import TarShard, is_tar, pictures_in_tar
 
 Report = Callable[[int, int], None]  # takes the images and the bytes of a part that are done
 
@@ -25,6 +28,27 @@ Report = Callable[[int, int], None]  # takes the images and the bytes of a part 
 def _read_rest(source: Any, head: bytes, size: int) -> bytes:
     check_bytes(size)
     return head + bytes(source.read()) if len(head) == HEAD_BYTES else head
+
+
+def _is_shard(name: str, head: bytes) -> bool:
+    table = head.startswith(b"PAR1\x15") and not name.endswith("_common_metadata")
+    return bool(shard_suffix(name)) or (not type_of_name(name) and (table or is_tar(head)))
+
+
+def has_photo(source: Store, name: str, size: int) -> bool:
+    """Whether a file is a photo, or a shard that holds one. What is broken is left for the job to report."""
+    with contextlib.suppress(Exception), source.open(name) as file:
+        head = file.read(HEAD_BYTES)
+        if not _is_shard(name, head):
+            if (kind := kind_of(name, head, size)) != FileKind.refused:
+                return kind == FileKind.photo
+            pictures: Iterable[tuple[bytes, str]] = [(_read_rest(file, head, size), name)]
+        else:
+            file.seek(0)
+            pictures = pictures_in_tar(file) if is_named_as_tar(name) or is_tar(head) else values_in_table(file)
+        plain = itertools.starmap(unpacked, pictures)
+        return any(kind_of(label, data, len(data)) == FileKind.photo for data, label in plain)
+    return False
 
 
 class Worker:
@@ -67,14 +91,12 @@ class Worker:
                 head = source.read(HEAD_BYTES)
                 if matches(name, self._options.copy):
                     tally.note("copied_by_request", field, name)
-                elif shard_suffix(name):
+                elif _is_shard(name, head):
                     return tally, head
-                elif is_image(name, head):
+                elif (kind := kind_of(name, head, size)) in IMAGES:
                     self._image(name, output, functools.partial(_read_rest, source, head, size), tally)
                     return tally, None
-                elif (head.startswith(b"PAR1\x15") and not name.endswith("_common_metadata")) or is_tar(head):
-                    return tally, head
-                elif may_hold_images(head, size):
+                elif kind == FileKind.container:
                     tally.note("may_hold_images", field, name)
                 self._copy(source, output, tally)
             return tally, None
@@ -82,7 +104,7 @@ class Worker:
             return error, None
 
     def _image(self, name: str, output: str, read: Callable[[], bytes], tally: Tally) -> None:
-        result = self._step.image(read, name, name)
+        result = self._step.image(read, name, name, name)
         if result.error:
             return tally.fail(name, result.error)
         self._target.write(output, result.data)

@@ -8,7 +8,7 @@ import sys
 
 import iwmf
 import pytest
-from iwmf.data import _cluster, _progress, _step
+from iwmf.data import _cluster, _step
 from shards import ROOT, encoded, is_purified, manifest, read_files, read_tar, samples, write_files, write_tar
 
 
@@ -100,7 +100,6 @@ def test_only_what_changed_is_done_again(command, source, target):
         (["--window", 7], "window was"),
         (["--method", "ddim"], 'method was "iwmf"'),
         (["--format", "jpg"], "format was null"),
-        (["--copy", "jpg"], "copy was []"),
     ],
 )
 def test_going_on_with_other_settings_is_refused(command, source, target, flags, said):
@@ -197,7 +196,7 @@ def test_few_shards_get_many_cpus_each(nodes, parts, cpus):
 
 
 def test_progress_does_not_count_a_retry_twice():
-    board = _progress.Board()
+    board = _cluster.Board()
     for part, images, size in (("a", 90, 900), ("b", 10, 100), ("a", 40, 400)):
         board.post(part, images, size)
-    assert _progress.progress_line(*board.read()[:2], 20, 2000) == "25%, 50 images, 2.5 images/s, 0:01:00 left"
+    assert board.read() == (50, 500)

@@ -32,7 +32,7 @@ def test_it_gives_the_same_bytes_and_listens_on_loopback_alone(command, source, 
     assert addresses and all(ipaddress.ip_address(one.removeprefix("::ffff:")).is_loopback for one in addresses)
     assert any(program.endswith("raylet") for program in programs)
     assert not any(program.endswith("dashboard.py") for program in programs)
-    assert re.search(r"^\d+%, \d+ images, [\d,.]+ images/s, 0:00:\d\d left$", printed, re.MULTILINE)
+    assert re.search(r"%\|.*\d+ images, 1 failed\]", printed)
     assert printed.splitlines()[-2] == "broken.png: it is empty"
     alive = psutil.wait_procs(seen, timeout=60)[1]
     assert [one for one, status in each(alive, psutil.Process.status) if status != psutil.STATUS_ZOMBIE] == []

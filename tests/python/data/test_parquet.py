@@ -180,7 +180,7 @@ def test_hive_partitions_stay_without_the_old_files_checksums(command, source, t
     write_files(source, {"_SUCCESS": b"", "_metadata": b"PAR1", "year=2020/.0000_0.crc": b"crc"})
     pq.write_metadata(table.schema, source / "_common_metadata")
     pq.write_table(table[:0].drop_columns("year"), source / "year=2020/empty.parquet")
-    assert "left out, as out of date: 1 _metadata, 1 crc" in command(source, target)
+    assert "left out, as hidden or out of date: 1 _metadata, 1 crc" in command(source, target)
     found = pyarrow.dataset.dataset(target, partitioning="hive").to_table().sort_by("id")
     assert found["year"].to_pylist() == [2020, 2021] * 2
     assert is_purified(found["image"][3].as_py(), encoded(3), "3.image")

@@ -63,9 +63,9 @@ def levels(path):
 
 def differences(command, source, tmp_path):
     """For each file that the two commands treat differently: how."""
-    flags = ["--method", "iwmf", "--seed", "7", "--format", "png"]
+    flags = ["--method", "iwmf", "--seed", "7", "--format", "png", "--purify", "*", "--keep-names"]
     done = subprocess.run([PURIFY, source, "-o", tmp_path / "theirs", *flags, "--json"], capture_output=True, text=True)
-    command(source, tmp_path / "ours", "--format", "png", status=done.returncode)
+    command(source, tmp_path / "ours", "--format", "png", "--purify", "*", status=done.returncode)
     failed = {entry["file"]: entry["error"] for entry in manifest(tmp_path / "ours")["failed"]}
     found = {}
     records = [json.loads(line) for line in done.stdout.splitlines()]
@@ -80,6 +80,8 @@ def differences(command, source, tmp_path):
         ours, theirs = map(levels, paths)
         if len({Image.open(path).info.get("icc_profile") for path in paths}) > 1:
             found[name] = "another profile"
+        elif len({Image.open(path).getexif().get(0x0112) for path in paths}) > 1:
+            found[name] = "another orientation"
         elif (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype):
             found[name] = f"{ours.shape} of {ours.dtype}, not {theirs.shape} of {theirs.dtype}"
         else:
@@ -107,15 +109,18 @@ def test_the_default_type_is_lossless_and_fits_the_name_where_it_can(command, so
     write_files(
         source, {name: data for name, data in saved_pictures().items() if not name.startswith(("mov", "cut", "a."))}
     )
-    command(source, target)
-    command(source, tmp_path / "png", "--format", "png")
+    command(source, target, "--purify", "*")
+    command(source, tmp_path / "png", "--format", "png", "--purify", "*")
     for name, data in read_files(target).items():
         kind = {"pgm": "ppm"}.get(extension := name.rpartition(".")[2], extension)
         kind = "png" if name == "deep.tiff" else kind
         image, plain = Image.open(io.BytesIO(data)), tmp_path / "png" / name
         assert image.format == (kind.upper() if kind in ("bmp", "ppm", "webp", "tiff") else "PNG"), name
         assert image.info.get("icc_profile") == Image.open(plain).info.get("icc_profile"), name
-        if (expected := levels(plain)).dtype == np.uint8:
+        assert image.getexif().get(0x0112) == Image.open(plain).getexif().get(0x0112), name
+        if (expected := levels(plain)).dtype == np.uint8 and kind == "tiff":  # Pillow would turn it
+            assert np.array_equal(np.atleast_3d(imagecodecs.tiff_decode(data)), expected), name
+        elif expected.dtype == np.uint8:
             assert np.array_equal(np.atleast_3d(image), expected), name
         elif kind == "ppm":
             assert data.endswith(expected.astype(">u2").tobytes()), name

@@ -1,20 +1,11 @@
 """WebDataset tars, read back by tarfile, GNU tar, webdataset and datasets."""
 
-import io
 import subprocess
 import tarfile
 
-import numpy as np
 import pyarrow as pa
 import pytest
-from PIL import Image
 from shards import encoded, is_purified, manifest, read_files, read_tar, samples, write_tar
-
-
-def mask():
-    file = io.BytesIO()
-    Image.fromarray(np.eye(16, dtype=np.uint8) * 3).save(file, "PNG")
-    return file.getvalue()
 
 
 def test_webdataset_and_datasets_read_the_output_as_they_read_the_input(command, source, target, datasets):
@@ -140,22 +131,31 @@ def test_a_damaged_tar_is_not_written_and_the_others_are(command, source, target
         assert len(archive.getnames()) == 12
 
 
-def test_masks_are_named_until_they_are_copied(command, source, target, tmp_path):
-    array = io.BytesIO()
-    np.save(array, np.zeros((32, 32, 3), np.uint8))
-    write_tar(source / "a.tar", {"1.jpg": encoded(1), "1.seg.png": mask(), "1.npy": array.getvalue()})
-    printed = command(source, tmp_path / "all", "--quiet")
-    assert "may be masks, which --copy leaves as they are: 1 seg.png (as in a.tar: 1.seg.png)" in printed
-    assert "may hold images in a form that is not read: 1 npy" in printed
-    assert command(source, target, "--quiet", "--copy", "seg.png", "--copy", "npy") == ""
-    assert read_tar(target / "a.tar")["1.seg.png"] == mask()
-    assert "--copy matched nothing" in command(source, tmp_path / "typo", "--copy", "eg.png")
+@pytest.mark.parametrize(
+    ("names", "lost"),
+    [
+        ([f"2024.06.{day:02}.png" for day in range(1, 31)], 1),
+        (["2024.06.01.png", "2024.06.01.json", "2024.06.02.png", "2024.06.02.json"], 2),
+        (["cat.1.jpg", "cat.2.jpg", "dog.1.jpg", "dog.2.jpg"], 1),
+        (["ada.byron.png", "ada.lovelace.png", "alan.turing.png"], 1),
+        (["scan.001", "scan.002"], 1),
+        (["1.left.png", "1.right.png", "2.left.png", "2.right.png"], 2),
+        (["1.0.png", "1.1.png", "1.json", "2.0.png", "2.json"], 3),
+    ],
+    ids=lambda value: value[0] if isinstance(value, list) else None,
+)
+def test_a_broken_image_takes_only_its_own_sample_with_it(command, source, target, names, lost):
+    members = {name: b"{}" if name.endswith("json") else encoded(0, "PNG") for name in names}
+    write_tar(source / "a.tar", members | {names[0]: members[names[0]][:90]})
+    printed = command(source, target, status=1)
+    assert list(read_tar(target / "a.tar")) == names[lost:]
+    assert all(name in printed for name in names[:lost])
 
 
 def test_renamed_members_do_not_collide(command, source, target):
     members = {"1.jpg": encoded(1), "1.PNG": encoded(2, "PNG"), "2.left.JPG": encoded(3), "3.gif": encoded(4, "GIF")}
     write_tar(source / "a.tar", members | {"4.jpg": {"type": tarfile.LNKTYPE, "linkname": "2.left.JPG"}})
-    command(source, target, "--rename")
+    command(source, target, "--rename", "--purify", "gif")
     with tarfile.open(target / "a.tar") as archive:
         assert archive.getnames() == ["1.jpg.png", "1.PNG", "2.left.png", "3.png", "4.png"]
         assert is_purified(archive.extractfile("4.png").read(), encoded(3), "2.left.JPG")

@@ -98,13 +98,3 @@ def test_one_object_a_target_inside_the_source_and_keys_in_the_address(command, 
         command(bucket.address("raw"), bucket.address("raw/clean"))
     assert command.done == []
     assert "no such file or folder" in command(bucket.address("missing"), target, status=1)
-
-
-def test_a_file_system_without_atomic_uploads_is_written_by_renaming(command, files, source, target, monkeypatch):
-    from iwmf.data import _plan, _stores
-
-    command(source, source.with_name("plain"))
-    system = pa.fs.SubTreeFileSystem(str(source.parent), pa.fs.LocalFileSystem())
-    monkeypatch.setattr(_plan, "open_store", lambda name: _stores.ArrowStore(system, name, "other"))
-    command("source", "target")
-    assert read_files(target) == read_files(source.with_name("plain"))
