@@ -8,6 +8,7 @@ from ._attack import ADAPTIVE, NON_ADAPTIVE, Attack, parse_attacks
 from ._autoattack import auto_attack
 from ._budget import Budget
 from ._colour_noise import ColourNoiseProjection
+from ._free import FreePgd
 from ._non_adaptive import margins_of, non_adaptive_attack
 from ._pgd import gaussian_blur, grey_step, pgd
 from ._square import square_attack
@@ -20,6 +21,7 @@ __all__ = [
     "Budget",
     "ColourNoiseProjection",
     "Eot",
+    "FreePgd",
     "Objective",
     "Successes",
     "auto_attack",

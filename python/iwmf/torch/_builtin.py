@@ -12,7 +12,7 @@ from ._unet import SmallUnet
 
 
 def builtin_unet() -> SmallUnet:
-    """A PatchUnet, unless iwmf-train-embed has put a network on pixels in its place."""
+    """A PatchUnet, unless embed_weights.py has put a network on pixels in its place."""
     weights = _native.builtin_weights()
     names = (f"down_blocks.{level}.resnets.0.conv1.bias" for level in count())
     widths = [len(weights[name]) for name in takewhile(weights.__contains__, names)]

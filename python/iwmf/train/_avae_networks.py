@@ -1,4 +1,7 @@
-"""A-VAE's networks (Zhou, Liang and Chen, 2020), as the authors test them, with every width divided by `thinning`."""
+"""A-VAE's networks (Zhou, Liang and Chen, 2020), as the authors test them, with every width divided by `thinning`.
+
+Their training script builds another network. The one that they test matches the paper's figure.
+"""
 
 import math
 

@@ -1,32 +1,26 @@
 """Fits eigenfaces and trains PIN's agent on aligned faces, and writes a folder for `purify --method pin --model`.
 
-    iwmf-train-pin faces/ -o my-pin
-    iwmf-train-pin faces/ -o full-size --thinning 1 --eigenfaces 2500 --reinforce 30 --steps 500000
+    iwmf-train pin faces/ -o my-pin
+    iwmf-train pin faces/ -o full-size --thinning 1 --eigenfaces 2500 --reinforce 30 --steps 500000
 
-The defaults suit two cores. An interrupted run goes on when started again.
+The defaults suit two cores; the second line has the published size, 28 million parameters, and REINFORCE in place of
+the reward's exact mean. The published price, 0.015 against the mean squared error, would keep about two eigenfaces,
+and the published optimiser is SGD for 200 epochs, where this is Adam. An interrupted run goes on when started again.
 """
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 
-from ._faces import (
-    DEVICE,
-    argument_parser,
-    descend,
-    export,
-    of_another_model,
-    read_checkpoint,
-    read_faces,
-    resumable,
-    shifted,
-    write_config,
-)
+from .._errors import InputError
+from ..models import checked_device
+from ._images import read_faces, shifted
+from ._onnx_folder import export, write_config
 from ._pin_networks import Agent
+from ._run import Run, descend
 
 NOISE = 0.04  # of the batch's norm
 MOST_FACES_IN_PCA = 12000
@@ -45,7 +39,7 @@ def fit_eigenfaces(faces: torch.Tensor, count: int) -> tuple[torch.Tensor, torch
     values, vectors = (part.flip(-1)[..., :count] for part in torch.linalg.eigh((rows @ rows.T).double()))
     vectors = vectors[:, values > 1e-6 * values[0]]
     if vectors.shape[1] == 0:
-        raise SystemExit("the faces are all the same, so they have no eigenfaces")
+        raise InputError("the faces are all the same, so they have no eigenfaces")
     return mean, torch.linalg.qr(rows.T @ vectors.float()).Q.T.reshape(-1, *mean.shape)
 
 
@@ -66,8 +60,8 @@ def save(agent: Agent, mean: torch.Tensor, eigenfaces: torch.Tensor, folder: Pat
     write_config(folder, "pin")
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argument_parser(__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, help="aligned faces")
     parser.add_argument("--thinning", type=int, choices=[2**k for k in range(7)], default=8, help="divides each width")
     parser.add_argument(
         "--side", type=int, choices=range(16, 257, 16), metavar="N", default=112, help="a multiple of 16"
@@ -80,44 +74,30 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--steps", type=int, default=1000, help="of the agent")
     parser.add_argument("--rate", type=float, default=0.001)
     parser.add_argument("--batch", type=int, default=20)
-    return parser.parse_args()
 
 
-def eigenfaces_of(faces: torch.Tensor, args: argparse.Namespace) -> dict[str, Any]:
-    """The agent has an output for each eigenface, so a run that goes on keeps those that it began with."""
-    options = [args.side, args.colour, args.eigenfaces]
-    if fit := read_checkpoint(args.output).get("fit"):
-        if fit["options"] != options:
-            raise of_another_model(args.output)
-        return fit
-    sample = prepared(faces[torch.randperm(len(faces))[: MOST_FACES_IN_PCA // 3]], args.colour)
-    mean, eigenfaces = fit_eigenfaces(
-        torch.cat([sample, shifted(sample, 3), shifted(sample, 3)]).to(DEVICE), args.eigenfaces
-    )
-    return {"options": options, "mean": mean, "eigenfaces": eigenfaces}
+def train(args: argparse.Namespace) -> None:
+    faces, device = read_faces(args.folder, args.side), checked_device(None)
+    run = Run(args.output, args.seed, faces=faces, sizes=(args.colour, args.eigenfaces, args.thinning))
+    if "eigenfaces" not in run.state:  # the agent has an output for each, so a run that goes on keeps them
+        sample = prepared(faces[torch.randperm(len(faces))[: MOST_FACES_IN_PCA // 3]], args.colour)
+        sample = torch.cat([sample, shifted(sample, 3), shifted(sample, 3)])
+        run.state["eigenfaces"] = fit_eigenfaces(sample.to(device), args.eigenfaces)
+    mean, eigenfaces = (part.to(device) for part in run.state["eigenfaces"])
+    agent = Agent(len(mean), args.side, len(eigenfaces), args.thinning).to(device, memory_format=torch.channels_last)
+    for_denoiser, for_agent = (torch.optim.Adam(part.parameters()) for part in (agent.denoiser, agent.logits))
 
-
-def main() -> None:
-    args = parse_arguments()
-    torch.manual_seed(args.seed)
-    faces = read_faces(args.folder, args.side)
-    fit = eigenfaces_of(faces, args)
-    mean, eigenfaces = fit["mean"], fit["eigenfaces"]
-    agent = Agent(len(mean), args.side, len(eigenfaces), args.thinning).to(DEVICE, memory_format=torch.channels_last)
-    for_denoiser, for_agent = (
-        torch.optim.Adam(part.parameters(), args.rate) for part in (agent.denoiser, agent.logits)
-    )
-    parts = {"agent": agent, "for_denoiser": for_denoiser, "for_agent": for_agent}
-
-    for step in resumable(args.denoiser_steps + args.steps, args.output, parts, fit=fit):
-        clean = shifted(prepared(faces[torch.randint(len(faces), (args.batch,))], args.colour), 3).to(DEVICE)
+    def take_step(_: float) -> torch.Tensor:
+        clean = shifted(prepared(faces[torch.randint(len(faces), (args.batch,))], args.colour), 3).to(device)
         noise = torch.randn_like(clean)
         noise *= NOISE * clean.norm() / noise.norm()
-        if step < args.denoiser_steps:
-            descend(for_denoiser, F.mse_loss(agent.denoised(clean + noise), clean))
-            continue
+        if run.step < args.denoiser_steps:
+            return descend(for_denoiser, F.mse_loss(agent.denoised(clean + noise), clean), args.rate)
         with torch.no_grad():
             seen = agent.denoised(clean + noise)
             signal, error = (x.flatten(1) @ eigenfaces.flatten(1).T for x in (clean - mean, noise))
-        descend(for_agent, agent_loss(agent.logits(seen), args.price + error**2 - signal**2, args.reinforce))
+        costs = args.price + error**2 - signal**2
+        return descend(for_agent, agent_loss(agent.logits(seen), costs, args.reinforce), args.rate)
+
+    run.train(take_step, [agent, for_denoiser, for_agent], args.denoiser_steps + args.steps, "steps")
     save(agent, mean, eigenfaces, args.output)

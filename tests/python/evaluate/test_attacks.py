@@ -90,6 +90,18 @@ def test_momentum_finds_the_optimum_through_noisy_gradients():
     assert gain(0) < 0.8 * budget.epsilon * slope[0].abs().sum() < gain(0.9)
 
 
+def test_the_free_attack_grows_with_each_backward_pass_and_keeps_its_targets():
+    (victim, slope), sizes = linear_model(), set()
+    attack = attacks.FreePgd(lambda: (victim.images, slope), (4, 4))
+    for _ in range(60):
+        attacked, clean, own_slope = attack.batch()
+        (attacked * own_slope).sum().backward()
+        levels = (255 * (attacked - clean) * own_slope.sign()).round().flatten(1)
+        assert (levels == levels[:, :1]).all()
+        sizes |= set(levels[:, 0].tolist())
+    assert sizes == {0, 4} and len(attack.pool) <= 9 * 4
+
+
 def test_the_grey_step_follows_the_blurred_gradient_in_every_channel():
     victim, slope = linear_model()
     change = victim.attacked("grey:linf:8") - victim.images

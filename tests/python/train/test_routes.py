@@ -9,6 +9,8 @@ import torch
 from diffusers import DDPMScheduler
 from iwmf.torch._diffusers import small_unet
 
+pytestmark = pytest.mark.slow  # and it needs a purify with both runtimes
+
 
 @pytest.fixture(scope="module")
 def models(root, tmp_path_factory):

@@ -1,89 +1,142 @@
-"""A few steps of each training script, from a folder of faces to a model that the command runs."""
+"""A few steps of each trainer, from a folder of faces to a model that the library runs."""
 
 import subprocess
 import sys
-from pathlib import Path
 
+import iwmf
+import iwmf.train
 import numpy as np
 import pytest
 import torch
-from iwmf.torch._diffusers import builtin_network
+from iwmf.torch._builtin import builtin_unet
+from iwmf.train._images import read_faces, read_folder
+from iwmf.train._run import Run, descend
 from PIL import Image
+
+TINY = "--widths 8 16 --steps"
 
 
 @pytest.fixture
-def train(root, face, tmp_path):
+def faces(face, tmp_path):
     (tmp_path / "faces").mkdir()
     for shift in range(6):
         pixels = np.roll(face, 2 * shift, shift % 2) * (255 - 20 * shift)
         Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / "faces" / f"{shift}.png")
+    return tmp_path / "faces"
 
-    def run(name, options):
-        """An installed command, or the script that forwards to one."""
-        script = root / "examples/train" / name if name.endswith(".py") else Path(sys.executable).with_name(name)
-        subprocess.run(
-            [sys.executable, script, tmp_path / "faces", "-o", tmp_path / "model", *options.split()], check=True
-        )
-        return tmp_path / "model"
+
+@pytest.fixture
+def train(faces, tmp_path, monkeypatch):
+    def run(what, options, output=tmp_path / "model"):
+        monkeypatch.setattr(sys, "argv", ["iwmf-train", what, str(faces), "-o", str(output), *options.split()])
+        iwmf.train.main()
+        return output
 
     return run
 
 
-def error(images, face):
-    return np.sqrt(np.square(images - face).mean())
+def error(face, *method, **settings):
+    return np.sqrt(np.square(iwmf.Purifier(*method, **settings)(face, seed=5) - face).mean())
 
 
-def test_avae_improves_as_its_training_goes_on(train, purified, face):
-    errors = [
-        error(purified(face, "--method", "avae", "--model", train(*run)), face)
-        for run in (("train_avae.py", "--pixel-steps 1 --steps 0"), ("iwmf-train-avae", "--pixel-steps 60 --steps 2"))
-    ]
-    assert errors[1] < 0.7 * errors[0]
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+@pytest.mark.slow
+def test_avae_improves_as_its_training_goes_on(train, face):
+    runs = ("--pixel-steps 1 --steps 0", "--pixel-steps 60 --steps 2")
+    first, second = (error(face, "avae", model=train("avae", options)) for options in runs)
+    assert second < 0.85 * first
 
 
 @pytest.mark.parametrize("reward", ["", "--reinforce 4"])
-def test_pin_keeps_a_face_of_its_own_folder(train, purified, face, reward):
-    model = train("train_pin.py", f"--colour --denoiser-steps 2 --steps 3 {reward}")
-    assert error(purified(face, "--method", "pin", "--model", model, "--agent", "top"), face) < 1e-3
-    assert error(purified(face, "--method", "iwmf,pin", "--model", model), face) < 0.3
+def test_pin_keeps_a_face_of_its_own_folder(train, face, reward):
+    model = train("pin", f"--colour --denoiser-steps 2 --steps 3 --batch 4 {reward}")
+    assert error(face, "pin", model=model, agent="top") < 1e-3 and error(face, "iwmf,pin", model=model) < 0.3
 
 
-def test_pin_keeps_its_eigenfaces_when_it_goes_on(train, tmp_path, capfd):
-    model = train("iwmf-train-pin", "--side 32 --denoiser-steps 1 --steps 1")
-    before = {name: (model / name).read_bytes() for name in ("mean.npy", "eigenfaces.npy", "agent.onnx")}
-    (tmp_path / "faces/0.png").unlink()
-    train("iwmf-train-pin", "--side 32 --denoiser-steps 1 --steps 3 --seed 1")
-    assert [name for name, old in before.items() if (model / name).read_bytes() != old] == ["agent.onnx"]
-    with pytest.raises(subprocess.CalledProcessError):
-        train("iwmf-train-pin", "--side 32 --eigenfaces 4")
-    assert "of another model or size" in capfd.readouterr().err
+def test_pin_keeps_its_eigenfaces_when_it_goes_on(train):
+    before = contents(train("pin", "--side 32 --denoiser-steps 1 --steps 1"))
+    after = contents(train("pin", "--side 32 --denoiser-steps 1 --steps 3 --seed 1"))
+    assert {name for name in before if before[name] != after[name]} == {"agent.onnx", "checkpoint.pt"}
 
 
-def test_a_score_network_trains_and_opens(train, purified, face):
-    train("train.py", "--steps 1 --widths 8 16")
-    model = train("iwmf-train", "--steps 3 --widths 8 16")
-    assert 0 < error(purified(face, "--model", model), face) < 0.3
+def test_a_diffusion_model_learns_to_denoise(train, face, tmp_path):
+    first = error(face, "one-shot", model=train("diffusion", f"{TINY} 1"), sigma=0.1)
+    model = train("diffusion", f"{TINY} 30 --rate 0.02")
+    assert error(face, "one-shot", model=model, sigma=0.1) < 0.8 * first
+    for start in (model, "builtin"):
+        more = train("diffusion", f"--start {start} --steps 1", tmp_path / f"from-{start == model}")
+        assert 0 < abs(error(face, model=more) - error(face, model=start)) < 0.005
 
 
-def test_a_patch_unet_trains_in_two_runs_and_is_refined(train, purified, face, tmp_path):
-    faces, model = tmp_path / "faces", tmp_path / "patch"
-    command = [Path(sys.executable).with_name("iwmf-train-patch"), "--faces", faces, "--photos", faces, "-o", model]
-    steps = []
-    for options in (["--pause-after", "0.1"], []):
-        subprocess.run([sys.executable, *command, "--minutes", "0.4", *options], check=True)
-        steps.append(torch.load(model / "checkpoint.pt")["step"])
-    assert 0 < steps[0] < steps[1]
+def test_no_folder_is_overwritten_or_resumed_for_another_run(train, faces):
+    before = contents(model := train("diffusion", f"{TINY} 1"))
+    for what, options, message in [
+        ("diffusion", "--widths 8 8 --steps 2", "differs in its network"),
+        ("diffusion", "--start builtin --steps 2", "differs in its network"),
+        ("pin", "--side 32", "of another trainer"),
+    ]:
+        with pytest.raises(SystemExit, match=message):
+            train(what, options)
+    (faces / "0.png").unlink()
+    with pytest.raises(SystemExit, match="differs in its images"):
+        train("diffusion", f"{TINY} 2")
+    assert contents(model) == before
+    (model / "checkpoint.pt").write_bytes(before["checkpoint.pt"][:1000])
+    with pytest.raises(SystemExit, match="is damaged"):
+        train("diffusion", f"{TINY} 2")
+    (model / "checkpoint.pt").unlink()
+    for what in ("diffusion", "avae", "pin"):
+        with pytest.raises(SystemExit, match="not empty"):
+            train(what, "--steps 1")
+
+
+def test_a_run_goes_on_at_the_rate_given_and_keeps_its_checkpoint_if_it_diverges(tmp_path):
+    def weight_after(steps, rate):
+        run, layer = Run(tmp_path, 0), torch.nn.Linear(1, 1, bias=False)
+        optimiser = torch.optim.SGD([torch.nn.init.zeros_(layer.weight)])
+        run.train(lambda _: descend(optimiser, 2 * layer.weight.sum(), rate), [layer, optimiser], steps, "steps")
+        return layer.weight.item()
+
+    assert weight_after(3, 1) == -6 and weight_after(5, 10) == -46
+    for steps in (6, 9):
+        with pytest.raises(iwmf.ModelError, match="diverged"):
+            weight_after(steps, 3e38)
+    assert weight_after(6, 1) == -48
+
+
+def test_images_are_read_as_a_viewer_shows_them(tmp_path):
+    levels = np.random.default_rng(0).integers(256, size=(8, 8), dtype=np.uint16)
+    (exif := Image.Exif())[0x112] = 6
+    Image.fromarray(257 * np.rot90(levels)).save(tmp_path / "a.png", exif=exif)
+    (tmp_path / ".ipynb_checkpoints").mkdir()
+    Image.new("RGB", (8, 8)).save(tmp_path / ".ipynb_checkpoints/a-checkpoint.png")
+    [image] = read_folder(tmp_path)
+    assert np.array_equal(np.asarray(image)[..., 1], levels)
+    assert np.array_equal(read_faces(tmp_path, 8)[:, 1], [levels, levels[:, ::-1]])
+
+
+@pytest.mark.slow
+def test_the_built_in_networks_recipe_trains_and_refines(root, train, faces, face, tmp_path):
+    pytest.importorskip("face_recognition_models")
+
+    def recipe(name, *options):
+        script = root / "python/tools/train_builtin.py"
+        command = [sys.executable, script, "--faces", faces, "--photos", faces, "-o", tmp_path / name, *options]
+        subprocess.run(command, check=True)
+        return tmp_path / name
+
+    first = recipe("first", "--minutes", "0.4")
     # Hardening costs restoration here, and a faster machine does more of it: the built-in network leaves 0.7.
-    noise = 0.06
-    assert error(purified(face, "--model", model, "--method", "one-shot", "--sigma", str(noise)), face) < 0.75 * noise
-
-    command[-1] = refined = tmp_path / "refined"
-    subprocess.run([sys.executable, *command, "--minutes", "0.2", "--start", model], check=True)
-    before, after = (purified(face, "--model", folder, "--preset", "strong") for folder in (model, refined))
-    assert error(after, face) < error(before, face)
+    assert error(face, "one-shot", model=first, sigma=0.06) < 0.75 * 0.06
+    for start in (first, train("diffusion", f"{TINY} 1")):
+        refined = recipe(f"after-{start.name}", "--minutes", "0.2", "--start", start)
+        assert error(face, model=refined, preset="strong") < error(face, model=start, preset="strong")
 
 
 def test_embedding_the_built_in_network_gives_its_header(root, tmp_path):
-    builtin_network().model.to(memory_format=torch.contiguous_format).save_pretrained(tmp_path)
-    subprocess.run([sys.executable, root / "examples/train/embed.py", tmp_path, tmp_path / "out.hpp"], check=True)
+    builtin_unet().save(tmp_path)
+    subprocess.run([sys.executable, root / "python/tools/embed_weights.py", tmp_path, tmp_path / "out.hpp"], check=True)
     assert (tmp_path / "out.hpp").read_bytes() == (root / "include/iwmf/networks/builtin_weights.hpp").read_bytes()

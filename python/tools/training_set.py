@@ -1,4 +1,4 @@
-"""The faces and photos that a patch U-Net is trained on."""
+"""The faces and photos that the built-in network is trained on."""
 
 import random
 import tarfile
@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import torch
 import torch.nn.functional as F
+from iwmf import InputError
+from iwmf._pictures import as_rgb
+from iwmf.train._images import as_tensor, augmented, random_crop, read_folder
 from PIL import Image
-
-from ._crops import random_crop, read_folder, vary_colours
 
 SIDE = 112
 OWN_FACES_SHARE = 0.35  # beside FairFace's, which are many, but soft
@@ -23,18 +24,14 @@ def read_fairface(folder: Path) -> list[Image.Image]:
         with tarfile.open(path) as tar:
             for member in tar:
                 if member.name.endswith(".webp") and (file := tar.extractfile(member)):
-                    pixels = np.asarray(Image.open(file).convert("RGB").resize((101, 101)))
+                    pixels = np.asarray(as_rgb(file.read()).resize((101, 101)))
                     faces.append(Image.fromarray(np.pad(pixels, ((20, 0), (6, 5), (0, 0)), "edge")[:SIDE]))
     if not faces:
-        raise SystemExit(f"{folder}: no tar of .webp faces found")
+        raise InputError(f"{folder}: no tar of .webp faces found")
     return faces
 
 
-def as_tensor(picture: Image.Image) -> torch.Tensor:
-    return torch.tensor(np.asarray(picture)).permute(2, 0, 1) / 255
-
-
-class Pictures:
+class TrainingSet:
     def __init__(self, faces: Path, photos: Path, fairface: Path | None) -> None:
         self.faces = [face.resize((SIDE, SIDE)) for face in read_folder(faces)]
         self.photos = read_folder(photos)
@@ -49,10 +46,7 @@ class Pictures:
         top, left = (random.randint(0, SIDE - size) for _ in range(2))
         return face[:, top : top + size, left : left + size]
 
-    def photo(self, size: int) -> torch.Tensor:
-        return as_tensor(random_crop(random.choice(self.photos), size))
-
     def batch(self, kind: str, count: int, size: int = SIDE) -> torch.Tensor:
         """Random crops of "faces" or "photos": N x 3 x size x size, in [0, 1]."""
-        crops = [self.face(size) if kind == "faces" else self.photo(size) for _ in range(count)]
-        return vary_colours(torch.stack([crop.flip(2) if random.random() < 0.5 else crop for crop in crops]))
+        crop = self.face if kind == "faces" else lambda size: random_crop(random.choice(self.photos), size)
+        return augmented(torch.stack([crop(size) for _ in range(count)]))

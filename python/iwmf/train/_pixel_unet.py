@@ -1,0 +1,25 @@
+"""diffusers' U-Net, with the interface of a `PatchUnet`."""
+
+from pathlib import Path
+
+import torch
+from diffusers import DDPMScheduler, UNet2DModel
+
+from ._unets import SIGMAS
+
+
+class PixelUnet(torch.nn.Module):
+    def __init__(self, unet: UNet2DModel) -> None:
+        super().__init__()
+        self.unet = unet.eval()  # there is no dropout, and diffusers then keeps the faster channels-last layout
+        self.size_multiple = 2 ** (len(unet.config.block_out_channels) - 1)
+
+    def forward(self, x: torch.Tensor, timesteps: torch.Tensor) -> torch.Tensor:
+        """The clean image, from the noise that the network predicts."""
+        noise = self.unet(x.contiguous(memory_format=torch.channels_last), timesteps).sample.float()
+        sigma = SIGMAS.to(x.device)[timesteps].view(-1, 1, 1, 1)
+        return x * (1 + sigma**2).sqrt() - sigma * noise
+
+    def save(self, folder: Path) -> None:
+        self.unet.save_pretrained(folder)
+        DDPMScheduler().save_pretrained(folder)
