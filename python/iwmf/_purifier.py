@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from . import _native
-from ._arguments import Ids, image_ids, method_request, run_options
+from ._arguments import Ids, image_ids, method_request, run_options, whole
 from ._errors import SettingError
 from ._images import Images, listed_image
 from ._models import OPTIONS, Model, ModelSource
@@ -39,7 +39,8 @@ class Purifier:
         model: "builtin", the path of a checkpoint, a .onnx file or a model folder, a Hugging Face name, or a function
             `(x, t)` that returns the noise in `x`: float32, N x H x W x C, in [-1, 1] with the noise of timestep `t`.
         **settings: Those of the method, which override the preset, and what the model's files do not say, such as
-            `any_size=True`. One that neither takes is an error.
+            `any_size=True`. One that neither takes is an error. `size`, the shorter side at which your model looks,
+            makes large images both cheaper and less changed.
     """
 
     def __init__(
@@ -82,6 +83,10 @@ class Purifier:
     def digest(self) -> str | None:
         """SHA-256 of its network's weights, the built-in ones included. None for a method that has no network."""
         return self._model.digest if self._model else None
+
+    def scales(self, height: int, width: int) -> list[tuple[int, int]]:
+        """The heights and widths at which an image of this size is purified, the finest first."""
+        return self._method.scales((whole("height", height, 1), whole("width", width, 1)))
 
     def __call__(
         self,
@@ -133,7 +138,7 @@ class Purifier:
         options = run_options(seed, ids, threads)
         if len(batch) == 0:
             return batch.copy()
-        if self._model:
+        if self._model and self._request[2].get("size") is None:  # with it, finer detail stays
             self._model.warn_if_shrunk(batch)
         return self._method.purify(batch, options)
 

@@ -72,6 +72,13 @@ Returned<T> purify(const Method& method, const Given<T, 4>& images, const iwmf::
   return interruptibly(given, work).to_numpy();
 }
 
+std::vector<Sides> sides_of(const std::vector<iwmf::Size>& sizes) {
+  std::vector<Sides> sides;
+  sides.reserve(sizes.size());
+  for (const auto [height, width] : sizes) sides.emplace_back(height, width);
+  return sides;
+}
+
 /// `decide(draw)` numbers the answers. Returns the answer or None, the radius, the probability, and the votes.
 template <class T>
 auto certify(const Network& network, const Given<T, 3>& image, nb::handle decide, std::optional<double> sigma,
@@ -124,8 +131,18 @@ void bind_methods(nb::module_& module) {
   nb::class_<Method>(module, "Method")
       .def_ro("name", &Method::name)
       .def("settings_json", [](const Method& method) { return iwmf::settings_json(method).dump(); })
+      .def("scales",
+           [](const Method& method, Sides image) {
+             return sides_of(method.purifier.scales({image.first, image.second}));
+           })
       .def("purify", purify<float>, "images"_a.noconvert(), "options"_a)
       .def("purify", purify<std::uint8_t>, "images"_a.noconvert(), "options"_a);
+  module.def(
+      "scales_for",
+      [](Sides image, std::optional<int> size, bool multiscale) {
+        return sides_of(iwmf::scales_for({image.first, image.second}, size, multiscale));
+      },
+      "image"_a, "size"_a.none(), "multiscale"_a);
   module.def("make_method", make_method, "request"_a, "network"_a.none(), "folder"_a, "opener"_a.none());
 
   nb::class_<iwmf::CertifySettings>(module, "CertifySettings")

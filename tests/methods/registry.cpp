@@ -62,11 +62,11 @@ TEST_CASE("the record of any method and preset makes the same purifier from anot
 
 TEST_CASE("the record holds what is in force, and nothing else") {
   CHECK(record_of({"ddpm", "paper", {{"timesteps", "9,4"}}}) ==
-        R"({"rounds":1,"clip":false,"timesteps":[9,4],"variance":"fixed_small"})");
+        R"({"rounds":1,"clip":false,"timesteps":[9,4],"variance":"fixed_small","multiscale":false})");
   CHECK(record_of({"diffpure", "strong", {{"strength", "0.003"}}}) ==
-        R"({"strength":0.003,"steps":3,"rounds":1,"variant":"sde"})");
-  CHECK(record_of({"one-shot,one-shot", "paper", {{"draws", "5"}}}) ==
-        R"({"stages":[{"sigma":0.25},{"sigma":0.25}],"draws":5})");
+        R"({"strength":0.003,"steps":3,"rounds":1,"variant":"sde","multiscale":true})");
+  CHECK(record_of({"one-shot,one-shot", "paper", {{"draws", "5"}, {"size", "9"}}}) ==
+        R"({"stages":[{"sigma":0.25,"size":9},{"sigma":0.25,"size":9}],"draws":5})");
 }
 
 TEST_CASE("a wrong request is refused before any model is opened, and the message says what would do") {
@@ -74,7 +74,8 @@ TEST_CASE("a wrong request is refused before any model is opened, and the messag
       {{"blur"}, "method must be iwmf-diff, iwmf,"},
       {{"iwmf,"}, "but is ''"},
       {{"", "weak"}, "preset must be balanced, strong, fast or paper, but is 'weak'"},
-      {{"iwmf", "", {{"sigma", "1"}}}, "sigma is not used by method iwmf, which takes lambda, window or positions"},
+      {{"iwmf", "", {{"sigma", "1"}}},
+       "sigma is not used by method iwmf, which takes lambda, window, positions, size or"},
       {{"", "", {{"", "1"}}}, "is not used"},
       {{"", "", {{"sigma", "0,1"}}}, "sigma must be a number, but is '0,1'"},
       {{"", "", {{"sigma", "nan"}}}, "must be a number"},
@@ -85,6 +86,8 @@ TEST_CASE("a wrong request is refused before any model is opened, and the messag
       {{"ddim", "", {{"clip", "1"}}}, "true or false"},
       {{"ddim", "", {{"timesteps", "9,,4"}}}, "whole numbers with commas"},
       {{"ddim", "", {{"timesteps", "9,4"}, {"steps", "2"}}}, "steps cannot go with timesteps"},
+      {{"", "", {{"size", "112"}, {"multiscale", "true"}}}, "multiscale cannot go with size"},
+      {{"", "", {{"size", "0"}}}, "size must be between 1 and"},
       {{"pin", "", {{"keep", "3"}}}, "keep needs agent top"}};
   for (const auto& mistake : mistakes) {
     CHECK_THROWS_WITH(iwmf::check_request(mistake.first), mentions(mistake.second));
@@ -134,9 +137,31 @@ TEST_CASE("without noise to remove, the network is not called") {
   }
 }
 
-TEST_CASE("without settings a walking purifier is balanced, and with empty ones it takes every timestep") {
-  CHECK(iwmf::DiffPure(network).network_calls({8, 8}) == 8);
-  CHECK(iwmf::DiffPure(network, {}).network_calls({8, 8}) == 100);
+TEST_CASE("without a strength a walking purifier is balanced on any schedule, and with one it takes every timestep") {
+  const auto cosine =
+      iwmf::make_network([](const iwmf::Batch<float>& x, int) { return x; }, {iwmf::Schedule::cosine()});
+  for (const auto& one : {network, cosine}) {
+    CHECK(same(iwmf::make_purifier("diffpure", "", {}, one), iwmf::DiffPure(one)));
+    CHECK(same(iwmf::make_purifier("diffpure", "", {}, one), iwmf::DiffPure(one, {})));
+    CHECK(same(iwmf::make_purifier("ddpm", "", {}, one), iwmf::DdpmPurifier(one, {})));
+    CHECK(same(iwmf::make_purifier("ddim", "", {{"steps", "3"}}, one), iwmf::DdimPurifier(one, {.steps = 3})));
+  }
+  CHECK(iwmf::DiffPure(network, {.strength = 0.1}).network_calls({8, 8}) == 100);
+}
+
+TEST_CASE("every method covers the scales down to 224 or takes a size, but the paper's preset has one scale") {
+  using Sizes = std::vector<iwmf::Size>;
+  for (const char* method : {"iwmf-diff", "iwmf", "diffpure", "ddrm", "ddim", "ddpm", "one-shot", "iwmf,ddim"}) {
+    INFO(method);
+    const auto scales = [&](const char* preset, const iwmf::SettingTexts& settings) {
+      return iwmf::make_purifier(method, preset, settings, network).scales({448, 600});
+    };
+    for (const char* preset : {"balanced", "strong", "fast"})
+      CHECK(scales(preset, {{"draws", "2"}}) == Sizes{{448, 600}, {224, 300}});
+    CHECK(scales("paper", {}) == Sizes{{448, 600}});
+    CHECK(scales("", {{"multiscale", "false"}}) == Sizes{{448, 600}});
+    CHECK(scales("paper", {{"size", "112"}}) == Sizes{{112, 150}});
+  }
 }
 
 TEST_CASE("the fast preset makes one network call, or none") {

@@ -1,4 +1,4 @@
-iwmf_add_test(purifiers autoencoders.cpp certify.cpp composing.cpp contract.cpp fitting.cpp methods.cpp)
+iwmf_add_test(purifiers autoencoders.cpp certify.cpp composing.cpp contract.cpp methods.cpp multiscale.cpp tiling.cpp)
 
 add_test(NAME integer_pixels_do_not_compile COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target integer_pixels)
 set_tests_properties(integer_pixels_do_not_compile PROPERTIES PASS_REGULAR_EXPRESSION "iwmf::from_bytes" RUN_SERIAL ON)

@@ -80,7 +80,7 @@ TEST_CASE("one-shot denoising, and IWMF-Diff in one step, give a Gaussian's post
 
 TEST_CASE("DiffPure's paper preset follows the kind of network") {
   const auto faces = iwmf::DiffPureSettings::paper({.size = iwmf::Size{256, 256}});
-  CHECK(std::pair(faces.strength, faces.variant) == std::pair(0.5, iwmf::DiffPureVariant::ddpm));
+  CHECK((faces.strength == 0.5 && faces.variant == iwmf::DiffPureVariant::ddpm));
   CHECK(iwmf::DiffPureSettings::paper({.size = iwmf::Size{256, 256}, .variance = iwmf::Variance::learned_range})
             .strength == 0.15);
   CHECK(iwmf::DiffPureSettings::paper({.size = iwmf::Size{32, 32}}).strength == 0.1);
@@ -101,7 +101,7 @@ TEST_CASE("IWMF-Diff's single step is DDRM's") {
 TEST_CASE("a preset adds the same noise on any schedule") {
   const auto noise = [](const iwmf::Schedule& schedule) {
     const auto settings = iwmf::DiffPureSettings::balanced(schedule);
-    return schedule.sigma(iwmf::purifying_timesteps(schedule, settings.strength, settings.steps).front());
+    return schedule.sigma(iwmf::purifying_timesteps(schedule, settings.strength.value_or(0), settings.steps).front());
   };
   CHECK(std::abs(noise(iwmf::Schedule::cosine()) - noise({})) < 0.005);
   CHECK(std::abs(noise(iwmf::Schedule::linear(100, 1e-3, 0.2)) - noise({})) < 0.04);

@@ -10,11 +10,8 @@ namespace iwmf::detail {
 
 /// The options with a seed and an id for each image. Callbacks refer to the caller's, so that they keep their state.
 inline RunOptions settled(const RunOptions& options, std::size_t images) {
-  RunOptions result{.seed = options.seed ? *options.seed : fresh_seed(),
-                    .image_ids = options.image_ids,
-                    .threads = options.threads,
-                    .stream = options.stream,
-                    .scratch = options.scratch};
+  RunOptions result = options;
+  if (!options.seed) result.seed = fresh_seed();
   if (options.on_step) result.on_step = std::cref(options.on_step);
   if (options.stop) result.stop = std::cref(options.stop);
   if (options.noise) result.noise = std::cref(options.noise);

@@ -24,6 +24,16 @@ std::size_t network_calls(const P& purifier, Size size) {
   }
 }
 
+/// The sizes at which a purifier works on an image of this size, the finest first.
+template <Purifier P>
+std::vector<Size> scales(const P& purifier, Size size) {
+  if constexpr (requires { purifier.scales(size); }) {
+    return purifier.scales(size);
+  } else {
+    return {size};
+  }
+}
+
 namespace detail {
 
 /// Copies the channels that both batches have.

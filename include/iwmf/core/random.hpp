@@ -16,8 +16,8 @@ constexpr std::uint64_t derive(std::uint64_t key, std::uint64_t first, std::uint
   return joined(words[0], words[1]);
 }
 
-/// Why a stream branches. Each use has its own, so that no two stages, rounds or draws share numbers.
-enum class Branch { windows, measurement, stage, round, draw, selection };
+/// Why a stream branches. Each use has its own, so that no two stages, rounds, samples or scales share numbers.
+enum class Branch { windows, measurement, stage, round, draw, selection, scale };
 
 constexpr std::uint64_t substream(std::uint64_t stream, Branch branch, std::uint64_t index = 0) {
   return derive(stream, static_cast<std::uint64_t>(branch), index);

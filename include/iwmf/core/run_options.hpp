@@ -40,6 +40,8 @@ struct RunOptions {
   std::function<double(const NoiseAddress&)> noise{};
   /// Memory to reuse between calls. Two calls may not use one at the same time.
   Scratch* scratch = nullptr;
+  /// The images are already at the size that the model takes: purify at that scale alone, whatever the settings say.
+  bool single_scale = false;
 };
 
 }  // namespace iwmf

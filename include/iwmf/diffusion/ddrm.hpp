@@ -2,7 +2,7 @@
 // Kawar, Elad, Ermon and Song, Denoising Diffusion Restoration Models, 2022.
 
 #include <iwmf/diffusion/ddrm_update.hpp>
-#include <iwmf/diffusion/degradation.hpp>
+#include <iwmf/diffusion/degradations/identity.hpp>
 #include <iwmf/diffusion/range.hpp>
 #include <iwmf/diffusion/sampler.hpp>
 
@@ -66,10 +66,13 @@ class Ddrm {
     return y.size() == 0 ? detail::empty_batch<T>(0, h.image_shape()) : walk(h, y, run);
   }
 
-  /// The same within a purifier's run.
-  template <Degradation<T> D>
-  friend Batch<T> walk_from(const Ddrm& ddrm, const D& h, const Batch<T>& y, detail::Run& run) {
-    return ddrm.walk(h, y, run);
+  /// The same for H = I, within a purifier's run. The first timestep must hold more noise than y does.
+  friend Batch<T> denoise(const Ddrm& ddrm, Batch<T> y, detail::Run& run) {
+    if (ddrm.timesteps_.size() > 1) return ddrm.walk(Identity(detail::image_shape(y)), y, run);
+    // A single step tops the noise up to its timestep's, and needs none of the spectral vectors.
+    const detail::DdrmUpdate start = ddrm.update(0);
+    run.add_noise(y, 0, start.mix(start.sigma_y).noise);
+    return detail::denoised(ddrm.network_, std::move(y), ddrm.timesteps_.front(), run);
   }
 
  private:

@@ -33,7 +33,7 @@ Batch<T> mirrored_to(const Batch<T>& batch, Size size) {
 class Run {
  public:
   Placement placement;
-  /// One for each draw in the batch, which holds all the images of the first draw, then those of the next.
+  /// One for each sample in the batch, which holds all the images of the first sample, then those of the next.
   std::vector<std::uint64_t> streams;
 
   /// `calls` is the total that progress counts up to.
@@ -56,10 +56,12 @@ class Run {
     for_each_row(z, [&](std::span<T> row, NoiseAddress address) { draw_row(row, address, step); });
   }
 
+  /// Noise that is not a sampler's own comes from a branch of each stream.
   template <class T>
-  void add_noise(Batch<T>& x, std::size_t step, double deviation) const {
+  void add_noise(Batch<T>& x, std::size_t step, double deviation, std::optional<Branch> branch = {}) const {
     if (deviation == 0) return;
     for_each_row(x, [&, scale = static_cast<T>(deviation)](std::span<T> row, NoiseAddress address) {
+      if (branch) address.stream = substream(address.stream, *branch);
       std::vector<T> z(row.size());
       draw_row<T>(z, address, step);
       change_each(row, z, [scale](T value, T noise) { return value + scale * noise; });
@@ -90,10 +92,10 @@ class Run {
     return context_;
   }
 
-  /// Draws that shared a call are reported, and can be stopped, as if they had not.
+  /// Samples that shared a call are reported, and can be stopped, as if they had not.
   void count_calls(std::size_t calls) {
-    for (std::size_t draw = 0; draw < streams.size(); ++draw) {
-      if (draw > 0) context_.check_stop();
+    for (std::size_t sample = 0; sample < streams.size(); ++sample) {
+      if (sample > 0) context_.check_stop();
       progress_.done += calls / streams.size();
       if (options_.on_step) options_.on_step(progress_);
     }

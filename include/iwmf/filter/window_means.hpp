@@ -14,6 +14,16 @@ struct WindowLayout {
   bool cached;  ///< Whether the image is small enough to stay in the cache.
 };
 
+inline WindowLayout window_layout(const Shape& shape, int side, bool shared_by_channels) {
+  const auto [height, width, channels] = shape;
+  return {.rows = std::min(height, static_cast<std::size_t>(side)),
+          .columns = std::min(width, static_cast<std::size_t>(side)),
+          .channels = shared_by_channels ? channels : 1,
+          .pixel_stride = channels,
+          .row_stride = width * channels,
+          .cached = element_count(shape) < 100'000};
+}
+
 template <class T>
 void average_window(T* corner, const WindowLayout& window) {
   for (std::size_t c = 0; c < window.channels; ++c) {

@@ -85,7 +85,8 @@ struct Pipeline {
                     .stop = whole.stop,
                     .stream = whole.stream,
                     .noise = whole.noise,
-                    .scratch = whole.scratch != nullptr ? whole.scratch : &scratch};
+                    .scratch = whole.scratch != nullptr ? whole.scratch : &scratch,
+                    .single_scale = true};
     for (const std::size_t i : chosen) part.image_ids.push_back(whole.image_ids[first + i]);
     if (whole.on_step) {
       part.on_step = [&whole, first, each = purifier.network_calls(size)](const Progress& progress) {

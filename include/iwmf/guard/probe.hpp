@@ -28,7 +28,8 @@ inline Batch<float> probe_pictures(std::size_t count, Size size) {
 }
 
 inline std::vector<float> probe_purifier(const AnyPurifier<float>& purifier, Size size, std::size_t threads = 0) {
-  const Batch<float> purified = purifier.batch(probe_pictures(1, size), {.seed = 1, .threads = threads});
+  const Batch<float> purified =
+      purifier.batch(probe_pictures(1, size), {.seed = 1, .threads = threads, .single_scale = true});
   std::vector<float> samples(probe_samples);
   for (std::size_t i = 0; i < samples.size(); ++i) samples[i] = purified.data()[i * 1'000'003 % purified.size()];
   return samples;

@@ -49,7 +49,9 @@ struct Plan {
   }
 
   void take(const std::string& setting, const std::string& text, const MethodRequest& request) {
-    const bool is_draws = setting == fields::draws.name;
+    // A method alone that averages its own samples does that in less memory, and at each scale.
+    const bool own = stages.size() == 1 && find_setting(stages[0].entry.info, setting) != nullptr;
+    const bool is_draws = !own && setting == fields::draws.name;
     if (is_draws) draws = std::get<int>(parse_setting(draws_info(), request.spell(setting), text));
     bool used = is_draws;
     for (Stage& stage : stages) {

@@ -35,7 +35,8 @@ struct Method {
   AnyPurifier<T> purifier;
   std::string name;
   std::vector<MethodStage> stages;
-  std::optional<int> draws{};            ///< If they were asked for: they average the whole chain.
+  std::optional<int>
+      draws{};  ///< If they were asked for, and no setting of a single stage: they average the whole chain.
   std::optional<NetworkInfo> network{};  ///< Of its score network, if it has one.
 };
 

@@ -16,9 +16,11 @@ class AnyPurifier : public detail::PurifierBase<AnyPurifier<T>, T> {
       return detail::run_stage(*shared, std::move(images), options);
     };
     network_calls_ = [shared](Size size) { return iwmf::network_calls(*shared, size); };
+    scales_ = [shared](Size size) { return iwmf::scales(*shared, size); };
   }
 
   [[nodiscard]] std::size_t network_calls(Size size) const { return network_calls_(size); }
+  [[nodiscard]] std::vector<Size> scales(Size size) const { return scales_(size); }
 
  private:
   friend detail::PurifierBase<AnyPurifier, T>;
@@ -29,6 +31,7 @@ class AnyPurifier : public detail::PurifierBase<AnyPurifier<T>, T> {
 
   std::function<Batch<T>(Batch<T>, const RunOptions&)> purify_;
   std::function<std::size_t(Size)> network_calls_;
+  std::function<std::vector<Size>(Size)> scales_;
 };
 
 }  // namespace iwmf

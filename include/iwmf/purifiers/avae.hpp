@@ -4,7 +4,7 @@
 #include <iwmf/core/fields.hpp>
 #include <iwmf/core/purifier.hpp>
 #include <iwmf/diffusion/range.hpp>
-#include <iwmf/purifiers/fitting.hpp>
+#include <iwmf/purifiers/tiling.hpp>
 
 namespace iwmf {
 
@@ -72,7 +72,7 @@ class Avae : public detail::PurifierBase<Avae<A>, typename A::Scalar> {
   [[nodiscard]] std::size_t block() const { return static_cast<std::size_t>(settings_.shrink); }
 
   [[nodiscard]] Batch<T> purify(const Batch<T>& images, const RunOptions& options) const {
-    return detail::Fitting::one_by_one(shape_, detail::image_size(images))
+    return detail::Tiling::one_by_one(shape_, detail::image_size(images))
         .apply(images, options, network_calls({}), [&](Batch<T> image, detail::Run& run) {
           return to_image_range(nearest_decoding(to_network_range(std::move(image)), run));
         });

@@ -21,7 +21,7 @@ struct Certificate {
   int votes = 0;                   ///< Out of CertifySettings::draws.
 };
 
-/// Certifies the smoothed decision: the answer that `decide` gives most often on the denoiser's draws.
+/// Certifies the smoothed decision: the answer that `decide` gives most often on the denoiser's samples.
 template <ScoreNetwork N, class E, class Decide>
 auto certify(const OneShot<N>& denoiser, const xt::xexpression<E>& image, Decide decide,
              const CertifySettings& settings = {}, const RunOptions& options = {}) {
@@ -34,11 +34,15 @@ auto certify(const OneShot<N>& denoiser, const xt::xexpression<E>& image, Decide
   if (colour_channels(batch.shape(3)) != batch.shape(3)) {
     detail::fail("cannot certify an image with alpha, which gets no noise: drop that channel first");
   }
+  // The proof needs the noise on every pixel of the input, before anything else is done with it.
+  if (denoiser.settings().size)
+    detail::fail(ErrorKind::bad_setting, "cannot certify with size: resize the image first");
+  RunOptions settled = detail::settled(options, 1);
+  settled.single_scale = true;
 
-  const RunOptions settled = detail::settled(options, 1);
   const int all_draws = settings.selection_draws + settings.draws;
   detail::CallInParts call(settled,
-                           static_cast<std::size_t>(all_draws) * denoiser.network_calls(detail::image_size(batch)));
+                           static_cast<std::size_t>(all_draws) * denoiser.network_calls_at(detail::image_size(batch)));
   const Answer chosen =
       detail::count_votes<Answer>(denoiser, batch, decide, settings.selection_draws, call, detail::Branch::selection)
           .answer;

@@ -15,6 +15,14 @@ class Chain : public detail::PurifierBase<Chain<Stages...>> {
     return std::apply([&](const auto&... stage) { return (iwmf::network_calls(stage, size) + ... + 0); }, stages_);
   }
 
+  /// Those of the first stage that does not just work at the image's own size.
+  [[nodiscard]] std::vector<Size> scales(Size size) const {
+    std::vector found{size};
+    const auto ask = [&](const auto& stage) { return (found = iwmf::scales(stage, size)).back() != size; };
+    std::apply([&](const auto&... stage) { (void)(ask(stage) || ...); }, stages_);
+    return found;
+  }
+
  private:
   friend detail::PurifierBase<Chain>;
 

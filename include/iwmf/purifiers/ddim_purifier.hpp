@@ -5,30 +5,33 @@
 
 namespace iwmf {
 
-/// `{}` walks a tenth of the schedule in 100 network calls. Without settings, `DdimPurifier(network)` takes
-/// `balanced()` instead, which makes 1: each further step puts back some of the attack that the first removed.
+/// Without a `strength`, that and any missing `steps` are those of `balanced()` for the network's schedule.
 struct DdimPurifierSettings {
-  double strength = 0.1;       ///< The share of the schedule to noise the image to.
-  std::optional<int> steps{};  ///< By default, one for each timestep.
+  std::optional<double> strength{};  ///< The share of the schedule to noise the image to.
+  std::optional<int> steps{};        ///< With a strength, by default one for each timestep.
   double eta = 0;
   std::optional<bool> clip{};  ///< By default, as the network says.
   int rounds = 1;
-  Timesteps timesteps{};  ///< A descending list, in place of `strength` and `steps`.
+  Timesteps timesteps{};      ///< A descending list, in place of `strength` and `steps`.
+  std::optional<int> size{};  ///< The shorter side at which your model looks. If set, that is the only scale.
+  bool multiscale = true;     ///< Else, whether to cover every scale down to 224, or only the image's own.
 
+  /// One step: each further one puts back some of the perturbation that the first removed.
   static DdimPurifierSettings balanced(const Schedule& schedule = {}) {
-    return detail::adapted_to(schedule, DdimPurifierSettings{.strength = 0.045, .steps = 1});
+    return detail::preset_for<DdimPurifierSettings>(schedule, 0.045, 1);
   }
   static DdimPurifierSettings strong(const Schedule& schedule = {}) {
-    return detail::adapted_to(schedule, DdimPurifierSettings{.strength = 0.12, .steps = 1});
+    return detail::preset_for<DdimPurifierSettings>(schedule, 0.12, 1);
   }
 
   /// DDIM's authors published no defence: this is DiffPure's CIFAR-10 strength, at their stride of 20 timesteps.
-  static DdimPurifierSettings paper() { return {.strength = 0.1, .steps = 5, .eta = 0}; }
+  static DdimPurifierSettings paper() { return {.strength = 0.1, .steps = 5, .eta = 0, .multiscale = false}; }
 
   template <class Visit>
   void for_each_field(const Visit& visit) {
     detail::visit_walk_fields(*this, visit);
     visit(detail::fields::eta(100), eta);
+    detail::visit_scale_fields(*this, visit);
   }
 
   /// Fills in what is left to the network.
@@ -40,31 +43,14 @@ struct DdimPurifierSettings {
 
 /// Noises an image, and walks back with DDIM.
 template <ScoreNetwork N>
-class DdimPurifier : public detail::PurifierBase<DdimPurifier<N>, typename N::Scalar> {
-  using T = typename N::Scalar;
-
+class DdimPurifier : public detail::WalkPurifier<DdimPurifierSettings, typename N::Scalar> {
  public:
-  explicit DdimPurifier(const N& network) : DdimPurifier(network, DdimPurifierSettings::balanced(network.schedule())) {}
-  DdimPurifier(const N& network, const DdimPurifierSettings& settings)
-      : settings_(checked(settings)),
-        sampler_(network, {.timesteps = detail::walk_timesteps(network.schedule(), settings),
-                           .eta = settings.eta,
-                           .clip = settings.clip}) {}
-
-  [[nodiscard]] const DdimPurifierSettings& settings() const { return settings_; }
-  [[nodiscard]] std::size_t network_calls(Size size) const {
-    return detail::walk_calls(sampler_, settings_.rounds, size);
+  explicit DdimPurifier(const N& network, const DdimPurifierSettings& settings = {})
+      : DdimPurifier::WalkPurifier(settings, network.schedule(), network_info(network)) {
+    this->walk_with(Ddim<N>(network, {.timesteps = this->timesteps(network.schedule(), settings.timesteps),
+                                      .eta = settings.eta,
+                                      .clip = settings.clip}));
   }
-
- private:
-  friend detail::PurifierBase<DdimPurifier, T>;
-
-  [[nodiscard]] Batch<T> purify(const Batch<T>& images, const RunOptions& options) const {
-    return detail::walk_images(sampler_, settings_.rounds, images, options);
-  }
-
-  DdimPurifierSettings settings_;
-  Ddim<N> sampler_;
 };
 
 }  // namespace iwmf

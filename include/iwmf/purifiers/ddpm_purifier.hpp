@@ -5,33 +5,35 @@
 
 namespace iwmf {
 
-/// `{}` walks a tenth of the schedule in 100 network calls. Without settings, `DdpmPurifier(network)` takes
-/// `balanced()` instead, which makes 6.
+/// Without a `strength`, that and any missing `steps` are those of `balanced()` for the network's schedule.
 struct DdpmPurifierSettings {
-  double strength = 0.1;               ///< The share of the schedule to noise the image to.
-  std::optional<int> steps{};          ///< By default, one for each timestep.
+  std::optional<double> strength{};    ///< The share of the schedule to noise the image to.
+  std::optional<int> steps{};          ///< With a strength, by default one for each timestep.
   std::optional<Variance> variance{};  ///< By default, the network's.
   std::optional<bool> clip{};          ///< By default, as the network says.
   int rounds = 1;
-  Timesteps timesteps{};  ///< A descending list, in place of `strength` and `steps`.
+  Timesteps timesteps{};      ///< A descending list, in place of `strength` and `steps`.
+  std::optional<int> size{};  ///< The shorter side at which your model looks. If set, that is the only scale.
+  bool multiscale = true;     ///< Else, whether to cover every scale down to 224, or only the image's own.
 
   static DdpmPurifierSettings balanced(const Schedule& schedule = {}) {
-    return detail::adapted_to(schedule, DdpmPurifierSettings{.strength = 0.06, .steps = 6});
+    return detail::preset_for<DdpmPurifierSettings>(schedule, 0.06, 6);
   }
   static DdpmPurifierSettings fast(const Schedule& schedule = {}) {
-    return detail::adapted_to(schedule, DdpmPurifierSettings{.strength = 0.045, .steps = 1});
+    return detail::preset_for<DdpmPurifierSettings>(schedule, 0.045, 1);
   }
   static DdpmPurifierSettings strong(const Schedule& schedule = {}) {
-    return detail::adapted_to(schedule, DdpmPurifierSettings{.strength = 0.08, .steps = 8});
+    return detail::preset_for<DdpmPurifierSettings>(schedule, 0.08, 8);
   }
 
   /// DDPM's authors published no defence: this is DiffPure's CIFAR-10 strength, one timestep at a time.
-  static DdpmPurifierSettings paper() { return {.strength = 0.1, .steps = {}}; }
+  static DdpmPurifierSettings paper() { return {.strength = 0.1, .multiscale = false}; }
 
   template <class Visit>
   void for_each_field(const Visit& visit) {
     detail::visit_walk_fields(*this, visit);
     visit(Field{"variance", "The variance of a DDPM step"}, variance);
+    detail::visit_scale_fields(*this, visit);
   }
 
   /// Fills in what is left to the network.
@@ -47,31 +49,14 @@ struct DdpmPurifierSettings {
 
 /// Noises an image, and walks back with DDPM.
 template <ScoreNetwork N>
-class DdpmPurifier : public detail::PurifierBase<DdpmPurifier<N>, typename N::Scalar> {
-  using T = typename N::Scalar;
-
+class DdpmPurifier : public detail::WalkPurifier<DdpmPurifierSettings, typename N::Scalar> {
  public:
-  explicit DdpmPurifier(const N& network) : DdpmPurifier(network, DdpmPurifierSettings::balanced(network.schedule())) {}
-  DdpmPurifier(const N& network, const DdpmPurifierSettings& settings)
-      : settings_(checked(settings)),
-        sampler_(network, {.timesteps = detail::walk_timesteps(network.schedule(), settings),
-                           .variance = settings.variance,
-                           .clip = settings.clip}) {}
-
-  [[nodiscard]] const DdpmPurifierSettings& settings() const { return settings_; }
-  [[nodiscard]] std::size_t network_calls(Size size) const {
-    return detail::walk_calls(sampler_, settings_.rounds, size);
+  explicit DdpmPurifier(const N& network, const DdpmPurifierSettings& settings = {})
+      : DdpmPurifier::WalkPurifier(settings, network.schedule(), network_info(network)) {
+    this->walk_with(Ddpm<N>(network, {.timesteps = this->timesteps(network.schedule(), settings.timesteps),
+                                      .variance = settings.variance,
+                                      .clip = settings.clip}));
   }
-
- private:
-  friend detail::PurifierBase<DdpmPurifier, T>;
-
-  [[nodiscard]] Batch<T> purify(const Batch<T>& images, const RunOptions& options) const {
-    return detail::walk_images(sampler_, settings_.rounds, images, options);
-  }
-
-  DdpmPurifierSettings settings_;
-  Ddpm<N> sampler_;
 };
 
 }  // namespace iwmf

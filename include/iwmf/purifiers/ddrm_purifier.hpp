@@ -10,6 +10,8 @@ struct DdrmPurifierSettings {
   double eta = 0.85;
   double eta_b = 1;
   Convention convention = Convention::described;
+  std::optional<int> size{};  ///< The shorter side at which your model looks. If set, that is the only scale.
+  bool multiscale = true;     ///< Else, whether to cover every scale down to 224, or only the image's own.
 
   static DdrmPurifierSettings balanced() { return {}; }
   static DdrmPurifierSettings strong() { return {.sigma = 0.15}; }
@@ -17,43 +19,37 @@ struct DdrmPurifierSettings {
 
   /// What the IWMF-Diff paper calls DiffPure.
   static DdrmPurifierSettings paper() {
-    return {.sigma = 0.15, .steps = 20, .eta = 0.85, .eta_b = 1, .convention = Convention::released};
+    return {
+        .sigma = 0.15, .steps = 20, .eta = 0.85, .eta_b = 1, .convention = Convention::released, .multiscale = false};
   }
 
   template <class Visit>
   void for_each_field(const Visit& visit) {
     detail::visit_restoration_fields(*this, visit);
+    detail::visit_scale_fields(*this, visit);
   }
 };
 
 /// DDRM's denoising as a defence: IWMF-Diff without the filter.
 template <ScoreNetwork N>
-class DdrmPurifier : public detail::PurifierBase<DdrmPurifier<N>, typename N::Scalar> {
-  using T = typename N::Scalar;
-
+class DdrmPurifier : public IwmfDiff<N> {
  public:
   explicit DdrmPurifier(const N& network, const DdrmPurifierSettings& settings = {})
-      : settings_(settings),
-        pipeline_(network, {.lambda = 0,
-                            .sigma = settings.sigma,
-                            .convention = settings.convention,
-                            .steps = settings.steps,
-                            .eta = settings.eta,
-                            .eta_b = settings.eta_b,
-                            .draws = 1}) {}
+      : IwmfDiff<N>(network, {.lambda = 0,
+                              .sigma = settings.sigma,
+                              .convention = settings.convention,
+                              .steps = settings.steps,
+                              .eta = settings.eta,
+                              .eta_b = settings.eta_b,
+                              .draws = 1,
+                              .size = settings.size,
+                              .multiscale = settings.multiscale}),
+        settings_(settings) {}
 
   [[nodiscard]] const DdrmPurifierSettings& settings() const { return settings_; }
-  [[nodiscard]] std::size_t network_calls(Size size) const { return pipeline_.network_calls(size); }
 
  private:
-  friend detail::PurifierBase<DdrmPurifier, T>;
-
-  [[nodiscard]] Batch<T> purify(Batch<T> images, const RunOptions& options) const {
-    return pipeline_.batch(std::move(images), options);
-  }
-
   DdrmPurifierSettings settings_;
-  IwmfDiff<N> pipeline_;
 };
 
 }  // namespace iwmf

@@ -4,7 +4,7 @@
 #include <Eigen/Eigenvalues>
 #include <iwmf/core/purifier.hpp>
 #include <iwmf/core/team.hpp>
-#include <iwmf/purifiers/fitting.hpp>
+#include <iwmf/purifiers/tiling.hpp>
 #include <memory>
 
 namespace iwmf {

@@ -94,7 +94,7 @@ class Pin : public detail::PurifierBase<Pin<T, Agent>, T> {
     const auto project_one = [&](Batch<T> face, detail::Run& run) {
       return project(detail::only_image(std::move(face)), run);
     };
-    return detail::with_channels(detail::Fitting::one_by_one(shape, detail::image_size(images))
+    return detail::with_channels(detail::Tiling::one_by_one(shape, detail::image_size(images))
                                      .apply(detail::face_channels(images, shape[2]), options, 1, project_one),
                                  images.shape(3));
   }

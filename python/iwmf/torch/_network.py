@@ -1,4 +1,4 @@
-"""Any PyTorch network with its schedule, and the fitting of images to it."""
+"""Any PyTorch network with its schedule, and the tiling of images for it."""
 
 import math
 from collections.abc import Callable
@@ -82,13 +82,15 @@ class ScoreNetwork(torch.nn.Module):
     def forward(self, x: torch.Tensor, timestep: int) -> torch.Tensor:
         return self.predict(x, timestep)[0]
 
+    def alpha_bar(self, timestep: int) -> float:
+        """-1 is the clean state."""
+        return float(self.alpha_bars[timestep]) if timestep >= 0 else 1
+
     def denoised(self, state: torch.Tensor, timestep: int) -> torch.Tensor:
         """The clean estimate from `clean + sigma * noise`."""
         return state - self.sigmas[timestep] * self(state * math.sqrt(self.alpha_bars[timestep]), timestep)
 
     def first_timestep_with(self, noise: float) -> int:
-        if noise > self.sigmas[-1]:
-            raise ValueError(f"a noise level of {noise} is past the end of the schedule")
         return int(np.searchsorted(self.sigmas, noise))
 
     def fitted(self, images: torch.Tensor) -> torch.Tensor:

@@ -1,16 +1,21 @@
-"""Every method that has a twin, behind one module."""
+"""Every method that has gradients, behind one module."""
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
 
+from .. import _models, _native
 from .. import _purifier as native
 from .._arguments import Ids, image_ids, whole
-from .._errors import InputError
+from .._errors import InputError, SettingError
 from .._images import needs_clipping
-from ._twins import check_twins, twin_of
+from ._methods import METHODS, mean_of
+from ._models import open_network
+from ._multiscale import across_scales
+from ._randomness import Branch, Randomness
 
 
 def next_seed() -> int:
@@ -49,11 +54,15 @@ class Purifier(torch.nn.Module):
         **settings: Any,
     ) -> None:
         super().__init__()
-        check_twins(method)
+        if missing := set(str(method).split(",")).intersection(native.methods()) - METHODS.keys():
+            raise SettingError(f"{min(missing)} is not in iwmf.torch, which has {', '.join(METHODS)}")
         # The registry fills in and checks the settings. It never calls a function that is given for the model.
         checked = native.Purifier(method, preset, model=model, **settings)  # type: ignore[arg-type]
         self._method, self._settings = checked.method, checked.settings
-        self._twin = twin_of(self._method, self._settings).eval()
+        self._stages = list(zip(self._method.split(","), self._settings.get("stages", [self._settings]), strict=True))
+        self._draws = 1 if self._method == "iwmf-diff" else self._settings.get("draws", 1)  # that averages its own
+        options = {name: self._settings[name] for name in self._settings.keys() & _models.OPTIONS}
+        self._network = open_network(self._settings["model"], options).eval() if "model" in self._settings else None
 
     @property
     def method(self) -> str:
@@ -80,8 +89,20 @@ class Purifier(torch.nn.Module):
             batch = batch.detach().clamp(0, 1) + (batch - batch.detach())  # clipped pixels keep their gradients
         colours = 1 if batch.shape[1] < 3 else 3
         with torch.autocast(images.device.type, enabled=False):  # the backward pass must replay the same steps
-            clean = self._twin(batch[:, :colours], seed, numbers)
+            sample = partial(self._chain, len(self._stages), batch[:, :colours])
+            clean = mean_of(self._draws, Randomness(seed, tuple(numbers)), sample)
         return torch.cat([clean, batch[:, colours:]], 1).to(images.dtype).reshape(images.shape).contiguous()
+
+    def _chain(self, stages: int, images: torch.Tensor, random: Randomness) -> torch.Tensor:
+        """Runs this many of the stages. The registry nests them in pairs, which gives each its stream."""
+        if stages > 1:
+            images = self._chain(stages - 1, images, random.branch(Branch.STAGE, 0))
+            random = random.branch(Branch.STAGE, 1)
+        name, settings = self._stages[stages - 1]
+        fixed_size = name != "iwmf" and self._network is not None and self._network.size is not None
+        multiscale = settings.get("multiscale", False) and not fixed_size
+        sizes = _native.scales_for(tuple(images.shape[2:]), settings.get("size"), multiscale)
+        return across_scales(partial(METHODS[name], self._network, settings), sizes, images, random)
 
     def train(self, mode: bool = True) -> "Purifier":
         """The network never leaves evaluation mode: dropout would make each replay of a step differ."""

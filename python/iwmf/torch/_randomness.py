@@ -21,6 +21,7 @@ class Branch(IntEnum):
     STAGE = 2
     ROUND = 3
     DRAW = 4
+    SCALE = 6
 
 
 def philox(key: npt.ArrayLike, counter: Sequence[npt.ArrayLike]) -> Words:
@@ -41,7 +42,7 @@ def derive(key: int, first: int, second: int) -> int:
 
 @dataclass(frozen=True)
 class Randomness:
-    """One stream of random numbers for each image of a batch. Drawing changes nothing, so every draw replays."""
+    """One stream of random numbers for each image of a batch. Drawing changes nothing, so every sample replays."""
 
     seed: int
     image_ids: tuple[int, ...]

@@ -9,7 +9,7 @@ LONGEST_WHOLE, USUAL_STEP, OVERLAP = 512, 480, 32
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Extent:
     """A tile's extent along one axis, and its overlaps with its neighbours."""
 
     start: int
@@ -27,13 +27,13 @@ class Stretch:
         return ramp(self.fade_in) * ramp(self.fade_out).flip(0)
 
 
-def cut_axis(length: int, stride: int) -> list[Stretch]:
+def cut_axis(length: int, stride: int) -> list[Extent]:
     overlap = stride * math.ceil(OVERLAP / stride)
     if length <= max(LONGEST_WHOLE, 2 * overlap):
-        return [Stretch(0, length)]
+        return [Extent(0, length)]
     span = length - overlap
     step = stride * math.ceil(math.ceil(span / math.ceil(span / USUAL_STEP)) / stride)
     return [
-        Stretch(start, min(start + step + overlap, length), overlap * (start > 0), overlap * (start + step < span))
+        Extent(start, min(start + step + overlap, length), overlap * (start > 0), overlap * (start + step < span))
         for start in range(0, span, step)
     ]

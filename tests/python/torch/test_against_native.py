@@ -1,23 +1,23 @@
-"""With one seed, the twin gives the image of the C++ library."""
+"""With one seed, the PyTorch module gives the image of the C++ library."""
 
 import iwmf
 import iwmf.torch
 import pytest
 import torch
 
-WITHOUT_TWIN = ["avae", "pin"]
+NATIVE_ONLY = ["avae", "pin"]
 
 
 def difference(images, *method, ids=None, **settings):
-    native, twin = iwmf.Purifier(*method, **settings), iwmf.torch.Purifier(*method, **settings)
-    assert (twin.method, str(twin.settings)) == (native.method, str(native.settings))
-    expected, found = native(images, seed=7, ids=ids, layout="nchw"), twin(images, seed=7, ids=ids)
+    native, module = iwmf.Purifier(*method, **settings), iwmf.torch.Purifier(*method, **settings)
+    assert (module.method, str(module.settings)) == (native.method, str(native.settings))
+    expected, found = native(images, seed=7, ids=ids, layout="nchw"), module(images, seed=7, ids=ids)
     assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
     return (found - expected).abs().max()
 
 
 @pytest.mark.parametrize("preset", ["balanced", "strong", "fast", "paper"])
-@pytest.mark.parametrize("method", [name for name in iwmf.methods() if name not in WITHOUT_TWIN])
+@pytest.mark.parametrize("method", [name for name in iwmf.methods() if name not in NATIVE_ONLY])
 def test_every_method_and_preset(method, preset, images):
     assert difference(images, method, preset=preset) < 1e-3
 
@@ -60,11 +60,25 @@ def test_a_long_image_is_tiled_alike(method, shape):
     assert difference(torch.rand(1, *shape), method) < 1e-3
 
 
+@pytest.mark.parametrize(
+    ("method", "settings", "shape"),
+    [
+        ("iwmf-diff", {"draws": 2}, (3, 330, 341)),
+        ("iwmf-diff", {"size": 20}, (4, 70, 53)),
+        ("iwmf,ddim", {"size": 5, "draws": 2}, (1, 11, 14)),
+        ("iwmf", {"lambda_": 0.02}, (1, 701, 640)),
+        ("iwmf,one-shot", {"model": lambda x, t: x / 2, "model_size": 400, "lambda_": 0.02}, (1, 330, 341)),
+    ],
+)
+def test_the_scales_are_the_same(method, settings, shape):
+    assert difference(torch.rand(2, *shape), method, **settings) < 1e-3
+
+
 def test_tiles_in_both_directions_with_a_function_for_a_network():
     def model(x, t):
         return x / 2 + 5 * x.std()  # differs from tile to tile, and takes either layout
 
-    assert difference(torch.rand(1, 1, 515, 521), "ddim", model=model, steps=2, eta=1) < 1e-3
+    assert difference(torch.rand(1, 1, 515, 521), "ddim", model=model, steps=2, eta=1, multiscale=False) < 1e-3
 
 
 @pytest.mark.filterwarnings("ignore:the model shrinks")
@@ -83,7 +97,7 @@ def test_the_keywords_of_a_model(options, images):
     assert difference(images[:1, :1], "diffpure", model=model, **options) < 1e-3
 
 
-@pytest.mark.parametrize("method", [*WITHOUT_TWIN, "iwmf,pin"])
-def test_a_method_without_a_twin_says_so(method):
-    with pytest.raises(ValueError, match="(avae|pin) has no twin"):
+@pytest.mark.parametrize("method", [*NATIVE_ONLY, "iwmf,pin"])
+def test_a_method_without_a_module_says_so(method):
+    with pytest.raises(ValueError, match="(avae|pin) is not in iwmf.torch"):
         iwmf.torch.Purifier(method)

@@ -26,6 +26,7 @@ class Tiny(torch.nn.Sequential):
         ("ddpm", {"strength": 0.02}, 4),
         ("iwmf,ddim", {"strength": 0.02, "eta": 0.5}, 4),
         ("one-shot", {"sigma": 0.02}, 520),
+        ("iwmf-diff", {"sigma": 0.02, "size": 3}, 9),
     ],
 )
 def test_gradients_match_finite_differences(method, settings, width):

@@ -13,9 +13,8 @@ inline AxisMap bicubic_map(std::size_t length, std::size_t factor) {
     return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : d < 2 ? ((-0.5 * d + 2.5) * d - 4) * d + 2 : 0;
   };
   AxisMap map = whole_axis_map(length / factor, length);
-  for (std::size_t row = 0; row < map.rows; ++row) {
-    const Taps taps = resampling_taps(length, map.rows, row, 2, cubic);
-    std::copy(taps.weights.begin(), taps.weights.end(), &map.values[row * length + taps.first]);
+  for (std::size_t row = 0; const auto& [first, weights] : resampling_taps<double>(length, map.rows, {2, cubic})) {
+    std::copy(weights.begin(), weights.end(), &map.values[row++ * length + first]);
   }
   return map;
 }

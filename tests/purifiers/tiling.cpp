@@ -31,24 +31,21 @@ TEST_CASE("tiles leave no trace when the network treats each pixel alone") {
 }
 
 TEST_CASE("filtering a photo in bands gives what filtering it whole does") {
-  const auto images = support::random_batch(2, {1100, 46, 2});  // whole, its channels go to separate threads
-  for (const iwmf::IwmfSettings settings : {iwmf::IwmfSettings{.lambda = 0.07},
-                                            {.lambda = 1, .window = 4},
-                                            {.lambda = 8, .positions = iwmf::WindowPositions::shared}}) {
+  const auto images = support::random_batch(2, {1100, 46, 3});  // whole, its channels go to separate threads
+  const auto network = gaussian_network({.size_multiple = 4});
+  for (const iwmf::IwmfSettings filter : {iwmf::IwmfSettings{.lambda = 0.07},
+                                          {.lambda = 1, .window = 4},
+                                          {.lambda = 8, .positions = iwmf::WindowPositions::shared}}) {
     const iwmf::RunOptions options{.seed = 1, .image_ids = {4, 9}};
-    auto whole = images;
-    iwmf::detail::filter_band(settings, whole, {1100}, options);
-    iwmf::detail::FilteredPieces<float> pieces(images, settings, options);
-    for (const auto& rows : iwmf::detail::cut_axis(1100, 4)) {
-      for (const iwmf::detail::Stretch columns : {iwmf::detail::Stretch{0, 5}, {3, 6}}) {
-        const iwmf::detail::Piece piece{1, 1, rows, columns};
-        CHECK(support::largest_difference(pieces(piece), piece.cut_from(whole)) < 1e-7);
-      }
-    }
+    const iwmf::IwmfDiff banded(
+        network, {.lambda = filter.lambda, .window = filter.window, .positions = filter.positions, .draws = 1});
+    const iwmf::IwmfDiff unfiltered(network, {.lambda = 0, .draws = 1});
+    CHECK(support::largest_difference(banded.batch(images, options),
+                                      unfiltered.batch(iwmf::Iwmf(filter).batch(images, options), options)) < 3e-7);
   }
 }
 
-TEST_CASE("the draws of a tiled photo are averaged as MeanOfDraws does it") {
+TEST_CASE("the samples of a tiled photo are averaged as MeanOfDraws does it") {
   const auto image = support::random_image({520, 3, 3});
   const auto network = gaussian_network({.size_multiple = 2});
   const iwmf::MeanOfDraws mean(iwmf::IwmfDiff(network, {.draws = 1}), 3);
@@ -56,7 +53,7 @@ TEST_CASE("the draws of a tiled photo are averaged as MeanOfDraws does it") {
                                     mean(image, {.seed = 1})) < 1e-6);
 }
 
-TEST_CASE("draws that share a network call give the same bytes and progress as draws that do not") {
+TEST_CASE("samples that share a network call give the same bytes and progress as samples that do not") {
   const iwmf::Shape shape = GENERATE(iwmf::Shape{9, 7, 3}, iwmf::Shape{520, 5, 1});
   const int steps = GENERATE(1, 50);
   const auto images = support::random_batch(2, shape);
@@ -74,7 +71,7 @@ TEST_CASE("draws that share a network call give the same bytes and progress as d
   CHECK(apart == shared);
 }
 
-TEST_CASE("draws share a call only if the network asks for large batches, and can be stopped one by one") {
+TEST_CASE("samples share a call only if the network asks for large batches, and can be stopped one by one") {
   std::vector<std::size_t> batches;
   const auto purifier = [&](const iwmf::NetworkInfo& info) {
     batches.clear();
@@ -110,8 +107,8 @@ TEST_CASE("the tiles' weights sum to one at any length") {
   for (const std::size_t stride : {1U, 8U, 32U, 512U}) {
     for (std::size_t length = 500; length < 2500; length += 37) {
       std::vector<double> sums(length);
-      for (const auto& stretch : iwmf::detail::cut_axis(length, stride)) {
-        for (std::size_t i = 0; i < stretch.length; ++i) sums.at(stretch.start + i) += stretch.weight(i);
+      for (const auto& extent : iwmf::detail::cut_axis(length, stride)) {
+        for (std::size_t i = 0; i < extent.length; ++i) sums.at(extent.start + i) += extent.weight(i);
       }
       CHECK(support::largest_difference(sums, std::vector(length, 1.0)) < 1e-12);
     }

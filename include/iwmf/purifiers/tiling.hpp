@@ -1,0 +1,125 @@
+#pragma once
+// Fits images to a network and back: resized if its size is fixed and else tiled, grey as RGB, and in batches.
+
+#include <iwmf/core/resize.hpp>
+#include <iwmf/diffusion/run.hpp>
+#include <iwmf/filter/bands.hpp>
+#include <iwmf/purifiers/tiles.hpp>
+
+namespace iwmf::detail {
+
+/// Repeats a single channel, or averages several into one.
+template <class T>
+Batch<T> with_channels(Batch<T> batch, std::size_t channels) {
+  const std::size_t given = batch.shape(3);
+  if (given == channels) return batch;
+  auto result = empty_batch<T>(batch.shape(0), {batch.shape(1), batch.shape(2), channels});
+  for (std::size_t pixel = 0; pixel < batch.size() / given; ++pixel) {
+    const T* from = batch.data() + pixel * given;
+    std::fill_n(result.data() + pixel * channels, channels,
+                std::accumulate(from, from + given, T{0}) / static_cast<T>(given));
+  }
+  return result;
+}
+
+/// The independent samples whose mean is the result.
+template <class T>
+struct Samples {
+  std::size_t count = 1;
+  /// Changes a sample's rows before they are cut into tiles, and needs `margin` more above and below.
+  std::function<void(Batch<T>&, const Band&)> filter{};
+  std::size_t margin = 0;
+};
+
+class Tiling {
+ public:
+  Tiling(const NetworkInfo& info, Size size)
+      : info_(info),
+        rows_(info.size ? std::vector{Extent{0, size.height}} : cut_axis(size.height, info.size_multiple)),
+        columns_(info.size ? std::vector{Extent{0, size.width}} : cut_axis(size.width, info.size_multiple)) {}
+
+  /// For a model that takes a single image of this shape.
+  static Tiling one_by_one(const Shape& shape, Size size) {
+    return {{.size = Size{shape[0], shape[1]}, .channels = shape[2], .batch_pixels = 1}, size};
+  }
+
+  [[nodiscard]] std::size_t count() const { return rows_.size() * columns_.size(); }
+
+  /// What an image, or a tile of this shape, becomes for the network.
+  [[nodiscard]] Shape fitted(const Shape& shape) const {
+    const Size size = info_.size.value_or(Size{shape[0], shape[1]});
+    return {size.height, size.width, shape[2] == 1 && info_.channels == 3 ? 3 : shape[2]};
+  }
+
+  /// Runs `restore(tile, run)`, which makes `calls` network calls, on every tile. The result is clamped to [0, 1].
+  /// Besides it and the images, only one row of tiles is in memory.
+  template <class T, class Restore>
+  [[nodiscard]] Batch<T> apply(const Batch<T>& images, const RunOptions& options, std::size_t calls,
+                               const Restore& restore, const Samples<T>& samples = {}) const {
+    const std::size_t total = images.shape(0), height = images.shape(1), width = images.shape(2);
+    const Shape largest = fitted({rows_[0].length, columns_[0].length, images.shape(3)});
+    check_network_input(info_, largest);
+    const std::size_t images_together = std::max<std::size_t>(1, info_.batch_pixels / (largest[0] * largest[1]));
+    auto mean = Batch<T>::from_shape(images.shape());
+    Run run(options, total, samples.count * total * count() * calls);
+
+    for (std::size_t done = 0, together = samples_together(images); done < samples.count; done += together) {
+      Band band{{}, height};
+      for (std::size_t i = done; i < std::min(samples.count, done + together); ++i)
+        band.streams.push_back(samples.count == 1 ? options.stream : substream(options.stream, Branch::draw, i));
+      for (; band.first_image < total; band.first_image += images_together) {
+        const std::size_t taken = std::min(images_together, total - band.first_image), copies = band.streams.size();
+        TileRow<T> row(taken, copies, {rows_[0].length, width, images.shape(3)}, options.threads);
+        for (const Extent& rows : rows_) {
+          band.top = rows.start - std::min(rows.start, samples.margin);
+          const Extent with_margins{band.top, std::min(height, rows.start + rows.length + samples.margin) - band.top};
+          auto source =
+              Tile{band.first_image, taken, with_margins, {0, width}, copies}.cut_from(images, options.threads);
+          if (samples.filter) samples.filter(source, band);
+          restore_row(std::move(source), band, rows, row, run, options.threads, restore);
+          row.move_into(mean, band.first_image, rows, done);
+        }
+      }
+    }
+    return mean;
+  }
+
+ private:
+  /// How many samples of these images fit one call. Only a network that asks for larger batches than usual gets
+  /// several: any other may count on a call for each.
+  template <class T>
+  [[nodiscard]] std::size_t samples_together(const Batch<T>& images) const {
+    if (info_.batch_pixels <= NetworkInfo{}.batch_pixels) return 1;
+    const Shape given = image_shape(images), seen = fitted(given);
+    const std::size_t pixels = images.shape(0) * std::max(given[0] * given[1], seen[0] * seen[1]);
+    return std::max<std::size_t>(1, info_.batch_pixels / std::max<std::size_t>(1, pixels));
+  }
+
+  template <class T, class Restore>
+  void restore_row(Batch<T>&& source, const Band& band, const Extent& rows, TileRow<T>& row, Run& run,
+                   std::size_t threads, const Restore& restore) const {
+    const auto restore_tile = [&, width = source.shape(2)](const Extent& columns, Batch<T> tile) {
+      const Shape shape = image_shape(tile);
+      run.placement = {band.first_image, rows.start, columns.start, info_.size ? 0 : width};
+      run.streams = band.streams;
+      tile = reshaped(std::move(tile), fitted(shape));
+      row.add(rows, columns, reshaped(restore(std::move(tile), run), shape));
+    };
+    if (count() == 1) return restore_tile(columns_[0], std::move(source));
+    for (const Extent& columns : columns_) {
+      const Tile tile{0, source.shape(0), {rows.start - band.top, rows.length}, columns};
+      restore_tile(columns, tile.cut_from(source, threads));
+    }
+  }
+
+  template <class T>
+  static Batch<T> reshaped(Batch<T> batch, const Shape& shape) {
+    if (const Size size{shape[0], shape[1]}; image_size(batch) != size) batch = resize_batch(batch, size);
+    return with_channels(std::move(batch), shape[2]);
+  }
+
+  NetworkInfo info_;
+  std::vector<Extent> rows_, columns_;
+};
+
+}  // namespace iwmf::detail

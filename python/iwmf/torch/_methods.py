@@ -1,0 +1,81 @@
+"""The library's methods in PyTorch. Each is a function of the settings in force, which the registry has checked."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import torch
+
+from ._network import ScoreNetwork, to_image_range
+from ._randomness import Branch, Randomness
+from ._samplers import Settings, ddim_step, ddpm_step, diffpure_step, noise_and_walk
+from ._walk import walk
+from ._windows import window_filter
+
+
+def mean_of(count: int, random: Randomness, sample: Callable[[Randomness], torch.Tensor]) -> torch.Tensor:
+    if count == 1:
+        return sample(random)
+    return sum(sample(random.branch(Branch.DRAW, index)) for index in range(count)) / count
+
+
+def iwmf(_: ScoreNetwork, settings: Settings, images: torch.Tensor, random: Randomness) -> torch.Tensor:
+    return window_filter(images, settings["lambda"], settings["window"], settings["positions"] == "shared", random)
+
+
+def ddrm(network: ScoreNetwork, settings: Settings, images: torch.Tensor, random: Randomness) -> torch.Tensor:
+    """DDRM for H = I."""
+    sigma, steps, eta, eta_b = (settings[name] for name in ("sigma", "steps", "eta", "eta_b"))
+    described = settings["convention"] == "described"
+    noise = 2 * sigma if described else sigma  # as the network sees it
+    start = network.first_timestep_with(math.nextafter(noise, 100))
+    timesteps = [start] if steps == 1 else [k * len(network.betas) // steps for k in reversed(range(steps))]
+    dead_steps = sum(t >= start for t in timesteps[1:]) if eta_b == 1 else 0
+
+    def restore(y: torch.Tensor, random: Randomness) -> torch.Tensor:
+        def step(pair: torch.Tensor, index: int) -> torch.Tensor:
+            """The measurement travels beside the estimate, so that it gets its gradient."""
+            (clean, y), k = pair, dead_steps + index
+            sigma_p = float(network.sigmas[timesteps[k]])
+            if sigma_p < noise:
+                trust, fresh = math.sqrt(1 - eta**2) * sigma_p / noise, eta * sigma_p
+            else:
+                trust = eta_b if k else 1
+                fresh = math.sqrt(sigma_p**2 - (trust * noise) ** 2)
+            state = torch.lerp(clean, y, trust) + fresh * random.normals(k, y)
+            return torch.stack([network.denoised(state, timesteps[k]), y])
+
+        if described:
+            y = 2 * (y + sigma * random.branch(Branch.MEASUREMENT).normals(0, y)) - 1
+        restored = walk(step, torch.stack([y, y]), len(timesteps) - dead_steps)[0]
+        return to_image_range(restored) if described else restored
+
+    return network.restored(images, random, restore) if sigma else images
+
+
+def iwmf_diff(network: ScoreNetwork, settings: Settings, images: torch.Tensor, random: Randomness) -> torch.Tensor:
+    def sample(stream: Randomness) -> torch.Tensor:
+        return ddrm(network, settings, iwmf(network, settings, images, stream), stream)
+
+    return mean_of(settings["draws"], random, sample)
+
+
+def one_shot(network: ScoreNetwork, settings: Settings, images: torch.Tensor, random: Randomness) -> torch.Tensor:
+    if (sigma := settings["sigma"]) == 0:
+        return images
+    # Spread over more values, or averaged into fewer, the noise looks like white noise of another level.
+    spread = network.fitted(images[:1]).numel() / images[0].numel()
+    timestep = network.first_timestep_with(min(2 * sigma * math.sqrt(spread), network.sigmas[-1]))
+    noisy = images + sigma * random.normals(0, images)
+    return network.restored(noisy, random, lambda x, _: to_image_range(network.denoised(2 * x - 1, timestep)))
+
+
+METHODS: dict[str, Callable[..., torch.Tensor]] = {
+    "iwmf-diff": iwmf_diff,
+    "iwmf": iwmf,
+    "diffpure": partial(noise_and_walk, diffpure_step),
+    "ddrm": ddrm,
+    "ddim": partial(noise_and_walk, ddim_step),
+    "ddpm": partial(noise_and_walk, ddpm_step),
+    "one-shot": one_shot,
+}
