@@ -21,7 +21,8 @@ std::string defaults_of(std::string_view setting, const std::vector<iwmf::Method
   for (const iwmf::MethodInfo& method : methods) {
     for (const iwmf::SettingInfo& info : method.settings) {
       if (info.field.name != setting) continue;
-      const char* const unset = info.type == iwmf::SettingType::list ? "none" : "as the model says";
+      const char* const unset =
+          info.type == iwmf::SettingType::list || setting == "size" ? "none" : "as the model says";
       defaults.push_back(join(method.name, ": ", info.usual ? iwmf::setting_text(*info.usual) : unset));
     }
   }

@@ -36,6 +36,8 @@ class Purification(Defence):
 
     def __init__(self, keywords: dict[str, Any], device: torch.device | str) -> None:
         self.seed, self.threads = keywords.pop("seed", None), keywords.pop("threads", None)
+        if keywords.get("method") not in ("avae", "pin") and "size" not in keywords:
+            keywords.setdefault("multiscale", False)  # the images are already at the model's size
         self.keywords, self.device, self.purifier = keywords, device, Purifier(**keywords)
         self.digest = digest(self.purifier.digest, self.purifier.settings)
 

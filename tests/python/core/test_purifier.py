@@ -39,6 +39,7 @@ def test_settings_are_the_record_of_the_command():
         "lambda": 0.25,
         "window": 5,
         "positions": "shared",
+        "multiscale": False,
     }
     settings = iwmf.Purifier("ddim", timesteps=np.array([80, 40, 10]), clip=True, eta=0.1 + 0.2).settings
     assert (settings["timesteps"], settings["clip"], settings["eta"]) == ([80, 40, 10], True, 0.1 + 0.2)
@@ -137,3 +138,8 @@ def test_a_copy_gives_the_same_bytes_in_another_folder(clone, monkeypatch, tmp_p
     for purify in purifiers:
         assert np.array_equal(clone(purify)(image, seed=1), purify(image, seed=1))
     assert clone(purifiers[2]).label == "ours"
+
+
+def test_a_purifier_says_which_scales_it_covers():
+    assert iwmf.Purifier().scales(896, 1000) == [(896, 1000), (448, 500), (224, 250)]
+    assert iwmf.Purifier(size=112).scales(896, 1000) == [(112, 125)]

@@ -76,3 +76,8 @@ def test_a_missing_dependency_names_the_extra():
     ended = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
     assert ended.returncode == 1 and ended.stderr.endswith("pip install 'iwmf[evaluate]'\n")
     assert "Traceback" not in ended.stderr
+
+
+def test_images_at_the_models_size_are_purified_at_that_scale_alone():
+    assert make_defence("balanced").purifier.scales(512, 512) == [(512, 512)]
+    assert make_defence("iwmf --size 128").purifier.scales(512, 512) == [(128, 128)]
