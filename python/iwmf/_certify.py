@@ -7,7 +7,7 @@ from . import _native
 from ._arguments import real, run_options, whole
 from ._errors import ModelError, SettingError
 from ._images import Array, one_image
-from ._models import ModelSource
+from ._networks import ModelSource
 from ._purifier import Purifier, network_of
 
 T = TypeVar("T")

@@ -9,7 +9,7 @@ from . import _native
 from ._arguments import Ids, image_ids, method_request, run_options, whole
 from ._errors import SettingError
 from ._images import Images, listed_image
-from ._models import OPTIONS, Model, ModelSource
+from ._networks import OPTIONS, Model, ModelSource
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from . import _native
 from ._arguments import items, real, run_options, whole
 from ._errors import InputError, SettingError
 from ._images import Array, Images, one_image
-from ._models import ModelSource
+from ._networks import ModelSource
 from ._purifier import Purifier, network_of
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import __version__, _native
 from .._arguments import flag
-from .._models import OPTIONS
+from .._networks import OPTIONS
 from ..models import add_model_flags
 from ._encoding import FORMATS
 from ._step import MAX_PIXELS

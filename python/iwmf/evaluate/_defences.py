@@ -7,7 +7,7 @@ import torch
 
 from .. import Error, Purifier, SettingError, _native
 from .. import torch as with_gradients
-from .._models import OPTIONS
+from .._networks import OPTIONS
 from ..models import digest
 from ..torch._purifier import next_seed
 from ._filters import FILTERS, Defence, Differentiable, from_bytes, to_bytes
@@ -36,8 +36,6 @@ class Purification(Defence):
 
     def __init__(self, keywords: dict[str, Any], device: torch.device | str) -> None:
         self.seed, self.threads = keywords.pop("seed", None), keywords.pop("threads", None)
-        if keywords.get("method") not in ("avae", "pin") and "size" not in keywords:
-            keywords.setdefault("multiscale", False)  # the images are already at the model's size
         self.keywords, self.device, self.purifier = keywords, device, Purifier(**keywords)
         self.digest = digest(self.purifier.digest, self.purifier.settings)
 
@@ -61,7 +59,7 @@ class Purification(Defence):
         return (lambda images: module(images.to(self.device)).cpu()), self.purifier.settings.get("draws", 1)
 
 
-def make_defence(name: str, device: torch.device | str = "cpu") -> Defence:
+def make_defence(name: str, device: torch.device | str = "cpu", at_model_size: bool = True) -> Defence:
     """`none`, a filter such as `blur:2`, a preset, or a method with its options as `purify` takes them."""
     if name == "none":
         return Defence()
@@ -72,8 +70,9 @@ def make_defence(name: str, device: torch.device | str = "cpu") -> Defence:
                 raise ValueError("the setting must be above 0 and at most 100")
             return FILTERS[kind](float(setting))
         first, *options = shlex.split(name)
-        return Purification(
-            keywords_of(["--preset" if first in _native.preset_names else "--method", first, *options]), device
-        )
+        keywords = keywords_of(["--preset" if first in _native.preset_names else "--method", first, *options])
+        if at_model_size and first not in ("avae", "pin") and "size" not in keywords:
+            keywords.setdefault("multiscale", False)  # the model looks at no other scale
+        return Purification(keywords, device)
     except (Error, ValueError) as error:
         raise SettingError(f"the defence `{name}`: {error}") from error

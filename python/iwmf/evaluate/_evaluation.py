@@ -97,7 +97,8 @@ class Evaluation:
 
     def make_target(self, name: str) -> Target:
         kind, _, guarded = name.partition(":")
-        defence = make_defence((guarded or "iwmf-diff") if kind == "guard" else name, self.task.model.device)
+        model, inner = self.task.model, (guarded or "iwmf-diff") if kind == "guard" else name
+        defence = make_defence(inner, model.device, self.task.images.shape[2:] == model.size)
         if kind != "guard":
             return Target(name, self.task, defence)
         if not isinstance(defence, Purification):

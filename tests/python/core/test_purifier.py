@@ -60,7 +60,18 @@ def test_settings_make_the_same_purifier_again(method, preset):
 
 
 def test_no_setting_of_a_method_is_hidden_by_a_keyword_of_the_package():
-    taken = {*iwmf._models.OPTIONS, "model", "method", "preset", "images", "seed", "ids", "threads", "layout", "order"}
+    taken = {
+        *iwmf._networks.OPTIONS,
+        "model",
+        "method",
+        "preset",
+        "images",
+        "seed",
+        "ids",
+        "threads",
+        "layout",
+        "order",
+    }
     assert not taken & {setting.name for method in iwmf._native.methods() for setting in method.settings}
 
 

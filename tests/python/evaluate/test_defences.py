@@ -81,3 +81,4 @@ def test_a_missing_dependency_names_the_extra():
 def test_images_at_the_models_size_are_purified_at_that_scale_alone():
     assert make_defence("balanced").purifier.scales(512, 512) == [(512, 512)]
     assert make_defence("iwmf --size 128").purifier.scales(512, 512) == [(128, 128)]
+    assert make_defence("balanced", at_model_size=False).purifier.scales(512, 512) == iwmf.Purifier().scales(512, 512)
