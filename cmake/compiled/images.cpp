@@ -1,1 +1,1 @@
-#include <iwmf/io/image/with_stb.hpp>
+#include <iwmf/io/image/decode.hpp>

@@ -3,7 +3,8 @@
 // A function returns whether the bytes were accepted, and throws std::logic_error if a property fails.
 
 #include <iwmf/io/image.hpp>
-#include <iwmf/io/image/decode.hpp>
+#include <iwmf/io/image/jpeg_feed.hpp>
+#include <iwmf/io/image/orientation.hpp>
 #include <iwmf/io/npy.hpp>
 
 namespace file_properties {

@@ -33,8 +33,8 @@ TEST_CASE("PIN matches PyTorch") {
 }
 
 TEST_CASE("a folder of the other kind gets the command that makes the right one") {
-  CHECK_THROWS_WITH(iwmf::load_avae(IWMF_TEST_DATA "/onnx/pin"), mentions("iwmf-train-avae"));
-  CHECK_THROWS_WITH(iwmf::load_pin_agent(IWMF_TEST_DATA "/onnx/avae"), mentions("iwmf-train-pin"));
+  CHECK_THROWS_WITH(iwmf::load_avae(IWMF_TEST_DATA "/onnx/pin"), mentions("iwmf-train avae"));
+  CHECK_THROWS_WITH(iwmf::load_pin_agent(IWMF_TEST_DATA "/onnx/avae"), mentions("iwmf-train pin"));
 }
 
 TEST_CASE("a folder or a file that holds the wrong thing is a bad model") {

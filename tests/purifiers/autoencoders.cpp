@@ -113,7 +113,7 @@ TEST_CASE("eigenfaces survive a folder, and a wrong folder or wrong faces are na
   CHECK_THROWS_WITH(iwmf::load_eigenfaces(folder / "pin"), mentions("orthonormal"));
   folder.save("pin/config.json", R"({"method": "pin", "version": 2})");
   CHECK_THROWS_WITH(iwmf::load_eigenfaces(folder / "pin"), mentions("version 2"));
-  CHECK_THROWS_WITH(iwmf::load_eigenfaces(folder.path()), mentions("iwmf-train-pin"));
+  CHECK_THROWS_WITH(iwmf::load_eigenfaces(folder.path()), mentions("iwmf-train pin"));
   CHECK_THROWS_WITH(iwmf::fit_eigenfaces(support::random_batch(1, {4, 4, 3})), mentions("two faces"));
   CHECK_THROWS_WITH(iwmf::fit_eigenfaces(support::random_batch(3, {4, 4, 3}, 1, 0.3, 0.3)), mentions("all the same"));
 }

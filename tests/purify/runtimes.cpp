@@ -24,13 +24,13 @@ TEST_CASE("a flag that the model or device cannot use is wrong usage") {
       {{"--method", "iwmf", "--device", "cuda"}, "--device needs"},
       {{"--model", "a.onnx", "--device", "torch-cpu"}, "--device needs"},
       {{"--model", "a.onnx", "--model-prefix", "ema"}, "--model-prefix needs"},
-      {{"--method", "avae"}, "iwmf-train-avae FACES"},
-      {{"--method", "pin"}, "iwmf-train-pin FACES"},
+      {{"--method", "avae"}, "iwmf-train avae FACES"},
+      {{"--method", "pin"}, "iwmf-train pin FACES"},
       {{"--method", "pin", "--model", "m", "--keep", "3"}, "--keep needs"},
       {{"--method", "pin", "--model", "m", "--agent", "threshold", "--threshold", "-1"}, "threshold must be"}};
   for (const auto& [options, cause] : mistakes) CHECK_THAT(here.refusal(2, whole_folder + options), mentions(cause));
   CHECK_THAT(here.refusal(1, whole_folder + Arguments{"--method", "avae", "--model", fixtures + "pin"}),
-             mentions("iwmf-train-avae FACES"));
+             mentions("iwmf-train avae FACES"));
 }
 
 TEST_CASE("PIN's untrained agents need no runtime, and chain after IWMF") {

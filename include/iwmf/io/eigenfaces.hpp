@@ -1,11 +1,39 @@
 #pragma once
 // Eigenfaces in a PIN model folder. Adds nlohmann/json to what the library needs.
 
-#include <iwmf/io/model_folder.hpp>
+#include <iwmf/io/checkpoint/json.hpp>
 #include <iwmf/io/npy.hpp>
 #include <iwmf/purifiers/pin.hpp>
 
 namespace iwmf {
+namespace detail::io {
+
+constexpr std::size_t model_folder_version = 1;
+
+inline std::string how_to_make(const std::string& method) {
+  return join("make one with `iwmf-train ", method, " FACES -o FOLDER`, from the Python package iwmf[train]");
+}
+
+/// The config of an A-VAE or PIN folder.
+inline void check_model_folder(const std::filesystem::path& folder, const std::string& method) {
+  blaming_the_model([&] {
+    const std::filesystem::path file = folder / "config.json";
+    const auto config = checkpoint::is_present(file) ? naming(file, [&] { return checkpoint::read_json_file(file); })
+                                                     : checkpoint::Json::object();
+    checkpoint::Fields fields(config);
+    if (fields.get("method") != method) {
+      fail(path_text(folder), ": this is not a model folder of ", method, "; ", how_to_make(method));
+    }
+    naming(file, [&] {
+      if (const std::size_t version = fields.count("version"); version != model_folder_version) {
+        fail("the folder has version ", version, ", but this release reads version ", model_folder_version);
+      }
+      fields.refuse_the_rest();
+    });
+  });
+}
+
+}  // namespace detail::io
 
 template <std::floating_point T = float>
 Eigenfaces<T> load_eigenfaces(const std::filesystem::path& folder) {
@@ -40,11 +68,9 @@ void save_eigenfaces(const std::filesystem::path& folder, const Eigenfaces<T>& e
   });
   write_npy(folder / "mean.npy", eigenfaces.mean());
   write_npy(folder / "eigenfaces.npy", eigenfaces.faces());
-  io::naming(folder, [&] {  // last, so that a folder with a config is whole
-    io::replace_file(folder / "config.json", io::random_tag(), [](std::ostream& stream) {
-      stream << nlohmann::json{{"method", "pin"}, {"version", io::model_folder_version}} << '\n';
-    });
-  });
+  const nlohmann::json config{{"method", "pin"}, {"version", io::model_folder_version}};
+  // Last, so that a folder with a config is whole.
+  io::naming(folder, [&] { io::write_file(folder / "config.json", io::as_bytes(config.dump() + '\n')); });
 }
 
 }  // namespace iwmf

@@ -37,9 +37,17 @@ void check_start(InputFile& file, const ImageLimits& limits, const ReadHeader& r
 }  // namespace iwmf::io
 
 namespace iwmf {
-namespace detail {
-IWMF_DETAIL_HEAVY iwmf::io::Bytes encode_bytes(iwmf::io::Format format, const Shape& shape, iwmf::io::Bytes samples);
-}
+namespace detail::io {
+
+/// 8-bit pixels, height x width x channel.
+struct Samples {
+  Shape shape{};
+  Bytes bytes{};
+};
+
+IWMF_DETAIL_HEAVY Bytes encode(Format format, Samples samples);
+
+}  // namespace detail::io
 
 /// Decodes the bytes of a file, whose content decides its type. The image is upright, and has the file's own
 /// channels: grey or RGB, then any alpha. 16 bits keep their precision.
@@ -58,10 +66,9 @@ inline Image<float> read_image(const std::filesystem::path& path, const ImageLim
 template <class E>
 std::vector<std::uint8_t> encode_image(const xt::xexpression<E>& image, io::Format format) {
   if (format > io::Format::pnm) detail::fail("images are encoded as PNG, JPEG, BMP or PPM, not ", format_name(format));
-  io::Bytes samples = to_bytes(image);
-  Shape shape{};
-  std::copy_n(image.derived_cast().shape().begin(), shape.size(), shape.begin());
-  return detail::encode_bytes(format, shape, std::move(samples));
+  detail::io::Samples samples{.bytes = to_bytes(image)};
+  std::copy_n(image.derived_cast().shape().begin(), samples.shape.size(), samples.shape.begin());
+  return detail::io::encode(format, std::move(samples));
 }
 
 /// Writes a file as encode_image does, in the type that the extension names. It is replaced whole or not at all.
@@ -77,5 +84,5 @@ void write_image(const std::filesystem::path& path, const xt::xexpression<E>& im
 }  // namespace iwmf
 
 #ifndef IWMF_COMPILED
-#include <iwmf/io/image/with_stb.hpp>
+#include <iwmf/io/image/decode.hpp>
 #endif

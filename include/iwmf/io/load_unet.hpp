@@ -9,11 +9,8 @@ namespace iwmf {
 IWMF_DETAIL_HEAVY Unet load_unet(const std::filesystem::path& path, const LoadOptions& options) {
   const UnetOptions unet{options.instruction_set, options.threads, options.size, options.any_size, options.precision};
   detail::check_native_precision(options.precision);  // no fault of the file's
-  return detail::blaming_the_model([&] {
-    const detail::Checkpoint checkpoint = detail::open_checkpoint(path, options);
-    return checkpoint.build([&](const detail::UnetConfig& config, const detail::WeightReader& reader) {
-      return detail::make_cpu_unet(config, reader, unet);
-    });
+  return detail::open_checkpoint(path, options).build([&](const auto& config, const auto& reader) {
+    return detail::make_cpu_unet(config, reader, unet);
   });
 }
 

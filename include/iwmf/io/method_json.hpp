@@ -1,5 +1,5 @@
 #pragma once
-// The record of a method's settings that every door gives. Adds nlohmann/json to what the library needs.
+// The record of a method's settings that every interface gives. Adds nlohmann/json to what the library needs.
 
 #include <iwmf/methods/method.hpp>
 #include <nlohmann/json.hpp>

@@ -11,8 +11,7 @@ namespace iwmf {
 inline bool is_builtin_model(const std::filesystem::path& model) { return model == "builtin"; }
 
 inline bool is_onnx_model(const std::filesystem::path& model) {
-  std::error_code ignored;
-  return io::lower_extension(model) == ".onnx" && !std::filesystem::is_directory(model, ignored);
+  return io::lower_extension(model) == ".onnx" && !detail::checkpoint::is_folder(model);
 }
 
 namespace detail {

@@ -10,8 +10,7 @@ namespace iwmf {
 inline Unet load_torch_unet(const std::filesystem::path& path, const TorchOptions& torch = {},
                             const LoadOptions& options = {}) {
   detail::aten::guarded(torch.device, [&] { return detail::aten::place_for(torch); });  // no fault of the file's
-  const detail::Checkpoint checkpoint = detail::open_checkpoint(path, options);
-  return checkpoint.build([&](const detail::UnetConfig& config, const detail::WeightReader& reader) {
+  return detail::open_checkpoint(path, options).build([&](const auto& config, const auto& reader) {
     return detail::make_torch_unet(detail::with_options(config, {.size = options.size, .any_size = options.any_size}),
                                    reader, torch);
   });

@@ -10,7 +10,6 @@ namespace detail {
 
 IWMF_DETAIL_HEAVY UnetConfig builtin_config();
 IWMF_DETAIL_HEAVY std::vector<float> builtin_tensor(const std::string& name, const std::vector<std::size_t>& shape);
-IWMF_DETAIL_HEAVY std::vector<std::string> builtin_tensor_names();
 
 inline Unet make_builtin_network() { return make_usual_cpu_unet(builtin_config(), builtin_tensor); }
 
@@ -26,11 +25,7 @@ inline Unet builtin_network() { return detail::once<detail::make_builtin_network
 
 /// Its weights, for another framework: row-major, under their names in a model folder. docs/model-card.md has the
 /// shape.
-inline std::map<std::string, std::vector<float>> builtin_weights() {
-  std::map<std::string, std::vector<float>> weights;
-  for (const std::string& name : detail::builtin_tensor_names()) weights[name] = detail::builtin_tensor(name, {});
-  return weights;
-}
+IWMF_DETAIL_HEAVY std::map<std::string, std::vector<float>> builtin_weights();
 
 }  // namespace iwmf
 

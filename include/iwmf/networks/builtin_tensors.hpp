@@ -42,10 +42,10 @@ IWMF_DETAIL_HEAVY UnetConfig builtin_config() {
                            static_cast<std::size_t>(std::lround(std::sqrt(patch_area))));
 }
 
-IWMF_DETAIL_HEAVY std::vector<std::string> builtin_tensor_names() {
-  std::vector<std::string> names;
-  for (const builtin::Tensor& tensor : builtin::tensors) names.emplace_back(tensor.name);
-  return names;
-}
-
 }  // namespace iwmf::detail
+
+IWMF_DETAIL_HEAVY std::map<std::string, std::vector<float>> iwmf::builtin_weights() {
+  std::map<std::string, std::vector<float>> weights;
+  for (const auto& tensor : detail::builtin::tensors) weights[tensor.name] = detail::builtin_tensor(tensor.name, {});
+  return weights;
+}

@@ -60,7 +60,7 @@ struct UnetConfig {
   [[nodiscard]] std::size_t stride() const { return patch << (widths.size() - 1); }
 };
 
-/// The networks of the training commands: iwmf-train's with a patch of 1, else iwmf-train-patch's.
+/// That of `iwmf-train diffusion` with a patch of 1, and else the built-in network's.
 inline UnetConfig small_unet_config(const std::vector<std::size_t>& widths, std::size_t patch) {
   const std::vector<UnetBlockConfig> blocks(widths.size());
   const bool folds = patch > 1;

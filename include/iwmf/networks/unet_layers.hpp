@@ -2,8 +2,8 @@
 // The U-Net's layers, and how each reads its weights.
 
 #include <cmath>
-#include <iwmf/networks/dense_algebra.hpp>
 #include <iwmf/networks/unet_config.hpp>
+#include <iwmf/networks/unet_operations.hpp>
 
 namespace iwmf::detail {
 

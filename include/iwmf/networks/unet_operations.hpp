@@ -8,6 +8,7 @@
 // `plain`, it holds the query alone, and the pixels of `plain` are both the keys and the values.
 
 #include <cstddef>
+#include <iwmf/core/simd.hpp>
 #include <vector>
 
 namespace iwmf::detail {
@@ -30,6 +31,43 @@ struct ConvSpec {
   std::vector<float> weight{};    ///< out x in x kernel x kernel
   std::vector<float> bias{};
 };
+
+/// second(first(x)) as one dense layer, for square layers of one width.
+inline ConvSpec composed(const ConvSpec& second, const ConvSpec& first) {
+  const std::size_t width = first.in;
+  ConvSpec both = second;
+  both.weight.assign(width * width, 0);
+  for (std::size_t row = 0; row < width; ++row) {
+    float* sums = &both.weight[row * width];
+    for (std::size_t k = 0; k < width; ++k) {
+      const float factor = second.weight[row * width + k];
+      const float* values = &first.weight[k * width];
+      std::size_t i = 0;
+      for (cpu::Baseline::Vector sum, value; i + 4 <= width; i += 4) {
+        cpu::load(sum, sums + i);
+        cpu::load(value, values + i);
+        cpu::store(sums + i, sum + factor * value);
+      }
+      for (; i < width; ++i) sums[i] += factor * values[i];
+      both.bias[row] += factor * first.bias[k];
+    }
+  }
+  return both;
+}
+
+inline std::vector<float> transposed(std::vector<float> matrix, std::size_t width) {
+  for (std::size_t row = 0; row < width; ++row) {
+    for (std::size_t k = 0; k < row; ++k) std::swap(matrix[row * width + k], matrix[k * width + row]);
+  }
+  return matrix;
+}
+
+/// With no bias.
+inline ConvSpec transposed(ConvSpec layer) {
+  layer.weight = transposed(std::move(layer.weight), layer.in);
+  layer.bias.assign(layer.out, 0);
+  return layer;
+}
 
 /// What happens to a tensor on its way into an operation, in this order.
 template <class Tensor, class Norm>

@@ -1,5 +1,10 @@
 #include "units.hpp"
 
+// The user's own stb, with its code, after the library's copy.
+#define STB_IMAGE_STATIC
+#define STB_IMAGE_IMPLEMENTATION
+#include <stb/stb_image.h>
+
 Defence make_natively() { return Defence{iwmf::builtin_network()}; }
 
 iwmf::Image<float> run_natively(const Defence& defence, const iwmf::Image<float>& image) {

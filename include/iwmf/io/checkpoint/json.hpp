@@ -1,7 +1,6 @@
 #pragma once
 // JSON as Python writes it, and the fields of a config.
 
-#include <iwmf/io/checkpoint/impostors.hpp>
 #include <iwmf/io/checkpoint/stored_tensor.hpp>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -122,6 +121,14 @@ class Fields {
     Json value = get(name, absent);
     if (!value.is_array()) refuse_value(name, value, "a list");
     return value;
+  }
+
+  /// A list of whole numbers.
+  template <class T = std::size_t>
+  std::vector<T> counts(const std::string& name, const Json& absent = nullptr) {
+    std::vector<T> values;
+    for (const Json& item : list(name, absent)) values.push_back(to_count("one of " + name, item));
+    return values;
   }
 
   /// An absent field means the first choice.

@@ -18,12 +18,13 @@ struct Checkpoint {
   /// Returns `make(config, reader)`, which must read every tensor.
   template <class Make>
   auto build(const Make& make) const {
-    return io::naming(file, [&] {
+    const auto read = [&] {
       checkpoint::NamedReader reader(weights, config, new_attention_order);
       auto network = make(config, WeightReader(std::ref(reader)));
       reader.check_all_used();
       return network;
-    });
+    };
+    return blaming_the_model([&] { return io::naming(file, read); });
   }
 };
 
@@ -101,11 +102,13 @@ inline void apply_options(const LoadOptions& options, Checkpoint& opened) {
 }  // namespace checkpoint
 
 inline Checkpoint open_checkpoint(const std::filesystem::path& path, const LoadOptions& options = {}) {
-  if (path.empty()) fail("the model's path is empty");
-  Checkpoint opened =
-      checkpoint::is_folder(path) ? checkpoint::open_folder(path, options) : checkpoint::open_file(path, options);
-  io::naming(path, [&] { checkpoint::apply_options(options, opened); });
-  return opened;
+  return blaming_the_model([&] {
+    if (path.empty()) fail("the model's path is empty");
+    Checkpoint opened =
+        checkpoint::is_folder(path) ? checkpoint::open_folder(path, options) : checkpoint::open_file(path, options);
+    io::naming(path, [&] { checkpoint::apply_options(options, opened); });
+    return opened;
+  });
 }
 
 }  // namespace iwmf::detail

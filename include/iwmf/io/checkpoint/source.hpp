@@ -35,6 +35,20 @@ inline std::uint64_t little_endian64(io::ByteView bytes, std::uint64_t offset) {
   return io::little_endian(bytes, offset, 4) | std::uint64_t{io::little_endian(bytes, offset + 4, 4)} << 32U;
 }
 
+/// Names what a failed download leaves in the place of any file of a model.
+inline void refuse_failed_download(io::ByteView head) {
+  if (head.empty()) fail("the file is empty");
+  std::string_view text = io::as_text(head);
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+  if (text.starts_with("version https://git-lfs")) {
+    fail("this is a Git LFS pointer, not the file itself; run `git lfs pull` in its repository");
+  }
+  if (text.starts_with('<')) {
+    fail("this is an HTML or XML page, not a model; the download failed, or its link led to a web page");
+  }
+}
+
 struct ByteRange {
   std::uint64_t offset = 0, size = 0;
 };

@@ -44,8 +44,7 @@ inline UnetConfig read_patch_unet(Fields& fields) {
   if (const std::size_t version = fields.count("version"); version != 1) {
     fail("the PatchUnet has version ", version, ", but this release reads version 1");
   }
-  std::vector<std::size_t> widths;
-  for (const Json& width : fields.list("widths", Json::array())) widths.push_back(to_count("one of widths", width));
+  const std::vector<std::size_t> widths = fields.counts("widths", Json::array());
   const std::size_t patch = fields.count("patch");
   check_range("patch", static_cast<double>(patch), 2, 16);
   fields.refuse_the_rest();
@@ -70,9 +69,7 @@ inline UnetConfig parse_unet_config(const Json& json) {
   config.sample_size = read_sample_size(fields);
   config.in_channels = fields.count("in_channels", 3);
   config.out_channels = fields.count("out_channels", 3);
-  for (const Json& width : fields.list("block_out_channels", {224, 448, 672, 896})) {
-    config.widths.push_back(to_count("one of block_out_channels", width));
-  }
+  config.widths = fields.counts("block_out_channels", {224, 448, 672, 896});
   config.down_blocks =
       read_blocks(fields, "down", {"DownBlock2D", "AttnDownBlock2D", "AttnDownBlock2D", "AttnDownBlock2D"},
                   {"DownBlock2D", "AttnDownBlock2D", "ResnetDownsampleBlock2D"});

@@ -2,7 +2,7 @@
 // One network's tensors, given out one at a time under diffusers' names.
 
 #include <iwmf/io/checkpoint/state_dict.hpp>
-#include <iwmf/networks/dense_algebra.hpp>
+#include <iwmf/networks/unet_operations.hpp>
 #include <set>
 
 namespace iwmf::detail::checkpoint {

@@ -1,6 +1,7 @@
 #pragma once
-// Checks a file's structure, then lets stb_image decode it.
+// The functions that iwmf/io/image.hpp declares. They check a file's structure, then let stb_image decode it.
 
+#include <iwmf/io/image.hpp>
 #include <iwmf/io/image/bmp_header.hpp>
 #include <iwmf/io/image/encode.hpp>
 #include <iwmf/io/image/jpeg_feed.hpp>
@@ -97,12 +98,29 @@ inline Format decodable_format(ByteView file) {
   return format;
 }
 
-inline Image<float> decode(ByteView file, const ImageLimits& limits) {
-  check_file_size(file.size(), limits.max_file_bytes);
-  const Format format = decodable_format(file);
-  if (format == Format::png) return decode_png(file, limits);
-  if (format == Format::jpeg) return decode_jpeg(file, limits);
-  return format == Format::bmp ? decode_bmp(file, limits) : pnm_image(parse_pnm(file, limits));
+}  // namespace iwmf::detail::io
+
+namespace iwmf {
+
+IWMF_DETAIL_HEAVY io::ImageHeader io::image_header(ByteView file, const ImageLimits& limits) {
+  const Format format = detail::io::decodable_format(file);
+  if (format == Format::jpeg) return {detail::io::parse_jpeg(file, limits).size};
+  if (format == Format::bmp) return {detail::io::parse_bmp(file, limits).size};
+  if (format == Format::png) {
+    const detail::io::PngFile png = detail::io::parse_png(file, limits);
+    return {png.size, png.depth == 16};
+  }
+  const detail::io::PnmFile pnm = detail::io::parse_pnm(file, limits);
+  return {{pnm.shape[0], pnm.shape[1]}, pnm.maximum > 255};
 }
 
-}  // namespace iwmf::detail::io
+IWMF_DETAIL_HEAVY Image<float> decode_image(std::span<const std::uint8_t> file, const ImageLimits& limits) {
+  namespace io = detail::io;
+  io::check_file_size(file.size(), limits.max_file_bytes);
+  const io::Format format = io::decodable_format(file);
+  if (format == io::Format::png) return io::decode_png(file, limits);
+  if (format == io::Format::jpeg) return io::decode_jpeg(file, limits);
+  return format == io::Format::bmp ? io::decode_bmp(file, limits) : io::pnm_image(io::parse_pnm(file, limits));
+}
+
+}  // namespace iwmf

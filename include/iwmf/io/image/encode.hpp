@@ -1,19 +1,13 @@
 #pragma once
 // Files are encoded in memory: stb_image_write reports success on a full disk.
 
-#include <iwmf/core/bytes.hpp>
+#include <iwmf/io/image.hpp>
 #include <iwmf/io/image/bmp_header.hpp>
 #include <iwmf/io/image/stb.hpp>
 
 namespace iwmf::detail::io {
 
 inline constexpr int default_quality = 95;
-
-/// 8-bit pixels, height x width x channel.
-struct Samples {
-  Shape shape{};
-  Bytes bytes{};
-};
 
 /// 8-bit grey as RGB, keeping any alpha.
 inline Samples as_colour(Samples samples) {
@@ -66,8 +60,7 @@ inline Bytes encode_pnm(const Samples& samples) {
   return file;
 }
 
-/// PNG, JPEG, BMP or PPM.
-inline Bytes encode(Format format, Samples samples) {
+IWMF_DETAIL_HEAVY Bytes encode(Format format, Samples samples) {
   check_fits(format, samples.shape);
   if (format == Format::bmp) return encode_bmp(std::move(samples));
   if (format == Format::pnm) return encode_pnm(samples);

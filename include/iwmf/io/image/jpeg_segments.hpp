@@ -3,7 +3,6 @@
 // Where stb_image is stricter than libjpeg, or guesses otherwise, a part is put in the form on which they agree.
 
 #include <iwmf/io/image/jpeg_frame.hpp>
-#include <iwmf/io/image/jpeg_markers.hpp>
 #include <numeric>
 
 namespace iwmf::detail::io {

@@ -3,7 +3,7 @@
 
 #include <charconv>
 #include <iwmf/io/image/exif.hpp>
-#include <iwmf/io/image/jpeg_markers.hpp>
+#include <iwmf/io/image/jpeg_frame.hpp>
 #include <iwmf/io/image/png_chunks.hpp>
 #include <iwmf/io/image/stb.hpp>
 #include <memory>

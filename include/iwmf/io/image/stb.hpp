@@ -37,29 +37,19 @@ inline void* stb_reallocate(void* block, size_t size) {
 
 }  // namespace iwmf::detail::io
 
-// The user's own settings are put aside, and restored below.
-#pragma push_macro("STBI_INCLUDE_STB_IMAGE_H")
-#pragma push_macro("INCLUDE_STB_IMAGE_WRITE_H")
-#pragma push_macro("STBI_NEON")
-#pragma push_macro("STB_IMAGE_IMPLEMENTATION")
-#pragma push_macro("STB_IMAGE_WRITE_IMPLEMENTATION")
-#pragma push_macro("STB_IMAGE_WRITE_STATIC")
-#pragma push_macro("STBIDEF")
-#pragma push_macro("STBIWDEF")
-#pragma push_macro("STBI_NO_STDIO")
-#pragma push_macro("STBI_WRITE_NO_STDIO")
-#pragma push_macro("STBI_NO_LINEAR")
-#pragma push_macro("STBI_NO_HDR")
-#pragma push_macro("STBI_NO_GIF")
-#pragma push_macro("STBI_NO_PIC")
-#pragma push_macro("STBI_NO_PNM")
-#pragma push_macro("STBI_NO_PSD")
-#pragma push_macro("STBI_NO_TGA")
-#pragma push_macro("STBI_ASSERT")
-#pragma push_macro("STBI_MALLOC")
-#pragma push_macro("STBI_REALLOC")
-#pragma push_macro("STBI_FREE")
-#pragma push_macro("stbi__err")  // a function in stb's code, and then a macro of the same name
+// The user's own settings are put aside, and restored below. In stb's code, stbi__err is a function and then a macro.
+// clang-format off
+#define IWMF_DETAIL_STB_MACROS(X) \
+  X(STBI_INCLUDE_STB_IMAGE_H) X(INCLUDE_STB_IMAGE_WRITE_H) X(STBI_NEON) X(STB_IMAGE_IMPLEMENTATION) \
+  X(STB_IMAGE_WRITE_IMPLEMENTATION) X(STB_IMAGE_WRITE_STATIC) X(STBIDEF) X(STBIWDEF) X(STBI_NO_STDIO) \
+  X(STBI_WRITE_NO_STDIO) X(STBI_NO_LINEAR) X(STBI_NO_HDR) X(STBI_NO_GIF) X(STBI_NO_PIC) X(STBI_NO_PNM) \
+  X(STBI_NO_PSD) X(STBI_NO_TGA) X(STBI_ASSERT) X(STBI_MALLOC) X(STBI_REALLOC) X(STBI_REALLOC_SIZED) \
+  X(STBI_FREE) X(stbi__err)
+// clang-format on
+#define IWMF_DETAIL_PRAGMA(text) _Pragma(#text)
+#define IWMF_DETAIL_PUSH_MACRO(name) IWMF_DETAIL_PRAGMA(push_macro(#name))
+#define IWMF_DETAIL_POP_MACRO(name) IWMF_DETAIL_PRAGMA(pop_macro(#name))
+IWMF_DETAIL_STB_MACROS(IWMF_DETAIL_PUSH_MACRO)
 #undef STBI_INCLUDE_STB_IMAGE_H
 #undef INCLUDE_STB_IMAGE_WRITE_H
 #undef STBI_NEON
@@ -80,6 +70,7 @@ inline void* stb_reallocate(void* block, size_t size) {
 #undef STBI_ASSERT
 #undef STBI_MALLOC
 #undef STBI_REALLOC
+#undef STBI_REALLOC_SIZED
 #undef STBI_FREE
 #undef stbi__err
 
@@ -126,25 +117,4 @@ namespace {
 #pragma GCC diagnostic pop
 #endif
 
-#pragma pop_macro("STBI_INCLUDE_STB_IMAGE_H")
-#pragma pop_macro("INCLUDE_STB_IMAGE_WRITE_H")
-#pragma pop_macro("STBI_NEON")
-#pragma pop_macro("STB_IMAGE_IMPLEMENTATION")
-#pragma pop_macro("STB_IMAGE_WRITE_IMPLEMENTATION")
-#pragma pop_macro("STB_IMAGE_WRITE_STATIC")
-#pragma pop_macro("STBIDEF")
-#pragma pop_macro("STBIWDEF")
-#pragma pop_macro("STBI_NO_STDIO")
-#pragma pop_macro("STBI_WRITE_NO_STDIO")
-#pragma pop_macro("STBI_NO_LINEAR")
-#pragma pop_macro("STBI_NO_HDR")
-#pragma pop_macro("STBI_NO_GIF")
-#pragma pop_macro("STBI_NO_PIC")
-#pragma pop_macro("STBI_NO_PNM")
-#pragma pop_macro("STBI_NO_PSD")
-#pragma pop_macro("STBI_NO_TGA")
-#pragma pop_macro("STBI_ASSERT")
-#pragma pop_macro("STBI_MALLOC")
-#pragma pop_macro("STBI_REALLOC")
-#pragma pop_macro("STBI_FREE")
-#pragma pop_macro("stbi__err")
+IWMF_DETAIL_STB_MACROS(IWMF_DETAIL_POP_MACRO)

@@ -34,7 +34,19 @@ class NpyArray {
   [[nodiscard]] ByteView file() const { return file_; }
 
   /// `index` counts items in the order of the file.
-  [[nodiscard]] double get(std::size_t index) const { return header_.value(file_, index); }
+  [[nodiscard]] double get(std::size_t index) const {
+    const std::size_t size = header_.item_size;
+    const std::uint8_t* item = file_.data() + header_.data_offset + index * size;
+    std::uint64_t bits = 0;
+    for (std::size_t i = 0; i < size; ++i) bits = bits << 8U | item[header_.big_endian ? i : size - 1 - i];
+    if (header_.kind == 'f') {
+      if (size == 2) return detail::from_float16(static_cast<std::uint16_t>(bits));
+      return size == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits)) : std::bit_cast<double>(bits);
+    }
+    if (header_.kind != 'i') return static_cast<double>(bits);
+    const std::uint64_t sign = std::uint64_t{0x80} << (8 * size - 8) % 64;
+    return static_cast<double>(static_cast<std::int64_t>((bits ^ sign) - sign));
+  }
 
   /// Stores the nearest value of the array's type. Threads may set different items at once.
   void set(std::size_t index, double value) {

@@ -2,9 +2,7 @@
 // The header of a .npy file. xtensor's reader accepts cut files, and lacks float16.
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
-#include <iwmf/core/float16.hpp>
 #include <iwmf/io/files/byte_view.hpp>
 #include <iwmf/io/files/names.hpp>
 
@@ -38,20 +36,6 @@ struct NpyHeader {
       stride *= shape[axis];
     }
     return result;
-  }
-
-  /// The item at `index`, in the order of the file. `file` must reach that far.
-  [[nodiscard]] double value(ByteView file, std::size_t index) const {
-    const std::uint8_t* item = file.data() + data_offset + index * item_size;
-    std::uint64_t bits = 0;
-    for (std::size_t i = 0; i < item_size; ++i) bits = bits << 8U | item[big_endian ? i : item_size - 1 - i];
-    if (kind == 'f') {
-      if (item_size == 2) return detail::from_float16(static_cast<std::uint16_t>(bits));
-      return item_size == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits)) : std::bit_cast<double>(bits);
-    }
-    if (kind != 'i') return static_cast<double>(bits);
-    const std::uint64_t sign = std::uint64_t{0x80} << (8 * item_size - 8) % 64;
-    return static_cast<double>(static_cast<std::int64_t>((bits ^ sign) - sign));
   }
 
   [[nodiscard]] std::string type_name() const {

@@ -2,7 +2,7 @@
 // Opens an ONNX file on an execution provider.
 
 #include <iwmf/core/cpu_count.hpp>
-#include <iwmf/io/checkpoint/impostors.hpp>
+#include <iwmf/io/checkpoint/source.hpp>
 #include <iwmf/io/files/names.hpp>
 #include <iwmf/io/files/whole_file.hpp>
 #include <iwmf/networks/onnx/session.hpp>
