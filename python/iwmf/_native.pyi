@@ -170,7 +170,7 @@ class Calibration:
     def save(self, file: _Path) -> None: ...
 
 class Guard:
-    """A result is a tuple of the fields of its class in _guard_results.py."""
+    """A result is a tuple of the fields of its class in guard/_results.py."""
 
     @property
     def calibration(self) -> Calibration: ...

@@ -38,11 +38,11 @@ Guard calibrated(const Guard& guard, const Pictures& photos, const std::optional
   });
 }
 
-/// A result is a tuple of the fields of its class in iwmf/_guard_results.py.
+/// A result is a tuple of the fields of its class in iwmf/guard/_results.py.
 template <class... More>
 nb::tuple fields_of(const iwmf::Screening& found, const More&... more) {
   return nb::make_tuple(found.suspected, found.agreement, found.noise, found.agreement_passed, found.noise_passed,
-                        more...);
+                        found.retake, std::string(found.retake_reason), more...);
 }
 
 auto match(const Guard& guard, const Pictures& presented, const Given<float, 2>& rows, bool search,

@@ -1,6 +1,7 @@
-"""Usage: guard.py MATCHER.onnx [PRESET] [ROUNDS]
+"""Usage: guard.py MATCHER.onnx PEOPLE [PRESET] [ROUNDS]
 
 A verdict's time over the bare matcher's, on the same threads. The matcher takes faces with ImageNet's normalisation.
+PEOPLE has the folders enrolled and genuine, to calibrate on.
 It needs Pillow, onnxruntime and an idle machine; taskset chooses the CPUs. The rows take turns, so that a change in
 the machine's speed touches all.
 """
@@ -30,10 +31,13 @@ def median_times(works, rounds):
 
 if __name__ == "__main__":
     matcher = iwmf.OnnxModel(sys.argv[1], mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225))
-    purifier = iwmf.Purifier(preset=sys.argv[2] if len(sys.argv) > 2 else "fast")
-    photos = [np.roll(FACE, shift, 1) for shift in range(4)]  # the thresholds do not change the time
-    guard = iwmf.Guard(matcher, purifier).calibrated(photos, photos, false_accepts=0.5, false_alarms=0.5)
-    template, one = guard.enrol(FACE), FACE[None] / np.float32(255)
+    purifier = iwmf.Purifier(preset=sys.argv[3] if len(sys.argv) > 3 else "fast")
+    enrolled, genuine = (
+        [np.asarray(Image.open(file)) for file in sorted(Path(sys.argv[2], role).iterdir())]
+        for role in ("enrolled", "genuine")
+    )
+    guard = iwmf.Guard(matcher, purifier).calibrated(enrolled, genuine)
+    template, one = guard.enrol(enrolled[0]), FACE[None] / np.float32(255)
     two = one.repeat(2, 0)
     times = median_times(
         {
@@ -42,7 +46,7 @@ if __name__ == "__main__":
             "The purifier": lambda: purifier(one),
             "A verdict": lambda: guard.verify(FACE, template),
         },
-        int(sys.argv[3]) if len(sys.argv) > 3 else 200,
+        int(sys.argv[4]) if len(sys.argv) > 4 else 200,
     )
     print("| | ms | Over the matcher's |\n| --- | --- | --- |")
     for name, seconds in times.items():

@@ -39,21 +39,19 @@ TEST_CASE("the thresholds are order statistics of the clean photos") {
 TEST_CASE("the raw threshold rises by what purification takes from a genuine score, unless that rejects too many") {
   namespace guard = iwmf::detail::guard;
   // Nine faces, whose raw scores are 0.5 to 0.9, and whose purified ones are 0.15 lower. The first fails at 0.38.
-  const auto at = [](float cosine) { return std::vector{cosine, std::sqrt(1 - cosine * cosine)}; };
-  std::vector<guard::Evidence> faces;
-  for (int i = 0; i < 9; ++i) {
-    const float raw = 0.5F + 0.05F * static_cast<float>(i);
-    faces.emplace_back(guard::Answer{at(raw), at(raw - 0.15F), 0});
+  std::vector<iwmf::Verdict> faces(9);
+  for (std::size_t i = 0; i < faces.size(); ++i) {
+    faces[i].raw_score = 0.5 + 0.05 * static_cast<double>(i);
+    faces[i].score = faces[i].raw_score - 0.15;
+    faces[i].accepted = i > 0;
   }
   const auto raised = [&](double score_threshold, double raw_threshold, double share) {
-    iwmf::Calibration calibration{.agreement_threshold = 0};
-    calibration.verification = {score_threshold, raw_threshold};
-    return guard::raised_raw_threshold(guard::UnitRows(9, at(1)), faces, share, calibration);
+    return guard::raised_raw_threshold(faces, share, {score_threshold, raw_threshold});
   };
   CHECK(std::abs(raised(0.38, 0.3, 0.25) - 0.53) < 1e-6);
   CHECK(raised(0.38, 0.3, 0.1) == 0.3);  // eight faces cannot bear a tenth out
   CHECK(raised(0.38, 0.57, 0.25) == 0.57);
-  faces[1] = guard::Evidence({at(0.45F), at(0.4F), 0});
+  faces[1].raw_score = 0.45;
   CHECK(std::abs(raised(0.38, 0.3, 0.12) - 0.45) < 1e-6);
 }
 

@@ -17,14 +17,16 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "python/support"))
 import toy_faces as toy
 
 
-def export(name, shape, nodes):
+def export(name, shape, nodes, kind=onnx.TensorProto.FLOAT):
     """It takes pixels in [-1, 1]. `nodes` make "planes", RGB and channels-first, of "x"."""
     kernel = (1 + toy.GAIN * toy.CHECKERBOARD[: toy.BLOCK, : toy.BLOCK]) / toy.BLOCK**2
     constants = {"kernel": np.tile(kernel, (3, 1, 1, 1)).astype(np.float32), "order": np.array([2, 1, 0])}
+    if nodes[0].op_type == "Reshape":
+        constants["one"] = np.array([1, *shape[1:]])
     graph = helper.make_graph(
         [*nodes, helper.make_node("Conv", ["planes", "kernel"], ["y"], group=3, strides=[toy.BLOCK] * 2)],
         "matcher",
-        [helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, shape)],
+        [helper.make_tensor_value_info("x", kind, shape)],
         [helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [shape[0], 3, "rows", "columns"])],
         [numpy_helper.from_array(value, key) for key, value in constants.items()],
     )
@@ -43,7 +45,10 @@ if __name__ == "__main__":
     reorder = helper.make_node("Gather", ["bgr", "order"], ["planes"], axis=1)
     export("three_in_bgr.onnx", [3, toy.SIDE, toy.SIDE, 3], [transpose, reorder])
 
+    planes = helper.make_node("Cast", ["x"], ["planes"], to=onnx.TensorProto.FLOAT)
+    export("bytes.onnx", [-1, "channels", "h", "w"], [planes], onnx.TensorProto.UINT8)
+    export("one_image.onnx", ["n", 3, toy.SIDE, toy.SIDE], [helper.make_node("Reshape", ["x", "one"], ["planes"])])
+
     guard = iwmf.Guard(toy.embed, iwmf.Purifier("iwmf", "paper"))
     enrolled, genuine = (toy.photos(range(200), shot) for shot in (0, 1))
     store("faces", guard.calibrated(enrolled, genuine, seed=1))
-    store("classes", guard.calibrated(enrolled, seed=1))

@@ -5,7 +5,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-Json stored_json() { return Json::parse(std::ifstream(faces_file)); }
+Json stored_json(const std::string& file = faces_file) { return Json::parse(std::ifstream(file)); }
 
 /// The matcher, after `change` to each pixel.
 template <class Change>
@@ -18,18 +18,27 @@ iwmf::GuardedModel behind(Change change) {
 
 }  // namespace
 
-TEST_CASE("a calibration of version 1 opens, and C++ makes the one that Python made") {
+TEST_CASE("a calibration of version 1 opens") {
   const iwmf::Calibration stored = guard().calibration();
   CHECK((stored.width == width && stored.size == iwmf::Size{side, side} && stored.photos == 400));
   CHECK((stored.method == "iwmf" && stored.settings.at("lambda") == "0.4"));
   CHECK(stored.agreement_threshold == stored_json()["agreement_threshold"]);
   CHECK(guard(classes_file).calibration().outputs == iwmf::OutputKind::logits);
 
-  iwmf::Calibration made =
-      iwmf::Guard(matcher, filter()).calibrated(people(200, 0), people(200, 1), {}, {.seed = 1}).calibration();
+  // What a file of version 1 lacks is assumed.
+  CHECK(guard().verify(image(500, 1), guard().enrol(image(500, 0)), {.seed = 1}).accepted);
+  CHECK(guard().screen(support::flat_image({side, side, 3}, 0.2)).retake);
+  CHECK(guard().screen(iwmf::resize(image(500, 1), {48, 64})).retake);
+  CHECK(stored.verification->tail->scale > calibrated().calibration().verification->tail->scale);
+}
+
+TEST_CASE("C++ makes the calibration that Python made") {
+  iwmf::Calibration made = calibrated().calibration();
+  const iwmf::Calibration stored = iwmf::load_calibration(fixtures + "version-2-faces.json");
   made.method = stored.method;
   made.settings = stored.settings;
-  const Json ours = Json::parse(iwmf::calibration_to_json(made)).flatten(), theirs = stored_json().flatten();
+  const Json ours = Json::parse(iwmf::calibration_to_json(made)).flatten();
+  const Json theirs = Json::parse(iwmf::calibration_to_json(stored)).flatten();
   CHECK(ours.size() == theirs.size());
   for (auto item = theirs.begin(); item != theirs.end(); ++item) {
     CAPTURE(item.key());
@@ -39,7 +48,9 @@ TEST_CASE("a calibration of version 1 opens, and C++ makes the one that Python m
 }
 
 TEST_CASE("a calibration comes back from its file to the last bit") {
-  const std::string text = iwmf::calibration_to_json(iwmf::load_calibration(faces_file));
+  iwmf::Calibration calibration = GENERATE(iwmf::load_calibration(faces_file), calibrated().calibration());
+  calibration.left_out = {{7, "a \"reason\""}};
+  const std::string text = iwmf::calibration_to_json(calibration);
   iwmf::save_calibration("saved.json", iwmf::calibration_from_json(text));
   CHECK(iwmf::calibration_to_json(iwmf::load_calibration("saved.json")) == text);
   CHECK(iwmf::calibration_to_json(iwmf::calibration_from_json("\xEF\xBB\xBF" + text)) == text);
@@ -78,11 +89,14 @@ TEST_CASE("a damaged calibration is refused") {
   };
   const std::vector<std::tuple<const char*, Json, std::string>> faults{
       {"/format", "other", "not a guard's calibration"},
-      {"/version", 2, "update iwmf"},
+      {"/version", 3, "update iwmf"},
       {"/agreement_threshold", nullptr, "agreement_threshold is null"},
       {"/agreement_threshold", -2, "between -1 and 1"},
       {"/noise_threshold", "NaN", "a number"},
       {"/verification", Json::object(), "no verification.score_threshold"},
+      {"/verification/tail/scale", -1, "the tail's scale"},
+      {"/verification/usability/most_likeness", 2, "most_likeness"},
+      {"/verification/usability/crowds/1", Json::array({1}), "crowds must be 48 values"},
       {"/model", 3, "no model.outputs"},
       {"/model/outputs", "logits", "must be of embeddings"},
       {"/model/size/width", 100'000, "from 1 to 4096"},
@@ -93,7 +107,7 @@ TEST_CASE("a damaged calibration is refused") {
       {"/purifier/probe", Json::array(), "calibrate again"},
       {"/purifier/settings/lambda", 0.4, "a string"}};
   for (const auto& [place, value, cause] : faults) {
-    Json json = stored_json();
+    Json json = stored_json(fixtures + "version-2-faces.json");
     json[Json::json_pointer(place)] = value;
     CHECK_THROWS_WITH(open(json), mentions(cause));
   }

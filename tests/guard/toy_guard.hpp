@@ -30,6 +30,13 @@ inline iwmf::Guard guard(const std::string& file = faces_file, iwmf::GuardedMode
   return {std::move(model), filter(), iwmf::load_calibration(file)};
 }
 
+/// On shots 0 and 1 of 200 people.
+inline const iwmf::Guard& calibrated() {
+  static const iwmf::Guard made =
+      iwmf::Guard(matcher, filter()).calibrated(people(200, 0), people(200, 1), {}, {.seed = 1});
+  return made;
+}
+
 template <class A, class B>
 double cosine(const A& a, const B& b) {
   return support::mean_product(a, b) / std::sqrt(support::mean_product(a, a) * support::mean_product(b, b));

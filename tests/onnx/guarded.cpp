@@ -26,6 +26,18 @@ TEST_CASE("a guard's model in ONNX equals its formula, in any layout, order and 
         1e-5);
 }
 
+TEST_CASE("a model may take bytes or 8-bit units, name its channels, or run only one image") {
+  const iwmf::Batch<float> images = support::random_batch(3, {side, side, 3});
+  const iwmf::OnnxModelOptions units{.mean = {127.5, 127.5, 127.5}, .std = {127.5, 127.5, 127.5}, .scale = 255};
+  const iwmf::OnnxModel one(fixtures + "one_image.onnx", units);
+  for (int call = 0; call < 2; ++call) CHECK(support::largest_difference(one(images), matcher(images)) < 1e-5);
+  CHECK_THROWS_WITH(iwmf::OnnxModel(fixtures + "matcher.onnx", {units.mean, units.std}), mentions("set scale to 255"));
+
+  iwmf::Batch<float> bytes = images;  // as the matcher must get them, to see what the file does
+  for (float& value : bytes.storage()) value = (std::round(255 * value) + 1) / 2;
+  CHECK(support::largest_difference(iwmf::OnnxModel(fixtures + "bytes.onnx")(images), matcher(bytes)) < 1e-3);
+}
+
 TEST_CASE("what cannot be a guard's model is refused") {
   CHECK_THROWS_WITH(iwmf::OnnxModel(IWMF_TEST_DATA "/onnx/any_size.onnx"), mentions("one batch of colour images"));
   CHECK_THROWS_WITH(iwmf::OnnxModel(fixtures + "matcher.onnx", {.std = {1, 0, 1}}), mentions("std must be"));

@@ -94,7 +94,8 @@ inline void record(const iwmf::Screening& found, iwmf_details& details) {
               {"agreement", found.agreement},
               {"noise", found.noise},
               {"agreement_passed", found.agreement_passed},
-              {"noise_passed", found.noise_passed}},
+              {"noise_passed", found.noise_passed},
+              {"retake", found.retake}},
              found.reason()};
 }
 

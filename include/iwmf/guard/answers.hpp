@@ -1,8 +1,8 @@
 #pragma once
 // The model's answers for each photo, before and after purification.
 
-#include <iwmf/guard/measures.hpp>
 #include <iwmf/guard/photos.hpp>
+#include <iwmf/guard/usability.hpp>
 #include <iwmf/purifiers/any_purifier.hpp>
 
 namespace iwmf::detail::guard {
@@ -13,12 +13,13 @@ struct Pipeline {
   Size size;
   std::size_t width = 0;  ///< Of the model's outputs; 0 until it is known.
 
-  /// The outputs for the raw photos alone.
-  [[nodiscard]] ModelOutputs raw_outputs(const Photos& photos) {
+  /// The outputs for the raw photos alone, and their qualities.
+  [[nodiscard]] ModelOutputs raw_outputs(const Photos& photos, std::vector<Quality>& qualities) {
     auto all = ModelOutputs::from_shape({0, width});
     for (std::size_t first = 0; first < photos.size(); first += photos_together(size)) {
       auto batch = rgb_batch(std::min(photos_together(size), photos.size() - first));
-      for (std::size_t i = 0; i < batch.shape(0); ++i) put_photo(checked_photo(photos, first + i), batch, i);
+      for (std::size_t i = 0; i < batch.shape(0); ++i)
+        qualities.push_back(put(checked_photo(photos, first + i), batch, i));
       const ModelOutputs outputs = run_model(batch);
       if (first == 0) all.resize({photos.size(), width});
       std::copy_n(outputs.data(), outputs.size(), all.data() + first * width);
@@ -40,9 +41,10 @@ struct Pipeline {
       const std::size_t count = std::min(photos_together(size), photos.size() - first);
       auto both = rgb_batch(2 * count);
       std::vector<std::size_t> unpurified;
+      std::vector<Quality> qualities;
       for (std::size_t i = 0; i < count; ++i) {
         const Image<float> photo = checked_photo(photos, first + i);
-        put_photo(photo, both, i);
+        qualities.push_back(put(photo, both, i));
         // The thresholds hold only for what was purified in colour, at the calibration's size.
         if (ready != nullptr && size_of(photo) == size && photo.shape(2) >= 3) {
           put_photo(purified_like(photo, *ready, first + i), both, count + i);
@@ -53,12 +55,18 @@ struct Pipeline {
       purify_into_second_half(both, unpurified, part_of(options, first, unpurified, scratch));
       const ModelOutputs outputs = run_model(both);
       for (std::size_t i = 0; i < count; ++i) {
-        visit(first + i, {row_of(outputs, i), row_of(outputs, count + i), colour_noise(image_values(both, i), size)});
+        visit(first + i, {row_of(outputs, i), row_of(outputs, count + i), colour_noise(image_values(both, i), size),
+                          qualities[i]});
       }
     }
   }
 
  private:
+  Quality put(const Image<float>& photo, Batch<float>& batch, std::size_t index) const {
+    put_photo(photo, batch, index);
+    return quality_of(image_values(batch, index), size, size_of(photo));
+  }
+
   [[nodiscard]] Batch<float> rgb_batch(std::size_t count) const {
     return empty_batch<float>(count, {size.height, size.width, 3});
   }

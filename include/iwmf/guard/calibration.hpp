@@ -23,12 +23,29 @@ struct Rate {
 };
 
 struct Calibration {
+  /// Beyond `start`, the impostors' raw scores thin out as exp(-(atanh(score) - atanh(start)) / scale).
+  struct Tail {
+    double start = 1, scale = 0;
+  };
+
+  /// A photo outside these limits is unusable.
+  struct Usability {
+    double least_aspect = 0, most_aspect = 0;  ///< Width over height.
+    double least_contrast = 0, least_sharpness = 0;
+    std::vector<std::vector<float>> crowds{};  ///< The directions in which the model puts spoilt photos.
+    double most_likeness = 1;                  ///< An embedding's highest cosine with those.
+    double usual_likeness = 1;                 ///< A pair that shares more needs a higher raw score.
+  };
+
   /// What pairs of photos add.
   struct Verification {
     double score_threshold = 1;      ///< The purified photo's cosine with the template must be above it.
     double raw_score_threshold = 1;  ///< So must the raw photo's.
     Rate false_accepts{};
     Rate genuine_rejected{};
+    /// A file of version 1 lacks these two. A guard then assumes them.
+    std::optional<Tail> tail{};
+    std::optional<Usability> usability{};
   };
 
   OutputKind outputs = OutputKind::embeddings;
@@ -45,6 +62,9 @@ struct Calibration {
   std::map<std::string, std::string> settings{};
   /// Samples of what the purifier and the model make of fixed pictures. They stand for the weights.
   std::vector<float> purifier_probe{}, model_probe{};
+
+  /// The photos, or with pairs the people, that were not used: each one's place in its list, and why.
+  std::map<std::size_t, std::string> left_out{};
 };
 
 namespace detail::guard {
@@ -63,6 +83,20 @@ inline void check_size(Size size) {
   }
 }
 
+inline void check_usability(const Calibration::Usability& usability, std::size_t width) {
+  check_range("least_aspect", usability.least_aspect, 0, 1e9);
+  check_range("most_aspect", usability.most_aspect, usability.least_aspect, 1e9);
+  check_range("least_contrast", usability.least_contrast, 0, 1);
+  check_range("least_sharpness", usability.least_sharpness, 0, 1);
+  check_range("most_likeness", usability.most_likeness, 0, 1);
+  check_range("usual_likeness", usability.usual_likeness, 0, 1);
+  for (const std::vector<float>& crowd : usability.crowds) {
+    if (crowd.size() != width || first_outside(Row(crowd), -1.0F, 1.0F) != width) {
+      fail("each of the calibration's crowds must be ", width, " values from -1 to 1: calibrate again");
+    }
+  }
+}
+
 /// A NaN would pass or fail every test, as the compiler chose.
 inline void check_calibration(const Calibration& calibration) {
   blaming_the_model([&] {
@@ -74,6 +108,11 @@ inline void check_calibration(const Calibration& calibration) {
     if (calibration.outputs != OutputKind::embeddings) fail("a calibration for verification must be of embeddings");
     check_range("score_threshold", calibration.verification->score_threshold, -1, 1);
     check_range("raw_score_threshold", calibration.verification->raw_score_threshold, -1, 1);
+    if (const auto& tail = calibration.verification->tail) {
+      check_range("the tail's start", tail->start, -1, 1);
+      check_range("the tail's scale", tail->scale, 0, 100);
+    }
+    if (const auto& usability = calibration.verification->usability) check_usability(*usability, calibration.width);
   });
 }
 

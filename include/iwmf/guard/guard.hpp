@@ -1,7 +1,7 @@
 #pragma once
 // A model behind a purifier. It decides, and suspects an attack when purification changes the model's answer.
 
-#include <iwmf/guard/calibrate.hpp>
+#include <iwmf/guard/calibrate_pairs.hpp>
 #include <iwmf/guard/probe.hpp>
 #include <iwmf/methods/request.hpp>
 
@@ -24,7 +24,8 @@ class Guard {
     if (calibration) adopt(std::move(*calibration));
   }
 
-  /// For verification: two clean photos of each person, in one order.
+  /// For verification: two clean photos of each person, in one order. A few bad pairs are left out, and named in the
+  /// calibration. Throws if there are many, or if the guard would be of no use.
   [[nodiscard]] Guard calibrated(const Photos& enrolled, const Photos& genuine,
                                  const CalibrationSettings& settings = {}, const RunOptions& options = {}) const {
     if (enrolled.size() != genuine.size()) {
@@ -33,14 +34,14 @@ class Guard {
     }
     detail::guard::check_enough_photos(enrolled.size(), true, settings);
     const Photos all = detail::guard::one_after_another(genuine, enrolled);
-    return with(detail::guard::calibrate_pairs(pipeline_for(all, settings.size), all, settings, options), options);
+    return with(detail::guard::calibrate_pairs(pipeline_to_calibrate(all, settings), all, settings, options), options);
   }
 
   /// For classification, or for screening alone: clean photos, without labels.
   [[nodiscard]] Guard calibrated(const Photos& photos, const CalibrationSettings& settings = {},
                                  const RunOptions& options = {}) const {
     detail::guard::check_enough_photos(photos.size(), false, settings);
-    return with(detail::guard::calibrate_photos(pipeline_for(photos, settings.size), photos, settings, options),
+    return with(detail::guard::calibrate_photos(pipeline_to_calibrate(photos, settings), photos, settings, options),
                 options);
   }
 
@@ -51,9 +52,14 @@ class Guard {
     return *calibration_;
   }
 
-  /// The model's plain embeddings. It needs no calibration.
+  /// The model's plain embeddings. It needs no calibration, but with one on pairs it refuses unusable photos.
   [[nodiscard]] ModelOutputs enrol(const Photos& photos) const {
-    return (calibration_ ? pipeline() : pipeline_for(photos)).raw_outputs(photos);
+    std::vector<detail::guard::Quality> qualities;
+    ModelOutputs templates = (calibration_ ? pipeline() : pipeline_for(photos)).raw_outputs(photos, qualities);
+    if (calibration_ && calibration_->verification) {
+      detail::guard::check_usable(qualities, templates, calibration_->verification->usability.value());
+    }
+    return templates;
   }
 
   /// Each photo against the template of its row, or all against one.
@@ -66,7 +72,8 @@ class Guard {
     return match(presented, templates, templates.size() != 1, options);
   }
 
-  /// Each photo against every template. An impostor gets a chance at each, so false accepts grow with their number.
+  /// Each photo against every template. The threshold rises with their number, so that false_accepts holds for the
+  /// search.
   [[nodiscard]] std::vector<Verdict> identify(const Photos& presented, const Templates& gallery,
                                               const RunOptions& options = {}) const {
     if (gallery.size() == 0) detail::fail("the gallery is empty: enrol someone first");
@@ -155,6 +162,8 @@ class Guard {
     detail::guard::check_settings(calibration, parts_->method, parts_->settings);
     detail::guard::check_purifier(calibration, parts_->purifier);
     detail::guard::check_model(calibration, parts_->model);
+    detail::guard::check_batch_independence(parts_->model, calibration.size, calibration.width);
+    if (calibration.verification) detail::guard::assume_what_is_missing(calibration, parts_->model);
     calibration_ = std::make_shared<const Calibration>(std::move(calibration));
   }
 
@@ -177,6 +186,13 @@ class Guard {
     return {parts_->model, parts_->purifier, *size};
   }
 
+  [[nodiscard]] detail::guard::Pipeline pipeline_to_calibrate(const Photos& photos,
+                                                              const CalibrationSettings& settings) const {
+    const detail::guard::Pipeline found = pipeline_for(photos, settings.size);
+    detail::guard::check_batch_independence(parts_->model, found.size);
+    return found;
+  }
+
   [[nodiscard]] detail::guard::Pipeline pipeline() const {
     return {parts_->model, parts_->purifier, calibration().size, calibration().width};
   }
@@ -186,7 +202,7 @@ class Guard {
     const detail::guard::Matcher matcher(templates, calibration());
     std::vector<Verdict> verdicts;
     pipeline().for_each_answer(presented, nullptr, options, [&](std::size_t i, const Answer& answer) {
-      const detail::guard::Evidence evidence(answer);
+      const detail::guard::Evidence evidence(answer, *calibration_);
       verdicts.push_back(pair_by_pair ? matcher.against(i, evidence) : matcher.best(evidence));
     });
     return verdicts;

@@ -77,10 +77,18 @@ inline double colour_noise(Row rgb, Size size) {
   return sum / static_cast<double>(2 * (size.height - 2) * (size.width - 2));
 }
 
+/// What a photo's pixels tell of its use for matching.
+struct Quality {
+  double aspect = 1;     ///< Width over height, before resizing.
+  double contrast = 1;   ///< The standard deviation of its grey.
+  double sharpness = 1;  ///< Fine detail over coarse: about 0.4 for a face in focus, and 1/9 for a smooth picture.
+};
+
 /// All that is known of one photo.
 struct Answer {
   Row raw, purified;
   double noise;
+  Quality quality{};
 };
 
 }  // namespace iwmf::detail::guard

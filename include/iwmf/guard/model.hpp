@@ -49,7 +49,8 @@ class GuardedModel {
           const auto& shape = returned.shape();
           if (shape.size() != 2 || shape[0] != images.shape(0) || shape[1] < 2) {
             detail::fail(ErrorKind::bad_model, "the model must return a row of two or more values for each image, ",
-                         "but returned ", detail::shape_text(shape), " for ", detail::shape_text(images.shape()));
+                         "but returned ", detail::shape_text(shape), " for ", detail::shape_text(images.shape()),
+                         shape.size() == 2 && shape[1] == 1 ? ": for one logit z, return 0 and z" : "");
           }
           auto outputs = ModelOutputs::from_shape({shape[0], shape[1]});
           constexpr auto order = xt::layout_type::row_major;
@@ -58,13 +59,19 @@ class GuardedModel {
           return outputs;
         }) {}
 
-  /// Throws unless every row is finite and not all zeros, and has `width` values if that is not 0.
-  ModelOutputs operator()(const Batch<float>& images, std::size_t width = 0) const {
+  /// Throws unless each row has `width` values, if that is not 0.
+  [[nodiscard]] ModelOutputs unchecked(const Batch<float>& images, std::size_t width) const {
     ModelOutputs outputs = run_(images);
     if (width != 0 && outputs.shape(1) != width) {
       detail::fail(ErrorKind::bad_model, "the model returned ", outputs.shape(1), " values for an image, but ", width,
                    " before: if it is another model, calibrate again");
     }
+    return outputs;
+  }
+
+  /// Also throws unless every row is finite and not all zeros.
+  ModelOutputs operator()(const Batch<float>& images, std::size_t width = 0) const {
+    ModelOutputs outputs = unchecked(images, width);
     for (std::size_t i = 0; i < outputs.shape(0); ++i) {
       if (const char* fault = detail::guard::fault_of(detail::guard::row_of(outputs, i))) {
         detail::fail(ErrorKind::bad_model, "the model returned ", fault, " for an image");

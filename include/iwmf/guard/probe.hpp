@@ -72,6 +72,19 @@ inline void check_purifier(const Calibration& calibration, const AnyPurifier<flo
   }
 }
 
+/// Otherwise a verdict would depend on who else is in the call. The allowance is for dynamic quantisation.
+inline void check_batch_independence(const GuardedModel& model, Size size, std::size_t width = 0) {
+  Batch<float> others = probe_pictures(3, size);
+  for (std::size_t i = others.size() / 3; i < others.size(); ++i) others.data()[i] *= 0.4F;
+  const ModelOutputs first = model(probe_pictures(2, size), width), second = model(others, first.shape(1));
+  std::vector<float> gap(first.shape(1));
+  std::transform(first.data(), first.data() + gap.size(), second.data(), gap.begin(), std::minus());
+  if (length(gap) <= 0.2 * length(row_of(first, 0))) return;
+  fail(ErrorKind::bad_model,
+       "the model's answer for an image depends on the others in its batch, or on chance: "
+       "batch normalisation must use running statistics, and dropout must be off");
+}
+
 inline void check_model(const Calibration& calibration, const GuardedModel& model) {
   std::vector<float> gap = probe_model(model, calibration);
   const std::vector<float>& then = calibration.model_probe;

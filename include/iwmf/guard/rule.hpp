@@ -1,7 +1,8 @@
 #pragma once
 // The guard's tests.
 
-#include <iwmf/guard/measures.hpp>
+#include <iwmf/guard/impostors.hpp>
+#include <iwmf/guard/usability.hpp>
 #include <iwmf/guard/verdict.hpp>
 
 namespace iwmf::detail::guard {
@@ -13,7 +14,12 @@ inline Screening screen(double agreement, double noise, const Calibration& calib
 }
 
 inline Screening screen(const Answer& answer, const Calibration& calibration) {
-  return screen(agreement(answer.raw, answer.purified, calibration.outputs), answer.noise, calibration);
+  Screening found = screen(agreement(answer.raw, answer.purified, calibration.outputs), answer.noise, calibration);
+  if (calibration.verification) {
+    found.retake_reason = why_unusable(answer.quality, answer.raw, calibration.verification->usability.value());
+    found.retake = !found.retake_reason.empty();
+  }
+  return found;
 }
 
 inline Classification classify(const Answer& answer, const Calibration& calibration) {
@@ -29,24 +35,29 @@ inline Classification classify(const Answer& answer, const Calibration& calibrat
 /// What a presented photo gives, whatever the template.
 struct Evidence {
   std::vector<float> raw, purified;
-  double agreement, noise;
+  Screening screening;
 
-  explicit Evidence(const Answer& answer)
-      : raw(unit(answer.raw)),
-        purified(unit(answer.purified)),
-        agreement(unit_cosine(raw, purified)),
-        noise(answer.noise) {}
+  Evidence(const Answer& answer, const Calibration& calibration)
+      : raw(unit(answer.raw)), purified(unit(answer.purified)), screening(screen(answer, calibration)) {}
 };
 
-inline Verdict judge(const Evidence& evidence, Row enrolled, const Calibration& calibration,
-                     double enrolled_length = 1) {
-  const Calibration::Verification& thresholds = calibration.verification.value();
-  Verdict verdict{screen(evidence.agreement, evidence.noise, calibration)};
+/// The raw score's threshold for a search of so many templates. It alone holds ordinary impostors to their rate. The
+/// purified score need not rise too, since an attack raises the raw score for its one target.
+inline double raw_threshold(const Calibration::Verification& thresholds, std::size_t templates) {
+  return std::max(thresholds.raw_score_threshold,
+                  threshold_for(static_cast<double>(templates), thresholds.tail.value()));
+}
+
+inline Verdict judge(const Evidence& evidence, Row enrolled, const Calibration::Verification& thresholds,
+                     double raw_score_threshold, double enrolled_length = 1) {
+  Verdict verdict{evidence.screening};
   verdict.score = unit_cosine(evidence.purified, enrolled, enrolled_length);
   verdict.raw_score = unit_cosine(evidence.raw, enrolled, enrolled_length);
   verdict.score_passed = verdict.score > thresholds.score_threshold;
-  verdict.raw_score_passed = verdict.raw_score > thresholds.raw_score_threshold;
-  verdict.accepted = verdict.score_passed && verdict.raw_score_passed && !verdict.suspected;
+  verdict.raw_score_passed =
+      verdict.raw_score > raw_score_threshold &&  // which spares most templates the penalty's work
+      verdict.raw_score - penalty(evidence.raw, enrolled, thresholds.usability.value()) > raw_score_threshold;
+  verdict.accepted = verdict.score_passed && verdict.raw_score_passed && !verdict.suspected && !verdict.retake;
   return verdict;
 }
 
@@ -68,24 +79,29 @@ class Matcher {
   }
 
   [[nodiscard]] Verdict against(std::size_t row, const Evidence& evidence) const {
-    Verdict verdict = judge(evidence, templates_[row], calibration_, lengths_[row]);
-    verdict.match = row;
-    return verdict;
+    return judged(row, evidence, calibration_.verification->raw_score_threshold);
   }
 
-  /// By the margin of its weaker score, so that a template that passes beats all that do not.
+  /// A template that passes beats all that do not. Otherwise the margin of the weaker score decides.
   [[nodiscard]] Verdict best(const Evidence& evidence) const {
-    const auto margin = [&thresholds = *calibration_.verification](const Verdict& verdict) {
-      return std::min(verdict.score - thresholds.score_threshold, verdict.raw_score - thresholds.raw_score_threshold);
+    const double raw = raw_threshold(*calibration_.verification, templates_.size());
+    const auto rank = [raw, purified = calibration_.verification->score_threshold](const Verdict& verdict) {
+      return std::pair(verdict.accepted, std::min(verdict.score - purified, verdict.raw_score - raw));
     };
-    Verdict found = against(0, evidence);
+    Verdict found = judged(0, evidence, raw);
     for (std::size_t row = 1; row < templates_.size(); ++row) {
-      if (const Verdict other = against(row, evidence); margin(other) > margin(found)) found = other;
+      if (const Verdict other = judged(row, evidence, raw); rank(other) > rank(found)) found = other;
     }
     return found;
   }
 
  private:
+  [[nodiscard]] Verdict judged(std::size_t row, const Evidence& evidence, double raw) const {
+    Verdict verdict = judge(evidence, templates_[row], *calibration_.verification, raw, lengths_[row]);
+    verdict.match = row;
+    return verdict;
+  }
+
   Templates templates_;
   const Calibration& calibration_;
   std::vector<double> lengths_;

@@ -3,6 +3,7 @@
 
 #include <iwmf/core/compiler.hpp>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace iwmf {
@@ -12,11 +13,13 @@ struct Screening {
   double agreement = -1;  ///< Between the model's outputs for the raw and the purified image; 1 at most.
   double noise = 0;       ///< How far the raw image's colour jumps from pixel to pixel, in [0, 1] units.
   bool agreement_passed = false;
-  bool noise_passed = false;  ///< True too if the calibration has no such test.
+  bool noise_passed = false;         ///< True too if the calibration has no such test.
+  bool retake = false;               ///< The photo is unusable for matching. Only a calibration on pairs tests that.
+  std::string_view retake_reason{};  ///< Which the person may be told, since no template affects it.
 
   /// The tests that failed, for the operator's log; empty if none did.
   [[nodiscard]] std::string reason() const {
-    std::string text;
+    std::string text(retake_reason);
     if (!agreement_passed) add(text, "the raw and purified images disagree");
     if (!noise_passed) add(text, "the image has more colour noise than clean ones");
     return text;
@@ -32,14 +35,14 @@ struct Classification : Screening {
   std::vector<float> scores{};  ///< The model's, for the purified image.
 };
 
-/// Only `accepted` may reach the person at the door: the rest would guide an attacker.
+/// Only `accepted` and `retake` may reach the person who is verified: the rest would guide an attacker.
 struct Verdict : Screening {
-  bool accepted = false;  ///< Both scores passed, and no attack is suspected.
+  bool accepted = false;  ///< Both scores passed, the photo is usable, and no attack is suspected.
   double score = -1;      ///< The cosine of the purified photo's embedding with the template.
   double raw_score = -1;  ///< That of the raw photo's.
   bool score_passed = false;
-  bool raw_score_passed = false;
-  std::size_t match = 0;  ///< The template's row.
+  bool raw_score_passed = false;  ///< Its threshold rises with a gallery's size, and for two photos spoilt alike.
+  std::size_t match = 0;          ///< The template's row.
 
   [[nodiscard]] std::string reason() const {
     std::string text = Screening::reason();

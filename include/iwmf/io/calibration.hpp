@@ -10,7 +10,14 @@ namespace iwmf {
 namespace detail::guard {
 
 constexpr const char* calibration_format = "iwmf-calibration";
-constexpr std::size_t calibration_version = 1;
+constexpr std::size_t calibration_version = 2;
+
+constexpr std::array usability_limits{std::pair{"least_aspect", &Calibration::Usability::least_aspect},
+                                      std::pair{"most_aspect", &Calibration::Usability::most_aspect},
+                                      std::pair{"least_contrast", &Calibration::Usability::least_contrast},
+                                      std::pair{"least_sharpness", &Calibration::Usability::least_sharpness},
+                                      std::pair{"most_likeness", &Calibration::Usability::most_likeness},
+                                      std::pair{"usual_likeness", &Calibration::Usability::usual_likeness}};
 
 /// A value of a stored calibration, which knows its name for messages.
 class Stored {
@@ -49,12 +56,19 @@ class Stored {
     return all;
   }
 
-  [[nodiscard]] std::vector<float> floats() const {
+  [[nodiscard]] std::vector<Stored> items() const {
     if (!value_.is_array()) checkpoint::refuse_value(name_, value_, "a list");
+    std::vector<Stored> all;
+    for (const checkpoint::Json& item : value_) all.emplace_back(item, name_);
+    return all;
+  }
+
+  [[nodiscard]] std::vector<float> floats() const {
     std::vector<float> all;
-    for (const checkpoint::Json& item : value_) {
-      const double number = checkpoint::to_number(name_, item);
-      if (std::abs(number) > std::numeric_limits<float>::max()) checkpoint::refuse_value(name_, item, "a float32");
+    for (const Stored& item : items()) {
+      const double number = item.number();
+      if (std::abs(number) > std::numeric_limits<float>::max())
+        checkpoint::refuse_value(name_, item.value_, "a float32");
       all.push_back(static_cast<float>(number));
     }
     return all;
@@ -65,11 +79,25 @@ class Stored {
   std::string name_;
 };
 
+inline Calibration::Verification read_verification(const Stored& pairs, std::size_t version) {
+  Calibration::Verification found{pairs["score_threshold"].number(), pairs["raw_score_threshold"].number(),
+                                  pairs["false_accepts"].rate(), pairs["genuine_rejected"].rate()};
+  if (version < 2) return found;
+  if (const Stored tail = pairs["tail"]; !tail.is_null()) found.tail = {tail["start"].number(), tail["scale"].number()};
+  if (const Stored limits = pairs["usability"]; !limits.is_null()) {
+    Calibration::Usability& usability = found.usability.emplace();
+    for (const auto& [name, limit] : usability_limits) usability.*limit = limits[name].number();
+    for (const Stored& crowd : limits["crowds"].items()) usability.crowds.push_back(crowd.floats());
+  }
+  return found;
+}
+
 inline Calibration read_calibration(const checkpoint::Json& json) {
   if (!json.contains("format") || json["format"] != calibration_format) fail("this JSON is not a guard's calibration");
   const Stored stored(json);
-  if (const std::size_t version = stored["version"].count(); version != calibration_version) {
-    fail("the calibration is of version ", version, ", but this library reads version ", calibration_version,
+  const std::size_t version = stored["version"].count();
+  if (version < 1 || version > calibration_version) {
+    fail("the calibration is of version ", version, ", but this library reads up to version ", calibration_version,
          ": update iwmf, or calibrate again");
   }
   const Stored model = stored["model"], purifier = stored["purifier"], pairs = stored["verification"];
@@ -84,9 +112,10 @@ inline Calibration read_calibration(const checkpoint::Json& json) {
                           .purifier_probe = purifier["probe"].floats(),
                           .model_probe = model["probe"].floats()};
   if (const Stored noise = stored["noise_threshold"]; !noise.is_null()) calibration.noise_threshold = noise.number();
-  if (!pairs.is_null()) {
-    calibration.verification = {pairs["score_threshold"].number(), pairs["raw_score_threshold"].number(),
-                                pairs["false_accepts"].rate(), pairs["genuine_rejected"].rate()};
+  if (!pairs.is_null()) calibration.verification = read_verification(pairs, version);
+  if (version >= 2) {
+    for (const Stored& item : stored["left_out"].items())
+      calibration.left_out[item["index"].count()] = item["reason"].text();
   }
   check_calibration(calibration);
   return calibration;
@@ -105,12 +134,23 @@ inline std::string calibration_to_json(const Calibration& calibration) {
             {"agreement_threshold", calibration.agreement_threshold},
             {"noise_threshold", calibration.noise_threshold ? Json(*calibration.noise_threshold) : Json()},
             {"false_alarms", rate(calibration.false_alarms)},
+            {"left_out", Json::array()},
             {"verification", nullptr}};
+  for (const auto& [index, reason] : calibration.left_out)
+    json["left_out"].push_back({{"index", index}, {"reason", reason}});
   if (const auto& pairs = calibration.verification) {
     json["verification"] = {{"score_threshold", pairs->score_threshold},
                             {"raw_score_threshold", pairs->raw_score_threshold},
                             {"false_accepts", rate(pairs->false_accepts)},
-                            {"genuine_rejected", rate(pairs->genuine_rejected)}};
+                            {"genuine_rejected", rate(pairs->genuine_rejected)},
+                            {"tail", nullptr},
+                            {"usability", nullptr}};
+    if (pairs->tail) json["verification"]["tail"] = {{"start", pairs->tail->start}, {"scale", pairs->tail->scale}};
+    if (pairs->usability) {
+      Json& limits = json["verification"]["usability"];
+      for (const auto& [name, limit] : detail::guard::usability_limits) limits[name] = *pairs->usability.*limit;
+      limits["crowds"] = pairs->usability->crowds;
+    }
   }
   json["purifier"] = {
       {"method", calibration.method}, {"settings", calibration.settings}, {"probe", calibration.purifier_probe}};
@@ -118,7 +158,9 @@ inline std::string calibration_to_json(const Calibration& calibration) {
                    {"width", calibration.width},
                    {"size", {{"height", calibration.size.height}, {"width", calibration.size.width}}},
                    {"probe", calibration.model_probe}};
-  return json.dump(1) + '\n';
+  std::string text = json.dump(1) + '\n';
+  io::check_file_size(text.size(), detail::checkpoint::max_json_bytes);  // or it could not be read back
+  return text;
 }
 
 inline Calibration calibration_from_json(std::string_view text) {

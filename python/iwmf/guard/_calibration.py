@@ -1,7 +1,10 @@
 """What a guard learns from clean photos. The native module makes it, reads it and writes it."""
 
+import json
 import os
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from .. import _native
 from .._arguments import text as checked_text
@@ -16,7 +19,8 @@ class Rate(NamedTuple):
     high: float
 
     def __str__(self) -> str:
-        return f"{100 * self.value:.3g}% ({100 * self.low:.2g} to {100 * self.high:.2g})"
+        value, low, high = (np.format_float_positional(100 * share, 3, fractional=False, trim="-") for share in self)
+        return f"{value}% ({low} to {high})"
 
 
 def _path(file: Any) -> str:
@@ -29,8 +33,6 @@ class Calibration:
     """A guard's thresholds, what they cost, and what they were made for. `Guard.calibrated` makes one."""
 
     def __init__(self, native: _native.Calibration) -> None:
-        import json
-
         if not isinstance(native, _native.Calibration):
             raise SettingError("a Calibration comes from Guard.calibrated, Calibration.load or Calibration.from_json")
         self._native = native
@@ -39,7 +41,7 @@ class Calibration:
 
     @staticmethod
     def load(file: "str | os.PathLike[str]") -> "Calibration":
-        """Reads what `save` wrote, in any door and any earlier release."""
+        """Reads what `save` wrote, in any interface and any earlier release."""
         if not os.path.lexists(path := _path(file)):
             raise MissingFileError(f"{path}: there is no such file")
         return Calibration(_native.Calibration.load(path))
@@ -104,10 +106,16 @@ class Calibration:
         """The share of genuine photos that fail any test. None if there were no pairs."""
         return Rate(**self._pairs["genuine_rejected"]) if self._pairs else None
 
+    @property
+    def left_out(self) -> dict[int, str]:
+        """The photos, or with pairs the people, that were not used: each one's place in its list, and why."""
+        return {item["index"]: item["reason"] for item in self._record["left_out"]}
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Calibration.from_json, (self.to_json(),)
 
     def __repr__(self) -> str:
         rates = [(name, getattr(self, name)) for name in ("genuine_rejected", "false_accepts", "false_alarms")]
         listed = ", ".join(f"{name.replace('_', ' ')} {rate}" for name, rate in rates if rate)
+        listed += f"; left out: {list(self.left_out)}" if self.left_out else ""
         return f"<iwmf.Calibration on {self._record['photos']} photos: {listed}>"

@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import _native
 from .._arguments import Ids, flag, image_ids, real, run_options
-from .._errors import InputError, SettingError
+from .._errors import InputError, SettingError, warn
 from .._images import Array, Images, listed_images
 from .._purifier import Purifier
 from ..models import open_model
@@ -103,6 +103,9 @@ class Guard:
     ) -> "Guard":
         """Returns a guard with thresholds from clean photos.
 
+        Up to a twentieth of them may be bad: those are left out, and named in `calibration.left_out`. More, or a guard
+        that would be of no use, is an error that names the likely cause.
+
         Args:
             enrolled, genuine: For verification, two photos of each person, in one order. For classification or
                 screening, pass only the first: any clean photos, without labels.
@@ -130,10 +133,15 @@ class Guard:
         guard.__dict__.update(self.__dict__)
         guard._native = self._native.calibrated(first, second, settings, run_options(seed, [], threads))
         guard._calibration = Calibration(guard._native.calibration)
+        if left_out := guard._calibration.left_out:
+            warn("calibration left out " + "; ".join(f"number {index}: {why}" for index, why in left_out.items()))
         return guard
 
     def enrol(self, photos: Any, *, layout: str | None = None, order: str = "rgb") -> Array:
-        """Returns a template, or a row for each photo: the model's plain embedding. It needs no calibration."""
+        """Returns a template, or a row for each photo: the model's plain embedding.
+
+        It needs no calibration, but with one on pairs it refuses unusable photos, which `screen` marks as `retake`.
+        """
         given = _Photos(photos, layout, order)
         templates = self._native.enrol(given.arrays)
         return templates[0] if given.single else templates
@@ -165,7 +173,10 @@ class Guard:
         layout: str | None = None,
         order: str = "rgb",
     ) -> Verdict:
-        """Verifies each photo against its best template, whose row is `match`. False accepts grow with the gallery."""
+        """Verifies each photo against its best template, whose row is `match`.
+
+        The threshold rises with the gallery's size, so that `false_accepts` holds for the whole search.
+        """
         given = _Photos(presented, layout, order)
         rows = self._native.match(given.arrays, _rows(gallery), True, given.options(seed, ids, threads))
         return Verdict._of(rows, given.single)

@@ -21,8 +21,12 @@ class Screening:
     agreement_passed: Any
     noise_passed: Any
     """True too if the calibration has no such test."""
+    retake: Any
+    """The photo is unusable for matching. Only a calibration on pairs tests that."""
+    retake_reason: Any
+    """Why, or empty; a list for a batch. The person may be told, since no template affects it."""
 
-    _dtypes: ClassVar[tuple[Any, ...]] = (bool, float, float, bool, bool)
+    _dtypes: ClassVar[tuple[Any, ...]] = (bool, float, float, bool, bool, bool, str)
 
     @classmethod
     def _of(cls: type[T], rows: list[tuple[Any, ...]], single: bool) -> T:
@@ -34,16 +38,17 @@ class Screening:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Verdict(Screening):
-    """Of `Guard.verify` and `Guard.identify`. Tell the person at the door only `accepted`: more guides an attack."""
+    """Of `Guard.verify` and `Guard.identify`. Tell the person only `accepted` and `retake`: more guides an attack."""
 
     accepted: Any
-    """Both scores passed, and no attack is suspected. It is the verdict's truth value too."""
+    """Both scores passed, the photo is usable, and no attack is suspected. It is the verdict's truth value too."""
     score: Any
     """The cosine of the purified photo's embedding with the template."""
     raw_score: Any
     """That of the raw photo's."""
     score_passed: Any
     raw_score_passed: Any
+    """Its threshold rises with a gallery's size, and for two photos that are spoilt alike."""
     match: Any
     """The template's row."""
     reason: Any

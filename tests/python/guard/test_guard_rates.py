@@ -1,5 +1,7 @@
 """A calibration keeps to its rates, and its intervals cover the truth, which a large population gives."""
 
+import json
+
 import iwmf
 import numpy as np
 import pytest
@@ -64,3 +66,18 @@ def test_rates_and_intervals(true_rates, people, false_accepts, false_alarms, no
     assert 0.3 * false_alarms < alarms <= false_alarms
     assert 0.05 * false_accepts < accepts <= false_accepts  # each score is held to the rate, and the raw one raised
     assert np.mean(covered, 0).min() >= 0.92
+
+
+@pytest.mark.parametrize("people", [100, 300])
+def test_false_accepts_hold_for_a_whole_search(people):
+    """The fitted tail is taken to 300 times as rare a score as the calibration's threshold, and counted there."""
+    enrolled, genuine = draw_people(POPULATION, np.random.default_rng(1))
+    scores = (unit(genuine) @ unit(enrolled).T)[~np.eye(POPULATION, dtype=bool)]
+    scores, random, found = scores[scores > 0.3], np.random.default_rng(people), []
+    for seed in range(30):
+        guard = iwmf.Guard(embed, PURIFIER).calibrated(*draw_people(people, random), noise_test=False, seed=seed)
+        tail = json.loads(guard.calibration.to_json())["verification"]["tail"]
+        thresholds = np.tanh(np.arctanh(tail["start"]) + tail["scale"] * np.log([10, 300]))
+        found.append((scores[:, None] > thresholds).sum(0) * [10, 300] / POPULATION / (POPULATION - 1))
+    print(f"{people} people: true rates for galleries of 10 and 300 {np.mean(found, 0)}")
+    assert all(2e-5 < rate <= 1e-3 for rate in np.mean(found, 0))

@@ -62,12 +62,14 @@ void with_element_type(const Port& port, const Visit& visit) {
       return visit(static_cast<Ort::Float16_t*>(nullptr));
     case ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE:
       return visit(static_cast<double*>(nullptr));
+    case ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8:
+      return visit(static_cast<std::uint8_t*>(nullptr));
     case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32:
       return visit(static_cast<std::int32_t*>(nullptr));
     case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64:
       return visit(static_cast<std::int64_t*>(nullptr));
     default:
-      fail(ErrorKind::bad_model, port.name, " must be a tensor of float16, float32, float64, int32 or int64");
+      fail(ErrorKind::bad_model, port.name, " must be a tensor of float16, float32, float64, uint8, int32 or int64");
   }
 }
 
