@@ -141,4 +141,18 @@ TEST_CASE("a C guard that fails says no") {
   CHECK_THAT(iwmf_last_error(), mentions("lambda = 0.4, not 0.1"));
 }
 
+TEST_CASE("a blank photo is not enrolled, and gets a retake") {
+  const Guard guard = open_guard(toy::faces_file.c_str());
+  const Image blank = image_of(toy::Bytes(toy::values, 20));
+  std::vector<float> enrolled(toy::width, -1);  // which a dark photo matches exactly
+  CHECK(iwmf_guard_enrol(guard.get(), blank.get(), enrolled.data()) == IWMF_BAD_INPUT);
+  int accepted = 1;
+  double retake = 0;
+  iwmf_details* details = nullptr;
+  REQUIRE(iwmf_guard_verify(guard.get(), blank.get(), enrolled.data(), nullptr, &accepted, &details) == IWMF_OK);
+  CHECK(iwmf_details_number(details, "retake", &retake) == IWMF_OK);
+  CHECK((accepted == 0 && retake == 1));
+  iwmf_details_destroy(details);
+}
+
 }  // namespace guarding

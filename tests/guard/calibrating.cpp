@@ -6,17 +6,17 @@ namespace toy {
 
 TEST_CASE("the thresholds are order statistics of the clean photos") {
   constexpr std::size_t count = 29;
-  const iwmf::Guard door =
+  const iwmf::Guard guarded =
       iwmf::Guard(matcher, filter())
           .calibrated(people(count, 0), people(count, 1), {.false_accepts = 0.02, .false_alarms = 0.2}, {.seed = 4});
   std::vector<double> agreements, noises, scores, raw_scores;
   for (std::size_t i = 0; i < 2 * count; ++i) {
     const iwmf::Image<float> photo = image(i % count, i < count ? 1 : 0);
-    const iwmf::Screening found = door.screen(photo, {.seed = 4, .image_ids = {i}});
+    const iwmf::Screening found = guarded.screen(photo, {.seed = 4, .image_ids = {i}});
     agreements.push_back(found.agreement);
     noises.push_back(found.noise);
   }
-  const iwmf::ModelOutputs templates = door.enrol(people(count, 0));
+  const iwmf::ModelOutputs templates = guarded.enrol(people(count, 0));
   for (std::size_t i = 0; i < count; ++i) {
     const auto raw = matcher(support::batch_of(image(i, 1)));
     const auto purified = matcher(support::batch_of(filter()(image(i, 1), {.seed = 4, .image_ids = {i}})));
@@ -28,7 +28,7 @@ TEST_CASE("the thresholds are order statistics of the clean photos") {
   for (auto* all : {&agreements, &noises, &scores, &raw_scores}) std::sort(all->begin(), all->end());
 
   // Each alarm may stop (k + 1) / 60 <= 0.1, so k is 5; and 0.02 of 812 pairs is 16.
-  const iwmf::Calibration& found = door.calibration();
+  const iwmf::Calibration& found = guarded.calibration();
   CHECK(found.agreement_threshold == agreements[4]);
   CHECK(found.noise_threshold == noises.end()[-5]);
   CHECK(std::abs(found.verification->score_threshold - scores.end()[-16]) < 1e-6);
@@ -65,15 +65,15 @@ TEST_CASE("an interval is Clopper and Pearson's") {
 }
 
 TEST_CASE("too few photos are refused before any work, with the number that is needed") {
-  const iwmf::Guard door(matcher, filter());
+  const iwmf::Guard guarded(matcher, filter());
   const auto unread = [](std::size_t count) {
     return iwmf::Photos(count, [](std::size_t) -> iwmf::Image<float> { throw std::logic_error("enough"); });
   };
   const auto pairs = [&](std::size_t count, const iwmf::CalibrationSettings& settings) {
-    return door.calibrated(unread(count), unread(count), settings);
+    return guarded.calibrated(unread(count), unread(count), settings);
   };
-  CHECK_THROWS_WITH(door.calibrated(unread(98)), mentions("false_alarms of 0.01 needs 99 photos, but got 98"));
-  CHECK_THROWS_WITH(door.calibrated(unread(99)), "enough");
+  CHECK_THROWS_WITH(guarded.calibrated(unread(98)), mentions("false_alarms of 0.01 needs 99 photos, but got 98"));
+  CHECK_THROWS_WITH(guarded.calibrated(unread(99)), "enough");
   CHECK_THROWS_WITH(pairs(198, {}), mentions("needs 199 people"));
   CHECK_THROWS_WITH(pairs(199, {}), "enough");
   CHECK_THROWS_WITH(pairs(99, {.noise_test = false}), "enough");
@@ -82,7 +82,7 @@ TEST_CASE("too few photos are refused before any work, with the number that is n
   CHECK_THROWS_WITH(pairs(50'001, {}), mentions("limit is 50000"));
   CHECK_THROWS_WITH(pairs(300, {.false_alarms = 0}), mentions("false_alarms must be between"));
   CHECK_THROWS_WITH(pairs(300, {.false_accepts = std::nan("")}), mentions("false_accepts must be between"));
-  CHECK_THROWS_WITH(door.calibrated(unread(300), unread(299)), mentions("300 enrolled photos but 299"));
+  CHECK_THROWS_WITH(guarded.calibrated(unread(300), unread(299)), mentions("300 enrolled photos but 299"));
 }
 
 TEST_CASE("photos of several sizes need the model's size") {

@@ -1,3 +1,4 @@
+#include <iwmf/methods/method.hpp>
 #include <thread>
 
 #include "toy_guard.hpp"
@@ -11,16 +12,16 @@
 namespace toy {
 
 TEST_CASE("the owner gets in, and neither an impostor nor an attack that fools the matcher does") {
-  const iwmf::Guard door = guard();
-  const std::vector<float> owner = door.enrol(image(500, 0));
-  const iwmf::Verdict genuine = door.verify(image(500, 1), owner, {.seed = 1});
+  const iwmf::Guard guarded = guard();
+  const std::vector<float> owner = guarded.enrol(image(500, 0));
+  const iwmf::Verdict genuine = guarded.verify(image(500, 1), owner, {.seed = 1});
   CHECK((genuine.accepted && !genuine.suspected && genuine.reason().empty()));
 
-  const iwmf::Verdict impostor = door.verify(image(501, 1), owner, {.seed = 1});
+  const iwmf::Verdict impostor = guarded.verify(image(501, 1), owner, {.seed = 1});
   CHECK((!impostor.accepted && !impostor.suspected));
   CHECK(impostor.reason() == "the purified image does not match; the raw image does not match");
 
-  const iwmf::Verdict attack = door.verify(image_of(attacked(501, 500)), owner, {.seed = 1});
+  const iwmf::Verdict attack = guarded.verify(image_of(attacked(501, 500)), owner, {.seed = 1});
   CHECK(attack.raw_score > 0.99);
   CHECK((!attack.accepted && attack.suspected));
   CHECK_THAT(attack.reason(), mentions("disagree") && mentions("colour noise") && !mentions("raw image does not"));
@@ -28,12 +29,12 @@ TEST_CASE("the owner gets in, and neither an impostor nor an attack that fools t
 
 TEST_CASE("a verdict is one purification and one call of the model, and its figures are cosines") {
   std::vector<iwmf::Batch<float>> seen;
-  const iwmf::Guard door =
+  const iwmf::Guard guarded =
       guard(faces_file, [&](const iwmf::Batch<float>& images) { return matcher(seen.emplace_back(images)); });
   const iwmf::Image<float> raw = image(7, 1), purified = filter()(raw, {.seed = 3, .image_ids = {9}});
-  const std::vector<float> owner = door.enrol(image(7, 0));
+  const std::vector<float> owner = guarded.enrol(image(7, 0));
   seen.clear();
-  const iwmf::Verdict verdict = door.verify(raw, owner, {.seed = 3, .image_ids = {9}});
+  const iwmf::Verdict verdict = guarded.verify(raw, owner, {.seed = 3, .image_ids = {9}});
   REQUIRE((seen.size() == 1 && seen[0].shape(0) == 2));
   CHECK((support::image_of(seen[0], 0) == raw && support::image_of(seen[0], 1) == purified));
 
@@ -71,65 +72,74 @@ TEST_CASE("the noise is that of the colour, and a grey pattern has none") {
 }
 
 TEST_CASE("a batch is verified pair by pair, and a gallery is searched") {
-  const iwmf::Guard door = guard();
-  const iwmf::ModelOutputs gallery = door.enrol(people(70, 0));  // more than go to the model at once
-  const std::vector<iwmf::Verdict> verdicts = door.verify(people(70, 1), gallery, {.seed = 2});
+  const iwmf::Guard guarded = guard();
+  const iwmf::ModelOutputs gallery = guarded.enrol(people(70, 0));  // more than go to the model at once
+  const std::vector<iwmf::Verdict> verdicts = guarded.verify(people(70, 1), gallery, {.seed = 2});
   for (const std::size_t person : {0U, 63U, 69U}) {
-    const iwmf::Verdict alone = door.identify(image(person, 1), gallery, {.seed = 2, .image_ids = {person}});
+    const iwmf::Verdict alone = guarded.identify(image(person, 1), gallery, {.seed = 2, .image_ids = {person}});
     CHECK((alone.accepted && alone.match == person && verdicts[person].match == person));
     CHECK(alone.score == verdicts[person].score);
   }
-  CHECK(!door.identify(image_of(attacked(900, 5)), gallery, {.seed = 2}).accepted);
-  CHECK_THROWS_WITH(door.verify(image(0, 1), gallery), mentions("70 templates for 1 photos"));
-  CHECK_THROWS_WITH(door.identify(image(0, 1), {nullptr, 0, width}), mentions("gallery is empty"));
+  CHECK(!guarded.identify(image_of(attacked(900, 5)), gallery, {.seed = 2}).accepted);
+  CHECK_THROWS_WITH(guarded.verify(image(0, 1), gallery), mentions("70 templates for 1 photos"));
+  CHECK_THROWS_WITH(guarded.identify(image(0, 1), {nullptr, 0, width}), mentions("gallery is empty"));
 }
 
 TEST_CASE("a class comes from the purified image") {
-  const iwmf::Guard door = guard(classes_file);
+  const iwmf::Guard guarded = guard(classes_file);
   const iwmf::Image<float> raw = image_of(attacked(1, 2));
   const auto before = matcher(support::batch_of(raw)), after = matcher(support::batch_of(filter()(raw, {.seed = 1})));
-  const iwmf::Classification answer = door.classify(raw, {.seed = 1});
+  const iwmf::Classification answer = guarded.classify(raw, {.seed = 1});
   CHECK(after(0, answer.label) == *std::max_element(after.begin(), after.end()));
   CHECK(before(0, answer.raw_label) == *std::max_element(before.begin(), before.end()));
   CHECK((answer.label != answer.raw_label && answer.suspected));
   CHECK(support::largest_difference(answer.scores, after) == 0);
-  CHECK(!door.classify(image(500, 0), {.seed = 1}).suspected);
-  CHECK_THROWS_WITH(door.verify(raw, door.enrol(raw)), mentions("calibrate on pairs"));
+  CHECK(!guarded.classify(image(500, 0), {.seed = 1}).suspected);
+  CHECK_THROWS_WITH(guarded.verify(raw, guarded.enrol(raw)), mentions("calibrate on pairs"));
   CHECK_THROWS_WITH(guard().classify(raw), mentions("single photos"));
 }
 
 TEST_CASE("screening uses an image that is purified already, unless it must be resized") {
-  const iwmf::Guard door = guard();
+  const iwmf::Guard guarded = guard();
   const iwmf::Image<float> raw = image(3, 1), large = iwmf::resize(raw, {50, 40});
-  CHECK(door.screen(raw, filter()(raw, {.seed = 5})).agreement == door.screen(raw, {.seed = 5}).agreement);
-  CHECK(door.screen(raw, raw).agreement > 0.99999);
-  CHECK(door.screen(large, large, {.seed = 5}).agreement ==
-        door.screen(iwmf::resize(large, {side, side}), {.seed = 5}).agreement);
-  CHECK_THROWS_WITH(door.screen(raw, large), mentions("purified it is 50 x 40 x 3"));
+  CHECK(guarded.screen(raw, filter()(raw, {.seed = 5})).agreement == guarded.screen(raw, {.seed = 5}).agreement);
+  CHECK(guarded.screen(raw, raw).agreement > 0.99999);
+  CHECK(guarded.screen(large, large, {.seed = 5}).agreement ==
+        guarded.screen(iwmf::resize(large, {side, side}), {.seed = 5}).agreement);
+  CHECK_THROWS_WITH(guarded.screen(raw, large), mentions("purified it is 50 x 40 x 3"));
+}
+
+TEST_CASE("a guard purifies at the model's size alone, whatever scales its purifier covers") {
+  const auto method = iwmf::make_method({.method = "iwmf", .preset = "paper", .settings = {{"size", "16"}}});
+  const iwmf::Guard scaled(matcher, method, iwmf::load_calibration(faces_file));
+  const iwmf::Image<float> raw = image(3, 1);
+  const double expected = guard().screen(raw, {.seed = 5}).agreement;
+  CHECK(scaled.screen(raw, {.seed = 5}).agreement == expected);
+  CHECK(scaled.screen(raw, method.purifier(raw), {.seed = 5}).agreement == expected);
 }
 
 TEST_CASE("a fault is thrown, and never becomes a verdict") {
   using Outputs = xt::xarray<float>;
   std::function<void(Outputs&)> spoil = [](Outputs& /*outputs*/) {};
-  const iwmf::Guard door = guard(faces_file, [&](const iwmf::Batch<float>& images) {
+  const iwmf::Guard guarded = guard(faces_file, [&](const iwmf::Batch<float>& images) {
     Outputs outputs = matcher(images);
     spoil(outputs);
     return outputs;
   });
   const iwmf::Image<float> presented = image(7, 1);
-  const std::vector<float> owner = door.enrol(image(7, 0));
+  const std::vector<float> owner = guarded.enrol(image(7, 0));
   const float nan = std::nanf(""), infinity = std::numeric_limits<float>::infinity();
 
   for (const float bad : {nan, infinity, 0.0F}) {
-    CHECK_THROWS_WITH(door.verify(presented, std::vector(width, bad)), mentions("template 0 holds"));
+    CHECK_THROWS_WITH(guarded.verify(presented, std::vector(width, bad)), mentions("template 0 holds"));
   }
-  CHECK_THROWS_WITH(door.verify(presented, std::vector(width + 1, 1.0F)), mentions("49 values"));
+  CHECK_THROWS_WITH(guarded.verify(presented, std::vector(width + 1, 1.0F)), mentions("49 values"));
   iwmf::Image<float> large = iwmf::resize(presented, {64, 64});
   for (const float bad : {nan, 1.5F}) {
     large(9, 9, 1) = bad;
-    CHECK_THROWS_WITH(door.verify(large, owner), mentions("row 9, column 9"));
+    CHECK_THROWS_WITH(guarded.verify(large, owner), mentions("row 9, column 9"));
   }
-  CHECK_THROWS_WITH(door.verify(iwmf::Image<float>::from_shape({0, 4, 3}), owner), mentions("empty"));
+  CHECK_THROWS_WITH(guarded.verify(iwmf::Image<float>::from_shape({0, 4, 3}), owner), mentions("empty"));
   CHECK_THROWS_WITH(iwmf::Guard(matcher, filter()).verify(presented, owner), mentions("no calibration"));
 
   const std::vector<std::pair<decltype(spoil), std::string>> faults{
@@ -148,13 +158,13 @@ TEST_CASE("a fault is thrown, and never becomes a verdict") {
       {[](Outputs& /*outputs*/) { throw std::runtime_error("its own"); }, "its own"}};
   for (const auto& [fault, cause] : faults) {
     spoil = fault;
-    CHECK_THROWS_WITH(door.verify(presented, owner), mentions(cause));
+    CHECK_THROWS_WITH(guarded.verify(presented, owner), mentions(cause));
   }
 }
 
 TEST_CASE("threads share a guard") {
-  const iwmf::Guard door = guard();
-  const auto agreement = [&] { return door.screen(people(5, 1), {.seed = 1}).back().agreement; };
+  const iwmf::Guard guarded = guard();
+  const auto agreement = [&] { return guarded.screen(people(5, 1), {.seed = 1}).back().agreement; };
   std::vector<double> found(3);
   std::vector<std::thread> threads;
   threads.reserve(found.size());

@@ -151,7 +151,7 @@ IWMF_API iwmf_status iwmf_guard_calibrated(const iwmf_guard* guard, iwmf_image* 
 IWMF_API iwmf_status iwmf_guard_calibration(const iwmf_guard* guard, const char** json);
 IWMF_API iwmf_status iwmf_guard_save_calibration(const iwmf_guard* guard, const char* path);
 
-/** Writes a template: the model's plain embedding, of row_length floats. */
+/** Writes a template: the model's plain embedding, of row_length floats. An unusable photo is IWMF_BAD_INPUT. */
 IWMF_API iwmf_status iwmf_guard_enrol(const iwmf_guard* guard, const iwmf_image* photo, float* enrolled);
 
 IWMF_API iwmf_status iwmf_guard_verify(const iwmf_guard* guard, const iwmf_image* presented, const float* enrolled,

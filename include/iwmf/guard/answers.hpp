@@ -35,6 +35,8 @@ struct Pipeline {
       fail("got ", ready->size(), " purified images for ", photos.size(), " images");
     }
     const RunOptions options = settled(given, photos.size());
+    // The thresholds hold only for what was purified in colour, at the calibration's size and no other.
+    if (ready != nullptr && purifier.scales(size) != std::vector{size}) ready = nullptr;
     Scratch scratch;
     for (std::size_t first = 0; first < photos.size(); first += photos_together(size)) {
       if (options.stop && options.stop()) throw Stopped();
@@ -45,7 +47,6 @@ struct Pipeline {
       for (std::size_t i = 0; i < count; ++i) {
         const Image<float> photo = checked_photo(photos, first + i);
         qualities.push_back(put(photo, both, i));
-        // The thresholds hold only for what was purified in colour, at the calibration's size.
         if (ready != nullptr && size_of(photo) == size && photo.shape(2) >= 3) {
           put_photo(purified_like(photo, *ready, first + i), both, count + i);
         } else {
@@ -97,7 +98,8 @@ struct Pipeline {
                     .single_scale = true};
     for (const std::size_t i : chosen) part.image_ids.push_back(whole.image_ids[first + i]);
     if (whole.on_step) {
-      part.on_step = [&whole, first, each = purifier.network_calls(size)](const Progress& progress) {
+      part.on_step = [&whole, first, count = chosen.size()](const Progress& progress) {
+        const std::size_t each = progress.total / count;
         whole.on_step({first * each + progress.done, std::max(whole.image_ids.size() * each, progress.total)});
       };
     }

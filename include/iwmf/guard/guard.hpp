@@ -97,7 +97,7 @@ class Guard {
     return screenings(images, nullptr, options);
   }
 
-  /// Uses what this guard's purifier has made of them, except for an image that is grey or must be resized.
+  /// Uses what this guard's purifier has made of them, unless one is grey, or was purified at another size.
   [[nodiscard]] std::vector<Screening> screen(const Photos& images, const Photos& purified,
                                               const RunOptions& options = {}) const {
     return screenings(images, &purified, options);

@@ -51,14 +51,15 @@ inline std::vector<float> probe_model(const GuardedModel& model, const Calibrati
   return samples;
 }
 
-/// A setting that only one side has is left to the probe: a later release may have added it.
+/// A setting that only one side has is left to the probe: a later release may have added it. Those of scales do not
+/// count, since a guard purifies at the model's size alone.
 inline void check_settings(const Calibration& calibration, const std::string& method,
                            const std::map<std::string, std::string>& settings) {
   if (calibration.method.empty() || method.empty()) return;
   if (calibration.method != method) refuse_calibration("for the method ", calibration.method, ", not ", method);
   for (const auto& [name, value] : calibration.settings) {
     const auto found = settings.find(name);
-    if (found == settings.end() || found->second == value) continue;
+    if (found == settings.end() || name.ends_with("multiscale") || name == "size" || found->second == value) continue;
     refuse_calibration("with ", name, " = ", value, ", not ", found->second);
   }
 }

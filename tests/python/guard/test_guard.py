@@ -1,4 +1,4 @@
-"""iwmf.Guard as a door. tests/guard tests the rule itself."""
+"""iwmf.Guard as an interface. tests/guard tests the rule itself."""
 
 import gc
 import os
@@ -135,6 +135,37 @@ def test_a_model_that_fails_gives_no_verdict(spoil, error, cause):
     steps.append(spoil)
     with pytest.raises(error, match=cause):
         guard.verify(GENUINE[0], template)
+
+
+def test_an_unusable_photo_gets_a_retake(guard):
+    photos = [GENUINE[0], np.zeros_like(GENUINE[0])]
+    verdict = guard.verify(photos, iwmf.Guard(toy.embed, FILTER).enrol(photos), seed=1)
+    assert verdict.accepted.tolist() == [True, False] and verdict.retake.tolist() == [False, True]
+    assert verdict.retake_reason == ["", "the photo is blank or too dark"]
+    with pytest.raises(iwmf.InputError, match="image 1: the photo is blank"):
+        guard.enrol(photos)
+
+
+def test_a_bad_photo_is_named():
+    enrolled, genuine = (toy.photos(range(200), shot) for shot in (0, 1))
+    genuine[7] = 0
+    with pytest.warns(UserWarning, match="number 7: the photo is blank") as warned:
+        found = iwmf.Guard(toy.embed, FILTER).calibrated(enrolled, genuine, seed=1).calibration
+    assert list(pickle.loads(pickle.dumps(found)).left_out) == [7] and "left out: [7]" in repr(found)
+    assert warned[0].filename == __file__
+    assert str(iwmf.Rate(1, 0.9996, 1)) == "100% (100 to 100)"
+    assert str(iwmf.Rate(1e-7, 0, 0.12345)) == "0.00001% (0 to 12.3)"
+
+
+@pytest.mark.parametrize("running_statistics", [True, False])
+def test_batch_normalisation_by_the_batch_is_refused_and_left_untouched(running_statistics):
+    torch = pytest.importorskip("torch")
+    model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(3 * 32 * 32, 8)).eval()
+    model.append(torch.nn.BatchNorm1d(8, track_running_stats=running_statistics).train(running_statistics))
+    before = {name: value.clone() for name, value in model.state_dict().items()}
+    with pytest.raises(iwmf.ModelError, match="training mode" if running_statistics else "others in its batch"):
+        iwmf.Guard(model, FILTER).calibrated(toy.photos(range(99), 0), embeddings=True)
+    assert all(torch.equal(value, before[name]) for name, value in model.state_dict().items())
 
 
 def test_mistakes_are_named(guard):
