@@ -41,7 +41,7 @@ class MissingExtraError(Error, ModuleNotFoundError):
 def warn(message: str) -> None:
     """Blames the user's line, however deep in the package this is called."""
     level = 1
-    while sys._getframe(level - 1).f_globals.get("__package__") == __package__:
+    while str(sys._getframe(level - 1).f_globals.get("__package__")).partition(".")[0] == __package__:
         level += 1
     warnings.warn(message, stacklevel=level)
 

@@ -37,7 +37,7 @@ def files(tmp_path_factory):
         (folder / "people" / kind).mkdir(parents=True)
         for person, photo in enumerate(toy.photos(range(199), shot)):
             Image.fromarray(photo).save(folder / "people" / kind / f"{person}.png")
-    for name, kind in (("alice.png", "enrolled"), ("door.png", "genuine")):
+    for name, kind in (("alice.png", "enrolled"), ("probe.png", "genuine")):
         shutil.copy(folder / "people" / kind / "0.png", folder / name)
     face = Image.open(ROOT / "examples/sample/face.png").convert("RGB")
     for name in ("face.png", "face.jpg", "photos/a.jpg", "data/cat/a.png", "scan.png"):

@@ -3,7 +3,6 @@
 import gc
 import os
 import pickle
-import re
 import subprocess
 import sys
 import weakref
@@ -190,16 +189,16 @@ def test_threads_share_a_guard_and_a_cycle_through_it_is_freed(guard):
     with ThreadPoolExecutor(3) as pool:
         assert len(set(pool.map(lambda _: guard.screen(GENUINE, seed=1).agreement[3], range(6)))) == 1
 
-    class Door:
+    class Service:
         def embed(self, images):
             return toy.embed(images)
 
-    door = Door()
-    door.guard = iwmf.Guard(door.embed, FILTER).calibrated(ENROLLED, false_alarms=0.25)
+    service = Service()
+    service.guard = iwmf.Guard(service.embed, FILTER).calibrated(ENROLLED, false_alarms=0.25)
     gc.collect()
-    assert door.guard.screen(ATTACKED[0]).suspected
-    alive = weakref.ref(door)
-    del door
+    assert service.guard.screen(ATTACKED[0]).suspected
+    alive = weakref.ref(service)
+    del service
     gc.collect()
     assert alive() is None
 
@@ -229,7 +228,7 @@ def test_the_examples_run(tmp_path):
         (tmp_path / "people" / kind).mkdir(parents=True)
         for person, photo in enumerate(toy.photos(range(199), shot)):
             pillow.fromarray(photo).save(tmp_path / "people" / kind / f"{person}.png")
-    for name, photo in (("alice", ENROLLED[0]), ("door", GENUINE[0]), ("attack", (255 * ATTACKED[0]).astype(np.uint8))):
+    for name, photo in (("alice", ENROLLED[0]), ("attack", (255 * ATTACKED[0]).astype(np.uint8))):
         pillow.fromarray(photo).save(tmp_path / f"{name}.png")
     (tmp_path / "matcher.onnx").write_bytes((toy.FIXTURES / "matcher.onnx").read_bytes())
 
@@ -240,8 +239,3 @@ def test_the_examples_run(tmp_path):
 
     printed = run(ROOT / "examples/guard.py", "matcher.onnx", "people", "alice.png", "attack.png")
     assert "on 398 photos" in printed and "attack.png: rejected" in printed
-    opening = re.search(
-        r"```python\n(.*?)```", (ROOT / "docs/protect.md").read_text().split("\n# The guard")[-1], re.DOTALL
-    )[1]
-    assert re.fullmatch(r"(True|False) (True|False)\n", run("-c", opening))
-    assert iwmf.Calibration.load(tmp_path / "door.json").size == (32, 32)
