@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -24,7 +24,9 @@ from ._target import Target
 from ._task_attacks import attack_undefended
 from ._tasks import Task
 
-say = partial(print, file=sys.stderr, flush=True)
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
 
 
 def at_best_settings(names: list[str], task: Task) -> list[str]:
