@@ -130,7 +130,7 @@ TEST_CASE("GIF: an index past the palette is black, and the screen around the fr
 
 TEST_CASE("a build without an optional library refuses that type by name") {
   using iwmf::io::Format;
-  const auto open = [](Format format) { return purify::open_optional_reader(format, {}, {}); };
+  const auto open = [](Format format) { return purify::read_optional(format, {}, {}); };
   CHECK_THROWS_WITH(open(Format::tiff), mentions("without libtiff, which reads TIFF") && mentions("magick"));
   CHECK_THROWS_WITH(open(Format::gif), mentions("without giflib, which reads GIF"));
   CHECK_THROWS_WITH(open(Format::heic), mentions("without libheif, which reads HEIC"));

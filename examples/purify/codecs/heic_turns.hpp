@@ -3,12 +3,7 @@
 
 #include <libheif/heif.h>
 
-#include <array>
-#include <optional>
-#include <utility>
-
 #include "heif_container.hpp"
-#include "reader.hpp"
 
 #if LIBHEIF_NUMERIC_VERSION >> 16 == 0x0113
 #include <libheif/heif_properties.h>

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "picture.hpp"
+#include "codec.hpp"
 
 namespace purify {
 

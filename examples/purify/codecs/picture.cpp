@@ -1,51 +1,40 @@
 #include "picture.hpp"
 
+#include <cmath>
 #include <iwmf/io/image.hpp>
 
-#include "jpeg_reader.hpp"
-#include "jpeg_writer.hpp"
-#include "png_reader.hpp"
-#include "png_writer.hpp"
-#include "webp_reader.hpp"
-#include "webp_writer.hpp"
+#include "jpeg.hpp"
+#include "png.hpp"
+#include "webp.hpp"
 
 namespace purify {
 namespace {
 
-/// BMP, PPM and PGM have no library of their own.
-class PlainReader final : public Reader {
- public:
-  PlainReader(io::ByteView file, const iwmf::ImageLimits& limits)
-      : file_(file), limits_(limits), header_(io::image_header(file, limits)) {}
-
-  [[nodiscard]] iwmf::Size size() const override { return header_.size; }
-  Picture decode() override { return {iwmf::decode_image(file_, limits_), header_.sixteen_bits}; }
-
- private:
-  io::ByteView file_;
-  iwmf::ImageLimits limits_;
-  io::ImageHeader header_;
-};
-
-std::unique_ptr<Reader> open_reader(io::ByteView file, const iwmf::ImageLimits& limits) {
-  io::check_file_size(file.size(), limits.max_file_bytes);
-  const io::Format format = io::identify(file);
-  if (format == io::Format::png) return std::make_unique<PngReader>(file, limits);
-  if (format == io::Format::jpeg) return std::make_unique<JpegReader>(file, limits);
-  if (format == io::Format::webp) return std::make_unique<WebpReader>(file, limits);
-  if (io::is_writable(format)) return std::make_unique<PlainReader>(file, limits);
-  return open_optional_reader(format, file, limits);
+io::Bytes quantise(const iwmf::Image<float>& image, bool sixteen_bits) {
+  const std::size_t count = image.size();
+  io::Bytes samples(sixteen_bits ? 2 * count : count);
+  const float* values = image.data();
+  std::uint8_t* bytes = samples.data();
+  for (std::size_t i = 0; !sixteen_bits && i < count; ++i) {
+    bytes[i] = static_cast<std::uint8_t>(values[i] * 255 + 0.5F);  // NOLINT(bugprone-incorrect-roundings): not negative
+  }
+  for (std::size_t i = 0; sixteen_bits && i < count; ++i) {
+    const auto level = static_cast<unsigned>(std::lround(static_cast<double>(values[i]) * 65'535));
+    bytes[2 * i] = static_cast<std::uint8_t>(level >> 8U);
+    bytes[2 * i + 1] = static_cast<std::uint8_t>(level);
+  }
+  return samples;
 }
 
 /// float32, height x width x channel.
-io::Bytes encode_npy(const iwmf::Image<float>& image) {
+io::Bytes write_npy(const iwmf::Image<float>& image) {
   io::Bytes file = io::encode_npy_header(
       {.big_endian = std::endian::native == std::endian::big, .shape = {image.shape().begin(), image.shape().end()}});
   io::append(file, {reinterpret_cast<const std::uint8_t*>(image.data()), image.size() * sizeof(float)});
   return file;
 }
 
-io::Bytes encode_pnm(Samples samples) {
+io::Bytes write_pnm(Samples samples) {
   const auto [height, width, channels] = samples.shape;
   const std::string header =
       join(channels == 1 ? "P5\n" : "P6\n", width, ' ', height, samples.sixteen_bits ? "\n65535\n" : "\n255\n");
@@ -55,45 +44,53 @@ io::Bytes encode_pnm(Samples samples) {
 
 /// Turns the image back, and returns an EXIF block with the one tag; empty if there is no turn.
 io::Bytes undo_turn(Picture& picture, io::Format format) {
-  const unsigned turn = picture.orientation;
+  const unsigned turn = picture.orientation, back = turn == 6 || turn == 8 ? 14 - turn : turn;
   if (turn == 1) return {};
   if (format != io::Format::png && format != io::Format::jpeg && format != io::Format::webp) {
     fail(io::format_name(format), " cannot hold the photo's orientation tag; choose --format png");
   }
-  picture.image = io::upright_image(picture.image.data(), picture.image.shape(), 1,
-                                    turn == 6   ? 8
-                                    : turn == 8 ? 6
-                                                : turn);
+  picture.image = io::upright_image(picture.image.data(), picture.image.shape(), 1, back);
   // TIFF's header, and a directory of one entry: the tag 0x0112, with one 16-bit number.
-  return {'I', 'I', 42, 0, 8, 0, 0, 0, 1, 0, 0x12, 1, 3, 0, 1, 0, 0, 0, static_cast<std::uint8_t>(turn),
-          0,   0,   0,  0, 0, 0, 0};
+  io::Bytes exif{'I', 'I', 42, 0, 8, 0, 0, 0, 1, 0, 0x12, 1, 3, 0, 1, 0, 0, 0};
+  io::append_little_endian(exif, turn, 8);
+  return exif;
 }
 
 }  // namespace
 
-void check_picture_start(io::InputFile& file, const iwmf::ImageLimits& limits) {
-  io::check_start(file, limits, open_reader);
+Picture decode_picture(io::ByteView file, const Admission& admit) {
+  io::check_file_size(file.size(), admit.limits.max_file_bytes);
+  const io::Format format = io::identify(file);
+  errno = 0;
+  if (format == io::Format::png) return read_png(file, admit);
+  if (format == io::Format::jpeg) return JpegReader(file).read(admit);
+  if (format == io::Format::webp) return read_webp(file, admit);
+  if (!io::is_writable(format)) return read_optional(format, file, admit);
+  const io::ImageHeader header = io::image_header(file, admit.limits);  // BMP, PPM and PGM have no library of their own
+  admit(header.size);
+  return {iwmf::decode_image(file, admit.limits), header.sixteen_bits};
 }
 
-iwmf::Size stored_size(io::ByteView file, const iwmf::ImageLimits& limits) { return open_reader(file, limits)->size(); }
-
-Picture decode_picture(io::ByteView file, const iwmf::ImageLimits& limits) {
-  return open_reader(file, limits)->decode();
+void check_picture_start(io::InputFile& file, const iwmf::ImageLimits& limits) {
+  io::check_start(file, limits, [](io::ByteView start, const iwmf::ImageLimits& same) {
+    decode_picture(start, {same, [](iwmf::Size) { throw io::CutOff(); }});  // which stops it after the header
+  });
 }
 
 io::Bytes encode_picture(Picture picture, io::Format format, std::optional<int> quality) {
   constexpr int default_jpeg_quality = 95;
-  const io::Bytes exif = undo_turn(picture, format);
-  if (format == io::Format::npy) return encode_npy(picture.image);
+  io::Bytes exif = undo_turn(picture, format);
+  if (format == io::Format::npy) return write_npy(picture.image);
   if (format == io::Format::bmp || !io::is_writable(format)) return iwmf::encode_image(picture.image, format);
   io::check_fits(format, picture.image.shape());
-  const bool sixteen_bits = picture.sixteen_bits && (format == io::Format::png || format == io::Format::pnm);
-  Samples samples = quantise(picture.image, sixteen_bits);
+  const bool deep = picture.sixteen_bits && (format == io::Format::png || format == io::Format::pnm);
+  Samples samples{picture.image.shape(), deep, quantise(picture.image, deep), std::move(exif),
+                  std::move(picture.profile)};
   picture.image = iwmf::Image<float>();  // makes room for the file
-  if (format == io::Format::png) return PngWriter().encode(samples, picture.profile, exif);
-  if (format == io::Format::webp) return encode_webp(std::move(samples), picture.profile, exif, quality);
-  if (format == io::Format::pnm) return encode_pnm(std::move(samples));
-  return JpegWriter().encode(std::move(samples), picture.profile, exif, quality.value_or(default_jpeg_quality));
+  if (format == io::Format::png) return write_png(samples);
+  if (format == io::Format::webp) return write_webp(samples, quality);
+  if (format == io::Format::pnm) return write_pnm(std::move(samples));
+  return write_jpeg(std::move(samples), quality.value_or(default_jpeg_quality));
 }
 
 }  // namespace purify

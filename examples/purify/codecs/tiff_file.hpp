@@ -5,7 +5,7 @@
 
 #include <cstdio>
 
-#include "reader.hpp"
+#include "codec.hpp"
 
 namespace purify {
 
@@ -78,10 +78,9 @@ class TiffFile {
 
   static tmsize_t read(thandle_t handle, void* target, tmsize_t wanted) {
     TiffFile& self = of(handle);
-    const io::ByteView rest = self.file_.subspan(std::min<toff_t>(self.offset_, self.file_.size()));
-    const std::size_t count = std::min(static_cast<std::size_t>(wanted), rest.size());
+    io::ByteView rest = self.file_.subspan(std::min<toff_t>(self.offset_, self.file_.size()));
+    const std::size_t count = take_bytes(rest, target, static_cast<std::size_t>(wanted));
     if (count < static_cast<std::size_t>(wanted)) self.cut_off_ = true;
-    std::copy_n(rest.begin(), count, static_cast<std::uint8_t*>(target));
     self.offset_ += count;
     return static_cast<tmsize_t>(count);
   }

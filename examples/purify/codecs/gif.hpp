@@ -3,37 +3,33 @@
 
 #include <gif_lib.h>
 
-#include "reader.hpp"
+#include "codec.hpp"
 
 namespace purify {
 
-class GifReader final : public Reader {
+class GifReader {
  public:
-  GifReader(io::ByteView file, const iwmf::ImageLimits& limits) : rest_(file) {
+  explicit GifReader(io::ByteView file) : rest_(file) {}
+
+  Picture read(const Admission& admit) && {
     int error = 0;
-    gif_.reset(DGifOpen(this, read, &error));
+    gif_.reset(DGifOpen(this, give, &error));
     if (!gif_) refuse(error);
     if (next_frame() != IMAGE_DESC_RECORD_TYPE) io::damaged("GIF", "it holds no image");
     check(DGifGetImageDesc(gif_.get()));
-    if (gif_->Image.Width == 0 || gif_->Image.Height == 0) io::damaged("GIF", "its image is empty");
-    io::check_size(size(), limits);
-  }
-
-  /// As in browsers, the screen grows to hold the frame.
-  [[nodiscard]] iwmf::Size size() const override {
     const GifImageDesc& frame = gif_->Image;
-    return {static_cast<std::size_t>(std::max(gif_->SHeight, frame.Top + frame.Height)),
-            static_cast<std::size_t>(std::max(gif_->SWidth, frame.Left + frame.Width))};
-  }
+    if (frame.Width == 0 || frame.Height == 0) io::damaged("GIF", "its image is empty");
+    // As in browsers, the screen grows to hold the frame.
+    const iwmf::Size size =
+        make_size(std::max(gif_->SHeight, frame.Top + frame.Height), std::max(gif_->SWidth, frame.Left + frame.Width));
+    admit(size);
 
-  Picture decode() override {
-    const GifImageDesc& frame = gif_->Image;
     const ColorMapObject* map = frame.ColorMap != nullptr ? frame.ColorMap : gif_->SColorMap;
     if (map == nullptr) io::damaged("GIF", "it has no palette");
     std::array<GifColorType, 256> palette{};  // an index past the file's palette is black
     std::copy_n(map->Colors, map->ColorCount, palette.begin());
 
-    Raster<std::uint8_t> raster{{size().height, size().width, 4}};  // transparent around the frame
+    Raster<std::uint8_t> raster{{size.height, size.width, 4}};  // transparent around the frame
     std::vector<GifPixelType> indices(static_cast<std::size_t>(frame.Width));
     for (const int y : row_order(frame)) {
       check(DGifGetLine(gif_.get(), indices.data(), frame.Width));
@@ -44,7 +40,7 @@ class GifReader final : public Reader {
         for (const std::uint8_t sample : {red, green, blue, alpha}) *target++ = sample;
       }
     }
-    const bool covers = iwmf::Size{static_cast<std::size_t>(frame.Height), indices.size()} == size();
+    const bool covers = make_size(frame.Height, frame.Width) == size;
     const bool grey = std::all_of(palette.begin(), palette.end(), [](const GifColorType& colour) {
       return colour.Red == colour.Green && colour.Red == colour.Blue;
     });
@@ -58,13 +54,11 @@ class GifReader final : public Reader {
   }
 
  private:
-  static int read(GifFileType* gif, GifByteType* target, int wanted) {
+  static int give(GifFileType* gif, GifByteType* target, int wanted) {
     auto& self = *static_cast<GifReader*>(gif->UserData);
-    const std::size_t count = std::min(static_cast<std::size_t>(wanted), self.rest_.size());
-    self.cut_off_ = count < static_cast<std::size_t>(wanted);
-    std::copy_n(self.rest_.begin(), count, target);
-    self.rest_ = self.rest_.subspan(count);
-    return static_cast<int>(count);
+    const auto count = static_cast<int>(take_bytes(self.rest_, target, static_cast<std::size_t>(wanted)));
+    self.cut_off_ = count < wanted;
+    return count;
   }
 
   /// The rows of the screen, as the file has them.

@@ -1,33 +1,25 @@
 #pragma once
-// Reading JPEG with libjpeg-turbo. Where data is missing it would warn and paint grey; here that is an error.
+// Reading and writing JPEG with libjpeg-turbo.
 
-#include <csetjmp>
 #include <iwmf/io/image/orientation.hpp>
 
-#include "jpeg_source.hpp"
-#include "reader.hpp"
-
-// It needs <jpeglib.h> first.
-#include <jerror.h>
+#include "libjpeg.hpp"
 
 namespace purify {
 
-class JpegReader final : public Reader {
+class JpegReader {
  public:
-  JpegReader(io::ByteView file, const iwmf::ImageLimits& limits) : file_(file), source_(file) {
-    jpeg_.err = jpeg_std_error(&errors_);
-    jpeg_.client_data = this;
-    errors_.error_exit = escape;
-    errors_.emit_message = [](j_common_ptr jpeg, int) {
-      if (loses_pixels(jpeg->err->msg_code)) escape(jpeg);
-    };
-    const bool read = succeeds([&] {
+  explicit JpegReader(io::ByteView file) : file_(file), source_(file) {}
+
+  Picture read(const Admission& admit) && {
+    const bool read = jpeg_.succeeds([&] {
       jpeg_create_decompress(&jpeg_);
       jpeg_.src = &source_;
       jpeg_save_markers(&jpeg_, JPEG_APP0 + 2, 0xFFFF);
       jpeg_read_header(&jpeg_, TRUE);
     });
-    if (size().height != 0 && size().width != 0 && jpeg_.comp_info != nullptr) io::check_size(size(), limits);
+    const iwmf::Size size{jpeg_.image_height, jpeg_.image_width};
+    if (size.height != 0 && size.width != 0 && jpeg_.comp_info != nullptr) admit(size);
     if (!read) refuse();
     if (jpeg_.data_precision != 8) io::unsupported(jpeg_.data_precision, "-bit JPEG");
     if (jpeg_.out_color_space == JCS_UNKNOWN) io::unsupported("JPEG of ", jpeg_.num_components, " components");
@@ -35,18 +27,14 @@ class JpegReader final : public Reader {
     if (jpeg_.num_components == 4 && jpeg_.saw_Adobe_marker == FALSE) {
       io::unsupported("four-component JPEG without Adobe's colour marker");
     }
-  }
 
-  [[nodiscard]] iwmf::Size size() const override { return {jpeg_.image_height, jpeg_.image_width}; }
-
-  Picture decode() override {
     ColourProfile profile{read_profile()};
     run([&] {
       jpeg_.buffered_image = jpeg_has_multiple_scans(&jpeg_);
       jpeg_start_decompress(&jpeg_);
     });
     if (jpeg_.buffered_image != FALSE) read_scans();
-    Raster<JSAMPLE> raster{{size().height, size().width, static_cast<std::size_t>(jpeg_.output_components)}};
+    Raster<JSAMPLE> raster{{size.height, size.width, static_cast<std::size_t>(jpeg_.output_components)}};
     run([&] {
       while (jpeg_.output_scanline < jpeg_.output_height) {
         JSAMPROW row = raster.row(jpeg_.output_scanline);
@@ -62,28 +50,8 @@ class JpegReader final : public Reader {
  private:
   static constexpr int max_scans = 100;  // each costs a pass over the image; encoders write about ten
 
-  static bool loses_pixels(int code) {
-#ifdef D_ARITH_CODING_SUPPORTED
-    if (code == JWRN_ARITH_BAD_CODE) return true;
-#endif
-    return code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE;
-  }
-
-  [[noreturn]] static void escape(j_common_ptr jpeg) {
-    std::longjmp(static_cast<JpegReader*>(jpeg->client_data)->escape_, 1);
-  }
-
-  /// libjpeg reports errors by longjmp, so nothing in `step` may have a destructor.
-  template <class Step>
-  bool succeeds(const Step& step) {
-    if (setjmp(escape_) != 0) return false;
-    step();
-    return true;
-  }
-
-  template <class Step>
-  void run(const Step& step) {
-    if (!succeeds(step)) refuse();
+  void run(const std::function<void()>& step) {
+    if (!jpeg_.succeeds(step)) refuse();
   }
 
   [[noreturn]] void missing_data() const {
@@ -92,9 +60,8 @@ class JpegReader final : public Reader {
   }
 
   [[noreturn]] void refuse() {
-    const int code = errors_.msg_code;
-    const int marker = errors_.msg_parm.i[0];
-    if (code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
+    const std::string message = jpeg_.message();
+    const int code = jpeg_.err->msg_code, marker = jpeg_.err->msg_parm.i[0];
     if (code == JWRN_HIT_MARKER || source_.ran_out()) missing_data();
     if (code == JERR_EMPTY_IMAGE && jpeg_.image_height == 0) {
       fail("JPEG whose height comes after the picture, in a DNL segment, is not supported");
@@ -104,9 +71,7 @@ class JpegReader final : public Reader {
     if (code == JERR_UNKNOWN_MARKER && marker == 0xF7) io::unsupported("JPEG-LS");
     if (code == JERR_FRACT_SAMPLE_NOTIMPL) io::unsupported("JPEG with fractional sampling");
     if (code == JERR_IMAGE_TOO_BIG) io::unsupported("JPEG of more than ", JPEG_MAX_DIMENSION, " pixels a side");
-    std::array<char, JMSG_LENGTH_MAX> message{};
-    errors_.format_message(reinterpret_cast<j_common_ptr>(&jpeg_), message.data());
-    library_failed(io::Format::jpeg, message.data());
+    library_failed(io::Format::jpeg, message);
   }
 
   io::Bytes read_profile() {
@@ -140,16 +105,40 @@ class JpegReader final : public Reader {
     run([&] { jpeg_start_output(&jpeg_, jpeg_.input_scan_number); });
   }
 
-  struct Decompressor : jpeg_decompress_struct {
-    Decompressor() : jpeg_decompress_struct() {}
-    ~Decompressor() { jpeg_destroy_decompress(this); }
-  };
-
   io::ByteView file_;
   JpegSource source_;
-  jpeg_error_mgr errors_{};
-  Decompressor jpeg_;
-  std::jmp_buf escape_{};
+  Libjpeg<jpeg_decompress_struct> jpeg_;
 };
+
+inline io::Bytes write_jpeg(Samples samples, int quality) {
+  const io::ByteView icc = samples.profile.icc_for(samples.shape[2]);
+  io::Bytes& exif = samples.exif;
+  if (!exif.empty()) exif.insert(exif.begin(), io::exif_prefix.begin(), io::exif_prefix.end());
+  Libjpeg<jpeg_compress_struct> jpeg;
+  unsigned char* buffer = nullptr;
+  unsigned long size = 0;
+  const bool written = jpeg.succeeds([&] {
+    const auto [height, width, channels] = samples.shape;
+    jpeg_create_compress(&jpeg);
+    jpeg_mem_dest(&jpeg, &buffer, &size);
+    jpeg.image_height = static_cast<JDIMENSION>(height);
+    jpeg.image_width = static_cast<JDIMENSION>(width);
+    jpeg.input_components = static_cast<int>(channels);
+    jpeg.in_color_space = channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(&jpeg);
+    jpeg_set_quality(&jpeg, quality, TRUE);
+    if (quality >= 90) jpeg.comp_info[0].h_samp_factor = jpeg.comp_info[0].v_samp_factor = 1;  // colour at full size
+    jpeg_start_compress(&jpeg, TRUE);
+    if (!exif.empty()) jpeg_write_marker(&jpeg, JPEG_APP0 + 1, exif.data(), static_cast<unsigned>(exif.size()));
+    if (!icc.empty()) jpeg_write_icc_profile(&jpeg, icc.data(), static_cast<unsigned>(icc.size()));
+    for (JSAMPROW row = samples.bytes.data(); jpeg.next_scanline < height; row += width * channels) {
+      jpeg_write_scanlines(&jpeg, &row, 1);
+    }
+    jpeg_finish_compress(&jpeg);
+  });
+  if (!written) fail("cannot encode the JPEG file: ", jpeg.message());
+  const std::unique_ptr<unsigned char, void (*)(void*)> owner(buffer, std::free);
+  return {buffer, buffer + size};
+}
 
 }  // namespace purify

@@ -5,19 +5,16 @@
 
 namespace purify {
 
-class TiffReader final : public Reader {
+class TiffReader {
  public:
-  TiffReader(io::ByteView file, const iwmf::ImageLimits& limits)
-      : file_(not_camera_raw(file)), tiff_(file), layout_(only_page(tiff_)) {
-    io::check_size(size(), limits);
+  explicit TiffReader(io::ByteView file) : file_(not_camera_raw(file)), tiff_(file), layout_(only_page(tiff_)) {}
+
+  Picture read(const Admission& admit) && {
+    admit({layout_.height, layout_.width});
     constexpr std::uint64_t usual_tile = std::uint64_t{1} << 22U;  // it may well be larger than a small image
-    io::check_size({layout_.block_height, layout_.block_width}, {std::max(limits.max_pixels, usual_tile)});
+    io::check_size({layout_.block_height, layout_.block_width}, {std::max(admit.limits.max_pixels, usual_tile)});
     check_kind();
-  }
 
-  [[nodiscard]] iwmf::Size size() const override { return {layout_.height, layout_.width}; }
-
-  Picture decode() override {
     const bool jpeg = tiff_.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG && !layout_.planar;
     const bool ycbcr = photometric_ == PHOTOMETRIC_YCBCR;
     if (ycbcr && jpeg) TIFFSetField(tiff_.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
@@ -38,14 +35,12 @@ class TiffReader final : public Reader {
   }
 
  private:
-  [[noreturn]] static void camera_raw() { io::unsupported("camera raw"); }
-
   /// CR2, DNG, NEF and ARW are TIFF files whose first page is only a preview.
   static io::ByteView not_camera_raw(io::ByteView file) {
     const bool preview = (io::exif_tag(file, TIFFTAG_SUBFILETYPE).value_or(0) & FILETYPE_REDUCEDIMAGE) != 0;
     if (io::has_at(file, 8, "CR\x02") || io::exif_tag(file, TIFFTAG_DNGVERSION) ||
         (preview && io::exif_tag(file, TIFFTAG_SUBIFD))) {
-      camera_raw();
+      io::unsupported("camera raw");
     }
     return file;
   }
@@ -79,7 +74,7 @@ class TiffReader final : public Reader {
 
   [[nodiscard]] std::size_t colour_channels() const {
     constexpr std::uint16_t colour_filter_array = 32'803, linear_raw = 34'892;
-    if (photometric_ == colour_filter_array || photometric_ == linear_raw) camera_raw();
+    if (photometric_ == colour_filter_array || photometric_ == linear_raw) io::unsupported("camera raw");
     if (photometric_ <= PHOTOMETRIC_MINISBLACK || photometric_ == PHOTOMETRIC_PALETTE) return 1;
     if (photometric_ == PHOTOMETRIC_RGB || photometric_ == PHOTOMETRIC_YCBCR) return 3;
     if (photometric_ == PHOTOMETRIC_SEPARATED &&

@@ -1,10 +1,11 @@
 #pragma once
-// What the readers of all types share.
+// What the readers and writers of all types share.
 
 #include <cerrno>
 #include <iwmf/io/files/names.hpp>
 #include <iwmf/io/image/exif.hpp>
 #include <memory>
+#include <utility>
 
 #include "picture.hpp"
 
@@ -13,28 +14,35 @@ namespace purify {
 template <class T>
 using Released = std::unique_ptr<T, void (*)(T*)>;
 
-/// Making one reads the header and checks the limits. The bytes of the file must outlive it.
-class Reader {
- public:
-  Reader() { errno = 0; }
-  Reader(const Reader&) = delete;
-  Reader& operator=(const Reader&) = delete;
-  virtual ~Reader() = default;
-
-  [[nodiscard]] virtual iwmf::Size size() const = 0;
-
-  /// Call it once.
-  virtual Picture decode() = 0;
-};
-
 /// For TIFF, GIF, HEIC and AVIF, whose libraries a build may lack.
-std::unique_ptr<Reader> open_optional_reader(io::Format format, io::ByteView file, const iwmf::ImageLimits& limits);
+Picture read_optional(io::Format format, io::ByteView file, const Admission& admit);
+
+/// Moves up to `wanted` bytes from the start of `rest`, and returns how many.
+inline std::size_t take_bytes(io::ByteView& rest, void* target, std::size_t wanted) {
+  const std::size_t count = std::min(wanted, rest.size());
+  std::copy_n(rest.begin(), count, static_cast<std::uint8_t*>(target));
+  rest = rest.subspan(count);
+  return count;
+}
+
+template <class Number>
+iwmf::Size make_size(Number height, Number width) {
+  return {static_cast<std::size_t>(height), static_cast<std::size_t>(width)};
+}
 
 /// Reports what a library says. Most of them blame the file when malloc has failed.
 [[noreturn]] inline void library_failed(io::Format format, std::string_view message) {
   if (errno == ENOMEM) throw std::bad_alloc();
   io::damaged(io::format_name(format), io::printable(message.substr(0, message.find_last_not_of(" \n") + 1)));
 }
+
+/// What an encoder takes: height x width x channel. 16-bit samples have their high byte first, as in PNG and PPM.
+struct Samples {
+  iwmf::Shape shape{};
+  bool sixteen_bits = false;
+  io::Bytes bytes{}, exif{};
+  ColourProfile profile{};
+};
 
 /// Whole-number pixels as a decoder gives them, height x width x channel.
 template <class Sample>

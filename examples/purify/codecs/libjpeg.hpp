@@ -1,16 +1,64 @@
 #pragma once
-// Hands the bytes of a file to libjpeg, and notes whether it asked for more.
+// libjpeg on a file in memory, with its errors caught.
 
 #include <array>
+#include <csetjmp>
 #include <cstdio>
 
-#include "picture.hpp"
+#include "codec.hpp"
 
 // It needs <cstdio> first.
 #include <jpeglib.h>
 
+// It needs <jpeglib.h> first.
+#include <jerror.h>
+
 namespace purify {
 
+/// `State` is jpeg_compress_struct or jpeg_decompress_struct.
+template <class State>
+class Libjpeg : public State {
+ public:
+  Libjpeg() : State() {
+    this->err = jpeg_std_error(&errors_);
+    this->client_data = &escape_;
+    errors_.error_exit = [](j_common_ptr jpeg) { std::longjmp(*static_cast<std::jmp_buf*>(jpeg->client_data), 1); };
+    // Where data is missing it would warn and paint grey.
+    errors_.emit_message = [](j_common_ptr jpeg, int) {
+#ifdef D_ARITH_CODING_SUPPORTED
+      if (jpeg->err->msg_code == JWRN_ARITH_BAD_CODE) jpeg->err->error_exit(jpeg);
+#endif
+      if (jpeg->err->msg_code == JWRN_HIT_MARKER || jpeg->err->msg_code == JWRN_HUFF_BAD_CODE)
+        jpeg->err->error_exit(jpeg);
+    };
+  }
+  Libjpeg(const Libjpeg&) = delete;
+  Libjpeg& operator=(const Libjpeg&) = delete;
+  ~Libjpeg() { jpeg_destroy(common()); }
+
+  /// libjpeg reports errors by longjmp, so nothing in `step` may have a destructor.
+  bool succeeds(const std::function<void()>& step) {
+    if (setjmp(escape_) != 0) return false;
+    step();
+    return true;
+  }
+
+  /// Of the last error.
+  std::string message() {
+    if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
+    std::array<char, JMSG_LENGTH_MAX> text{};
+    errors_.format_message(common(), text.data());
+    return text.data();
+  }
+
+ private:
+  j_common_ptr common() { return reinterpret_cast<j_common_ptr>(static_cast<State*>(this)); }
+
+  jpeg_error_mgr errors_{};
+  std::jmp_buf escape_{};
+};
+
+/// Hands the bytes of a file to libjpeg, and notes whether it asked for more.
 class JpegSource : public jpeg_source_mgr {
  public:
   explicit JpegSource(io::ByteView file) : jpeg_source_mgr(), ended_(io::as_text(file).ends_with("\xFF\xD9")) {
