@@ -37,6 +37,12 @@ foreach(package IN ITEMS TIFF GIF HEIF AVIF)
   endif()
 endforeach()
 
-# Never fetched: a private copy of a TLS library would miss the system's certificates and security updates.
-find_package(CURL REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+# Optional too: a private copy of a TLS library would miss the system's certificates and security updates.
+find_package(CURL QUIET)
+find_package(OpenSSL QUIET COMPONENTS Crypto)
+set(IWMF_DOWNLOADS FALSE)
+if(TARGET CURL::libcurl AND TARGET OpenSSL::Crypto)
+  set(IWMF_DOWNLOADS TRUE)
+else()
+  message(STATUS "purify will not download models: libcurl or OpenSSL was not found")
+endif()

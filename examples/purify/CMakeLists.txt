@@ -1,11 +1,16 @@
 add_subdirectory(codecs)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(purify ${sources})
+add_executable(purify main.cpp methods.cpp model.cpp runtimes/missing.cpp)
 iwmf_configure_target(purify)
-target_link_libraries(purify PRIVATE CLI11::CLI11 purify_codecs CURL::libcurl OpenSSL::Crypto)
+target_link_libraries(purify PRIVATE CLI11::CLI11 purify_codecs)
 target_compile_definitions(purify PRIVATE IWMF_VERSION="${PROJECT_VERSION}")
 set_target_properties(purify PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
+
+if(IWMF_DOWNLOADS)
+  target_sources(purify PRIVATE hub.cpp)
+  target_link_libraries(purify PRIVATE CURL::libcurl OpenSSL::Crypto)
+  set_property(SOURCE runtimes/missing.cpp APPEND PROPERTY COMPILE_DEFINITIONS PURIFY_WITH_hub)
+endif()
 
 # Each runtime has a unit of its own: its folder may be a conda prefix, whose other headers would hide the system's.
 foreach(runtime IN ITEMS onnx torch)
@@ -14,8 +19,7 @@ foreach(runtime IN ITEMS onnx torch)
     iwmf_configure_target(purify_${runtime})
     target_link_libraries(purify_${runtime} PRIVATE iwmf::${runtime})
     target_link_libraries(purify PRIVATE purify_${runtime})
-  else()
-    target_sources(purify PRIVATE runtimes/without_${runtime}.cpp)
+    set_property(SOURCE runtimes/missing.cpp APPEND PROPERTY COMPILE_DEFINITIONS PURIFY_WITH_${runtime})
   endif()
 endforeach()
 

@@ -2,7 +2,6 @@
 
 #include <iwmf/io/model_files.hpp>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "hub/cache.hpp"
 
@@ -105,13 +104,6 @@ fs::path fetch(const ModelName& name, const std::string& variant, const Wait& wa
 
 }  // namespace
 }  // namespace hub
-
-bool is_hub_name(const std::string& name) {
-  const std::set<std::string> file_endings{".bin",  ".ckpt", ".flashpack", ".json",
-                                           ".onnx", ".pt",   ".pth",       ".safetensors"};
-  return hub::ModelName::parse(name) && !hub::is_present(name) &&
-         !file_endings.contains(hub::io::lower_extension(name));
-}
 
 std::filesystem::path fetch_model(const std::string& name, const std::string& variant, const Wait& wait) {
   return hub::io::naming(name, [&] {

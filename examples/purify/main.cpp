@@ -11,8 +11,7 @@ int main(int argc, char** argv) {
     purify::MethodOptions method_options;
     if (!purify::parse_command_line({argv, argv + argc}, options, method_options)) return 0;
     const purify::Places places(options);
-    const purify::Method method(method_options);
-    return purify::run_job(options, places, method) ? 0 : failure;
+    return purify::Job(options, places, purify::open_method(method_options)).run() ? 0 : failure;
   } catch (const iwmf::Error& error) {
     purify::print_line(error.what());
     return error.kind() == iwmf::ErrorKind::bad_setting ? wrong_usage : failure;

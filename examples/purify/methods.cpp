@@ -1,10 +1,10 @@
 #include "methods.hpp"
 
-#include <CLI/CLI.hpp>
+#include <iwmf/io/calibration.hpp>
 #include <iwmf/io/method_json.hpp>
 
 #include "model_flags.hpp"
-#include "screening.hpp"
+#include "runtimes.hpp"
 
 namespace purify {
 namespace {
@@ -34,8 +34,7 @@ void add_setting(CLI::App& app, const iwmf::SettingInfo& info, const std::string
   const std::string names = flag_for(field.name) + (field.alias.empty() ? "" : join(",--", field.alias));
   const auto take = [&given, name = field.name](const std::string& text) { given.emplace_back(name, text); };
   CLI::Option* option = app.add_option_function<std::string>(names, take, join(field.help, "\n(", defaults, ')'));
-  option->group("Settings, with each method's default")
-      ->type_name(info.choices.empty() ? "N" : CLI::detail::join(info.choices, "|"));
+  option->type_name(info.choices.empty() ? "N" : CLI::detail::join(info.choices, "|"));
   if (info.type == iwmf::SettingType::list) option->type_name("N,N,...")->join(',');
 }
 
@@ -45,14 +44,11 @@ void refuse_unused_flags(const ModelOptions& model, iwmf::ModelNeed model_need, 
   const bool unet = network && !onnx;
   const auto need = [&](bool met, const char* what, std::initializer_list<const char*> flags) {
     for (const char* flag : flags) {
-      if (!met && model.flags.contains(flag)) wrong_usage(flag, " needs ", what);
+      if (!met && model.given.contains(flag)) wrong_usage(model.given.at(flag), " needs ", what);
     }
   };
-  need(unet && !model.is_builtin(), "--model with a checkpoint",
-       {"--model-variant", "--model-prefix", "--model-config", "--model-groups", "--model-head-width",
-        "--model-new-attention-order"});
-  need(network && !model.is_builtin(), "--model with a checkpoint or a .onnx file",
-       {"--model-size", "--model-schedule", "--model-prediction"});
+  need(unet && !model.is_builtin(), "--model with a checkpoint", {checkpoint_flags});
+  need(network && !model.is_builtin(), "--model with a checkpoint or a .onnx file", {file_flags});
   need(network && onnx, "--model with a .onnx file", {"--model-layout"});
   need(onnx, "a model in ONNX", {"--provider", "--provider-option"});
   need(unet, "a method that runs a U-Net", {"--any-size", "--precision"});
@@ -87,25 +83,21 @@ iwmf::Method<float> make_method(const MethodOptions& options, iwmf::ModelNeed ne
 }  // namespace
 
 void add_method_options(CLI::App& app, MethodOptions& options) {
-  // An empty value, as from an unset shell variable, must not pass for the default.
-  const CLI::Validator filled([](const std::string& value) { return value.empty() ? "the value is empty" : ""; }, "");
-  const auto add = [&](const char* name, auto& value, const std::string& help) {
-    return app.add_option(name, value, help)->type_name("NAME")->group("Method")->check(filled);
-  };
+  app.option_defaults()->group("Method");
   const std::vector<iwmf::MethodInfo> methods = iwmf::methods();
   std::string list;
   for (const iwmf::MethodInfo& method : methods) list += join('\n', method.name, ": ", method.help);
 
   options.request.spell = flag_for;
-  add("--method", options.request.method,
-      join("The defence (default: ", methods.front().name, "); a list such as iwmf,diffpure chains them", list))
-      ->join(',');
-  add("--preset", options.request.preset,
-      join("Settings to start from: ", CLI::detail::join(iwmf::preset_names, ", "),
-           " (default: ", iwmf::preset_names.front(), ')'));
-  add("--model", options.model.name,
-      "builtin (the default), a folder, a checkpoint, a .onnx file or a Hugging Face name");
+  const std::string what =
+      join("The defence (default: ", methods.front().name, "); a list such as iwmf,diffpure chains them");
+  add_text(app, "--method", "NAME", what + list, options.request.method)->join(',');
+  const std::string presets = CLI::detail::join(iwmf::preset_names, ", ");
+  add_text(app, "--preset", "NAME", "Settings to start from, by default the first: " + presets, options.request.preset);
+  add_text(app, "--model", "NAME", "builtin (the default), a folder, a checkpoint, a .onnx file or a Hugging Face name",
+           options.model.name);
 
+  app.option_defaults()->group("Settings, with each method's default");
   std::set<std::string_view> added;
   for (const iwmf::MethodInfo& method : methods) {
     for (const iwmf::SettingInfo& info : method.settings) {
@@ -116,18 +108,29 @@ void add_method_options(CLI::App& app, MethodOptions& options) {
   add_model_flags(app, options.model);
   add_device_flags(app, options.model);
   add_guard_flags(app, options.guard);
+  app.callback([&app, &model = options.model] {
+    if (model.side) model.load.size = iwmf::Size{*model.side, *model.side};
+    for (const CLI::Option* option : app.parse_order()) {
+      model.given[option->get_group()] = model.given[option->get_name()] = option->get_name();
+    }
+  });
 }
 
-Method::Method(const MethodOptions& options) : Method(options, iwmf::check_request(options.request)) {}
-
-Method::Method(const MethodOptions& options, iwmf::ModelNeed need)
-    : method_(make_method(options, need)),
-      images_together_(need == iwmf::ModelNeed::network ? options.model.images_together() : 1),
-      settings_(iwmf::settings_json(method_)),
-      guard_(open_guard(options.guard, method_, options.model.load.threads)) {
-  if (need != iwmf::ModelNeed::none) settings_["model"] = options.model.name.value_or("builtin");
-  if (options.model.device != "cpu") settings_["device"] = options.model.device;
-  if (options.model.precision) settings_["precision"] = *options.model.precision;
+Method open_method(const MethodOptions& options) {
+  const ModelOptions& model = options.model;
+  const iwmf::ModelNeed need = iwmf::check_request(options.request);
+  Method method{make_method(options, need), need == iwmf::ModelNeed::network ? model.images_together() : 1};
+  method.record = iwmf::settings_json(method);
+  if (need != iwmf::ModelNeed::none) method.record["model"] = model.path();
+  if (model.device != "cpu") method.record["device"] = model.device;
+  if (model.given.contains("--precision")) method.record["precision"] = name_of(model.load.precision);
+  if (options.guard.model) {
+    const iwmf::GuardedModel guarded = open_guarded_model(options.guard, model.load.threads);
+    const iwmf::Calibration calibration = iwmf::load_calibration(options.guard.calibration);
+    const iwmf::Method<float>& plain = method;
+    iwmf::io::naming(options.guard.calibration, [&] { method.guard.emplace(guarded, plain, calibration); });
+  }
+  return method;
 }
 
 }  // namespace purify

@@ -3,9 +3,7 @@
 
 #include <iwmf/io/checkpoint/options.hpp>
 #include <iwmf/methods/models.hpp>
-#include <optional>
-#include <set>
-#include <string>
+#include <map>
 
 #include "text.hpp"
 
@@ -14,12 +12,13 @@ namespace purify {
 struct ModelOptions {
   std::optional<std::string> name;  ///< The built-in network if unset.
   iwmf::LoadOptions load;
-  std::optional<std::string> layout;
-  std::set<std::string> flags;  ///< Those of model_flags.hpp that were given.
+  std::optional<std::size_t> side;
+  std::optional<bool> channels_last;
+  std::map<std::string, std::string> given;  ///< The flags that were given, by their names and by their groups.
 
   std::string device = "cpu";
   std::size_t local_rank = 0;  ///< Under --shard auto.
-  std::optional<std::string> precision, provider;
+  std::optional<std::string> provider;
   std::vector<std::string> provider_options;  ///< KEY=VALUE
   std::optional<std::size_t> batch;
 
@@ -42,6 +41,7 @@ struct GuardOptions {
   std::optional<std::string> model;
   std::string calibration;
   std::array<float, 3> mean{0, 0, 0}, std{1, 1, 1};
+  float scale = 1;
   bool bgr = false;
 };
 

@@ -1,119 +1,88 @@
 #pragma once
 // The flags that say what a model's file does not, and where the model runs.
 
-#include <CLI/CLI.hpp>
-#include <map>
-
+#include "console/flags.hpp"
 #include "model.hpp"
 
 namespace purify {
 
-/// Each flag that is given notes its name, so that one which the model cannot use is refused.
-inline CLI::Validator noted_in(ModelOptions& options, const std::string& name) {
-  return {[&options, name](const std::string& /*value*/) {
-            options.flags.insert(name);
-            return std::string();
-          },
-          ""};
-}
+// Groups of the help. Their flags are refused with any other kind of model.
+inline constexpr const char* checkpoint_flags = "With a checkpoint as --model";
+inline constexpr const char* file_flags = "With a checkpoint or a .onnx file as --model";
 
 inline void add_device_flags(CLI::App& app, ModelOptions& options) {
-  const auto add = [&](const char* name, auto& value, const char* help) {
-    return app.add_option(name, value, help)->group("Devices")->check(noted_in(options, name));
-  };
-  const auto device = [](const std::string& text) {
-    const bool numbered = text.starts_with("cuda:") && text.size() > 5 && text.size() < 8 &&
-                          text.find_first_not_of("0123456789", 5) == std::string::npos;
-    return numbered || text == "cpu" || text == "cuda" || text == "torch-cpu"
-               ? ""
-               : "it must be cpu, cuda, cuda:N or torch-cpu";
-  };
-  add("--device", options.device, "cpu (the default), cuda, cuda:N, or torch-cpu for LibTorch on the CPU")
-      ->check(device);
-  using iwmf::Precision;
-  std::map<std::string, Precision> precisions;
-  for (const Precision each : {Precision::float32, Precision::int16, Precision::bfloat16, Precision::float16}) {
-    precisions.emplace(name_of(each), each);
-  }
-  add("--precision", options.precision,
-      "float32 (the default), or faster: int16 on the cpu, and the others in LibTorch")
-      ->check(CLI::IsMember(precisions))
-      ->each([&options, precisions](const std::string& name) { options.load.precision = precisions.at(name); });
-  add("--batch", options.batch, "Images that go to the device together (16 on a GPU)")->check(CLI::Range(1, 512));
-  add("--provider", options.provider, "ONNX Runtime's execution provider, such as tensorrt")
-      ->check([](const std::string& text) { return text.empty() ? "the value is empty" : ""; });
-  add("--provider-option", options.provider_options, "KEY=VALUE for that provider; may be repeated")
+  app.option_defaults()->group("Devices");
+  add_text(app, "--device", "NAME", "cpu (the default), cuda, cuda:N, or torch-cpu for LibTorch on the CPU",
+           options.device)
+      ->check([](const std::string& text) {
+        const bool numbered = text.starts_with("cuda:") && whole_number(text.substr(5)).value_or(100) < 100;
+        const bool known = numbered || text == "cpu" || text == "cuda" || text == "torch-cpu";
+        return known ? "" : "it must be cpu, cuda, cuda:N or torch-cpu";
+      });
+  using enum iwmf::Precision;
+  add_choice<iwmf::Precision>(
+      app, "--precision", "float32 (the default), or faster: int16 on the cpu, and the others in LibTorch",
+      options.load.precision, {{"float32", float32}, {"int16", int16}, {"bfloat16", bfloat16}, {"float16", float16}});
+  add_number(app, "--batch", "Images that go to the device together (16 on a GPU)", options.batch, 1, 512);
+  add_text(app, "--provider", "NAME", "ONNX Runtime's execution provider, such as tensorrt", options.provider);
+  app.add_option("--provider-option", options.provider_options, "KEY=VALUE for that provider; may be repeated")
       ->allow_extra_args(false)
-      ->check(
-          [](const std::string& text) { return text.find('=') == std::string::npos ? "it must be KEY=VALUE" : ""; });
+      ->check([](const std::string& text) { return text.find('=') > text.size() ? "it must be KEY=VALUE" : ""; });
 }
 
 inline void add_model_flags(CLI::App& app, ModelOptions& options) {
+  constexpr std::uint64_t most = 99'999;
   iwmf::LoadOptions& load = options.load;
-  const auto add = [&](const char* name, const char* value, const char* help,
-                       const std::function<void(const std::string&)>& take) {
-    return app.add_option_function<std::string>(name, take, help)
-        ->type_name(value)
-        ->group("Models")
-        ->check(noted_in(options, name));
-  };
-  const auto add_switch = [&](const char* name, bool& value, const char* help) {
-    app.add_flag(name, value, help)->group("Models")->check(noted_in(options, name));
-  };
-  const CLI::Validator filled([](const std::string& text) { return text.empty() ? "the value is empty" : ""; }, "");
-  const CLI::Validator count(
-      [](const std::string& text) {
-        const bool digits =
-            !text.empty() && text.size() < 6 && text.find_first_not_of("0123456789") == std::string::npos;
-        return digits ? "" : "it must be a whole number under 100000";
-      },
-      "");
-  static const std::map<std::string, iwmf::Schedule> schedules{{"linear", iwmf::Schedule::linear()},
-                                                               {"scaled-linear", iwmf::Schedule::scaled_linear()},
-                                                               {"cosine", iwmf::Schedule::cosine()}};
-  static const std::map<std::string, iwmf::PredictionType> predictions{{"noise", iwmf::PredictionType::noise},
-                                                                       {"clean", iwmf::PredictionType::clean},
-                                                                       {"velocity", iwmf::PredictionType::velocity}};
+  app.add_flag("--any-size", load.any_size, "Run the model at each image's size, not the one it was trained at");
 
-  add_switch("--any-size", load.any_size, "Run the model at each image's size, not the one it was trained at");
-  add("--model-variant", "NAME", "Which weights of a diffusers folder, such as fp16", [&](const std::string& text) {
-    load.variant = text;
-  })->check(filled);
-  add("--model-prefix", "NAME", "Which network of a training checkpoint (the moving average)",
-      [&](const std::string& text) { load.prefix = text; });
-  add("--model-config", "FILE", "A diffusers config.json for the weights", [&](const std::string& text) {
-    load.config = text;
-  })->check(filled);
-  add("--model-size", "N", "The side of the images that it was trained on",
-      [&](const std::string& text) {
-        load.size = iwmf::Size{std::stoul(text), std::stoul(text)};
-      })
-      ->check(count)
-      ->excludes("--any-size");
-  add("--model-groups", "N", "The groups of its normalisation", [&](const std::string& text) {
-    load.groups = std::stoul(text);
-  })->check(count);
-  add("--model-head-width", "N", "The channels of one attention head; 0 for a single head",
-      [&](const std::string& text) { load.head_width = std::stoul(text); })
-      ->check(count);
-  add("--model-heads", "N", "The number of attention heads: guided-diffusion's num_heads",
-      [&](const std::string& text) { load.heads = std::stoul(text); })
-      ->check(count)
+  app.option_defaults()->group(checkpoint_flags);
+  add_text(app, "--model-variant", "NAME", "Which weights of a diffusers folder, such as fp16", load.variant);
+  app.add_option_function<std::string>(
+      "--model-prefix", [&](const std::string& text) { load.prefix = text; },
+      "Which network of a training checkpoint (the moving average)");
+  add_text(app, "--model-config", "FILE", "A diffusers config.json for the weights", load.config);
+  add_number(app, "--model-groups", "The groups of its normalisation", load.groups, 0, most);
+  add_number(app, "--model-head-width", "The channels of one attention head; 0 for one head", load.head_width, 0, most);
+  add_number(app, "--model-heads", "The number of attention heads: guided-diffusion's num_heads", load.heads, 0, most)
       ->excludes("--model-head-width");
-  add("--model-up-heads", "N", "Another number for the way up: num_heads_upsample",
-      [&](const std::string& text) { load.up_heads = std::stoul(text); })
-      ->check(count)
+  add_number(app, "--model-up-heads", "Another number for the way up: num_heads_upsample", load.up_heads, 0, most)
       ->needs("--model-heads");
-  add("--model-schedule", "NAME", "The schedule that it was trained on, of 1000 steps", [&](const std::string& text) {
-    load.schedule = schedules.at(text);
-  })->check(CLI::IsMember(schedules));
-  add("--model-prediction", "NAME", "What it outputs", [&](const std::string& text) {
-    load.prediction = predictions.at(text);
-  })->check(CLI::IsMember(predictions));
-  add_switch("--model-new-attention-order", load.new_attention_order, "guided-diffusion's use_new_attention_order");
-  add("--model-layout", "AXES", "Of an ONNX model whose input could be either", [&](const std::string& text) {
-    options.layout = text;
-  })->check(CLI::IsMember({"nchw", "nhwc"}));
+  app.add_flag("--model-new-attention-order", load.new_attention_order, "guided-diffusion's use_new_attention_order");
+
+  app.option_defaults()->group(file_flags);
+  add_number(app, "--model-size", "The side of the images that it was trained on", options.side, 0, most)
+      ->excludes("--any-size");
+  using iwmf::Schedule;
+  add_choice<Schedule>(
+      app, "--model-schedule", "The schedule that it was trained on, of 1000 steps", load.schedule,
+      {{"linear", Schedule::linear()}, {"scaled-linear", Schedule::scaled_linear()}, {"cosine", Schedule::cosine()}});
+  using enum iwmf::PredictionType;
+  add_choice<iwmf::PredictionType>(app, "--model-prediction", "What it outputs", load.prediction,
+                                   {{"noise", noise}, {"clean", clean}, {"velocity", velocity}});
+  add_choice<bool>(app, "--model-layout", "Of an ONNX model whose input could be either", options.channels_last,
+                   {{"nchw", false}, {"nhwc", true}});
+}
+
+inline void add_guard_flags(CLI::App& app, GuardOptions& options) {
+  app.option_defaults()->group("Screening");
+  CLI::Option* const guard =
+      add_text(app, "--guard", "MODEL", "Also look for attacks on this .onnx matcher or classifier", options.model);
+  guard->needs(add_text(app, "--calibration", "FILE", "What iwmf.Guard saved, for that model and this method",
+                        options.calibration)
+                   ->needs(guard));
+  const auto add_colours = [&](const char* name, const char* help, std::array<float, 3>& target) {
+    add_value(app, name, "R,G,B", help, [name, &target](const std::string& text) {
+      const std::vector<float> values = numbers_in<float>(text);
+      if (values.size() != 1 && values.size() != 3) {
+        wrong_usage(name, " must be one number, or three such as 0.5,0.4,0.3, but is '", text, "'");
+      }
+      target = {values.front(), values[values.size() / 2], values.back()};
+    })->needs(guard);
+  };
+  add_colours("--mean", "That model takes (pixel * scale - mean) / std, where white is 1 (default: 0)", options.mean);
+  add_colours("--std", "(default: 1)", options.std);
+  app.add_option("--scale", options.scale, "255 for a model in 8-bit units (default: 1)")->type_name("N")->needs(guard);
+  app.add_flag("--bgr", options.bgr, "That model takes blue first")->needs(guard);
 }
 
 }  // namespace purify

@@ -52,7 +52,7 @@ struct Options {
   std::optional<io::Format> format;
   std::optional<int> quality;
   std::uint64_t seed = 0;
-  std::size_t threads = 1;
+  std::size_t threads = 0;
   std::size_t max_size = SIZE_MAX;
   Shard shard;
   iwmf::ImageLimits limits;

@@ -1,5 +1,5 @@
 # Downloads from a mock of the Hub on loopback. The command's own tests are in tests/purify.
-if(NOT TARGET purify)
+if(NOT TARGET purify OR NOT IWMF_DOWNLOADS)
   return()
 endif()
 

@@ -19,6 +19,8 @@ TEST_CASE("a flag that the model or device cannot use is wrong usage") {
       {{"--batch", "4"}, "--batch needs"},
       {{"--provider", "cuda"}, "--provider needs"},
       {{"--model-groups", "4"}, "--model-groups needs"},
+      {{"--model-heads", "4"}, "--model-heads needs"},
+      {{"--model-size", "64"}, "--model-size needs"},
       {{"--model-new-attention-order"}, "--model-new-attention-order needs"},
       {{"--method", "iwmf", "--any-size"}, "--any-size needs"},
       {{"--method", "iwmf", "--device", "cuda"}, "--device needs"},

@@ -27,7 +27,7 @@ TEST_CASE("wrong usage has status 2, and names the option or value") {
       {{"--format", "jpg"}, "different types"},
       {{"--quality", "80"}, "JPEG and WebP"},
       {{"--shard", "2/2"}, "'2/2'"},
-      {{"--layout", "whc"}, "'whc'"},
+      {{"--layout", "whc"}, "whc"},
       {{"--range", "1,0"}, "'1,0'"},
       {{"--compare", "c.txt"}, "c.txt"}};
   for (const auto& [options, cause] : mistakes) {

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <CLI/CLI.hpp>
 #include <iwmf/core/cpu_count.hpp>
-#include <random>
 
 #include "../methods.hpp"
+#include "flags.hpp"
 #include "launcher.hpp"
 
 namespace purify {
@@ -20,21 +19,6 @@ inline constexpr const char* help_examples = R"(Examples:
 
 Exit status: 0 when all was written, 1 when an input, the model or an output failed, 2 for wrong usage.)";
 
-using TakeText = std::function<void(const std::string&)>;
-
-inline CLI::Option* add_value(CLI::App& app, const std::string& name, const char* value, const char* help,
-                              const TakeText& take) {
-  return app.add_option_function<std::string>(name, take, help)->type_name(value);
-}
-
-template <class Target>
-CLI::Option* add_number(CLI::App& app, const std::string& name, const char* help, Target& target, std::uint64_t low,
-                        std::uint64_t high = UINT64_MAX) {
-  return add_value(app, name, "N", help, [&target, name, low, high](const std::string& text) {
-    target = static_cast<Target>(parse_number(name, text, low, high));
-  });
-}
-
 inline void add_file_options(CLI::App& app, Options& options) {
   app.option_defaults()->group("Files");
   app.add_option_function<std::vector<std::string>>(
@@ -42,27 +26,36 @@ inline void add_file_options(CLI::App& app, Options& options) {
          "Images, .npy arrays, or folders of them; - is standard input")
       ->type_name("")
       ->required();
-  add_value(app, "-o,--output", "PATH", "A file, or - for standard output; for a folder or several inputs, a folder",
-            [&](const std::string& text) { options.output = text; })
+  add_text(app, "-o,--output", "PATH", "A file, or - for standard output; for a folder or several inputs, a folder",
+           options.output)
       ->required();
   add_value(app, "--format", "TYPE", "png, jpg, webp, bmp, ppm or npy (default: the input's, but png for lossy ones)",
-            [&](const std::string& text) { options.format = parse_format(text); });
-  add_value(
-      app, "--quality", "N", "1 to 100, for JPEG (default: 95) and WebP (default: lossless)",
-      [&](const std::string& text) { options.quality = static_cast<int>(parse_number("--quality", text, 1, 100)); });
+            [&](const std::string& text) {
+              options.format = io::format_of_extension('.' + io::lower_case(text));
+              if (!options.format) wrong_usage("--format must be png, jpg, webp, bmp, ppm or npy, but is '", text, "'");
+            });
+  add_number(app, "--quality", "1 to 100, for JPEG (default: 95) and WebP (default: lossless)", options.quality, 1,
+             100);
   add_number(app, "--max-size", "First shrink images whose longer side is over N pixels", options.max_size, 1);
   add_number(app, "--max-pixels", "Refuse larger images (default: 120000000)", options.limits.max_pixels, 1);
-  add_value(app, "--layout", "AXES", "Of a .npy array: hw, hwc, chw, nhw, nhwc or nchw (default: by its shape)",
-            [&](const std::string& text) { options.npy.layout = parse_layout(text); });
+  using enum iwmf::NpyLayout;
+  add_choice<iwmf::NpyLayout>(app, "--layout", "The axes of a .npy array (default: by its shape)", options.npy.layout,
+                              {{"hw", hw}, {"hwc", hwc}, {"chw", chw}, {"nhw", nhw}, {"nhwc", nhwc}, {"nchw", nchw}});
   add_value(app, "--range", "BLACK,WHITE", "Of a .npy array (default: 0,1, or 0,255 for uint8)",
-            [&](const std::string& text) { options.npy.range = parse_range(text); });
-  add_value(app, "--compare", "PICTURE", "Also write a before/after picture",
-            [&](const std::string& text) { options.compare = text; });
+            [&](const std::string& text) {
+              const std::vector<double> ends = numbers_in<double>(text);
+              if (ends.size() != 2 || !(ends[0] < ends[1])) {
+                wrong_usage("--range must be the values of black and white, such as 0,255 or -1,1, but is '", text,
+                            "'");
+              }
+              options.npy.range = {ends[0], ends[1]};
+            });
+  add_text(app, "--compare", "PICTURE", "Also write a before/after picture", options.compare);
 }
 
 inline void add_job_options(CLI::App& app, Options& options) {
   app.option_defaults()->group("Job");
-  add_number(app, "--seed", "Repeat a run; a known seed is easier to attack (default: a fresh one)", options.seed, 0);
+  add_number(app, "--seed", "Repeat a run; a known seed is easier to attack (default: a fresh one)", options.seed);
   add_number(app, "--threads", "The most threads to use (default, or 0: all the CPUs)", options.threads, 0, 1 << 20);
   add_value(app, "--shard", "I/N|auto", "Do part I of N, counted from 0; auto asks mpirun, srun or the job array",
             [&](const std::string& text) { options.shard = parse_shard(text); });
@@ -96,12 +89,9 @@ inline bool parse_command_line(std::span<char* const> argv, Options& options, Me
   app.footer(help_examples);
   add_file_options(app, options);
   add_job_options(app, options);
-  app.option_defaults()->group("Method");
   add_method_options(app, method);
 
-  std::random_device device;
-  options.seed = std::uniform_int_distribution<std::uint64_t>()(device) >> 11U;  // 53 bits survive every reader of JSON
-  options.threads = 0;
+  options.seed = io::random_tag() >> 11U;  // 53 bits survive every reader of JSON
   try {
     app.parse(reversed_arguments(argv));
   } catch (const CLI::Success& request) {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "values.hpp"
+#include "../options.hpp"
 
 namespace purify {
 

@@ -4,9 +4,9 @@
 #include <chrono>
 #include <cmath>
 #include <iomanip>
-#include <iostream>
 
 #include "../text.hpp"
+#include "status_line.hpp"
 
 namespace purify {
 
@@ -40,37 +40,5 @@ inline std::string progress_text(double done, std::size_t total, double seconds)
               rate < 1 ? 1 / rate : rate, rate < 1 ? " s/file  " : " files/s  ",
               clock_text(seconds * (1 - share) / share), " left");
 }
-
-/// One line on standard error, redrawn in place. For one thread at a time.
-class ProgressBar {
- public:
-  ProgressBar(std::size_t total, bool shown) : total_(total), shown_(shown) {}
-
-  void advance(double files) {
-    constexpr double redraw_seconds = 0.1;
-    done_ += files;
-    const double now = watch_.seconds();
-    if (!shown_ || done_ <= 0 || total_ == 0 || (on_screen_ && now < drawn_at_ + redraw_seconds)) return;
-    std::cerr << '\r' + progress_text(done_, total_, now) + "\x1B[K";
-    drawn_at_ = now;
-    on_screen_ = true;
-  }
-
-  /// A file that takes no work leaves the total, so that it does not flatter the rate.
-  void leave_out() { total_ -= std::min<std::size_t>(total_, 1); }
-  void add_to_total() { ++total_; }
-
-  /// Makes room for other text.
-  void erase() {
-    if (on_screen_) std::cerr << "\r\x1B[K";
-    on_screen_ = false;
-  }
-
- private:
-  Stopwatch watch_;
-  std::size_t total_;
-  double done_ = 0, drawn_at_ = 0;
-  bool shown_, on_screen_ = false;
-};
 
 }  // namespace purify

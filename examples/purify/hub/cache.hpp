@@ -7,12 +7,6 @@
 
 namespace purify::hub {
 
-/// A link to nowhere counts.
-inline bool is_present(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(fs::symlink_status(path, ignored));
-}
-
 class Cache {
  public:
   /// Fills the file at this path.
@@ -48,10 +42,11 @@ class Cache {
     const fs::path blob = folder_ / "blobs" / file.checksum;
     fs::create_directories(blob.parent_path());
     fs::create_directories(link.parent_path());
-    const FileLock lock(locks_ / (file.checksum + ".lock"));
+    Descriptor lock;
+    const bool locked = take_lock(lock, locks_ / (file.checksum + ".lock"));
     if (fs::exists(link)) return;
 
-    const bool ours = !is_present(blob) && publish(blob, lock, download);
+    const bool ours = !is_present(blob) && publish(blob, locked, download);
     if (!fs::exists(blob)) leave(blob, "is a link to nowhere");
     if (const std::uint64_t size = fs::file_size(blob); size != file.size) {
       leave(blob, join("has ", size, " bytes where the Hub's has ", file.size));
@@ -62,8 +57,9 @@ class Cache {
     if (is_present(link)) leave(link, "is a link to nowhere");
 
     // Without links, huggingface_hub keeps the file itself in the snapshot.
-    if (ours && lock.held()) return fs::rename(blob, link);
-    publish(link, lock, [&](const fs::path& copy) { fs::copy_file(blob, copy, fs::copy_options::overwrite_existing); });
+    if (ours && locked) return fs::rename(blob, link);
+    publish(link, locked,
+            [&](const fs::path& copy) { fs::copy_file(blob, copy, fs::copy_options::overwrite_existing); });
   }
 
  private:
@@ -75,14 +71,14 @@ class Cache {
 
   /// Whether we made `file`, which appears whole or not at all. Under the lock, one user's partial file has one name,
   /// so that the next run resumes it. FILE.incomplete is huggingface_hub's.
-  static bool publish(const fs::path& file, const FileLock& lock, const Fill& fill) {
-    const std::uint64_t tag = lock.held() ? ::geteuid() : io::random_tag();
+  static bool publish(const fs::path& file, bool locked, const Fill& fill) {
+    const std::uint64_t tag = locked ? ::geteuid() : io::random_tag();
     const fs::path partial = fs::path(file) += join(".iwmf-", tag, ".incomplete");
     try {
       fill(partial);
     } catch (...) {
       std::error_code ignored;
-      if (!lock.held()) fs::remove(partial, ignored);
+      if (!locked) fs::remove(partial, ignored);
       throw;
     }
     if (is_present(file)) {

@@ -65,7 +65,7 @@ inline void append_rest(Http& http, const RemoteFile& file, const fs::path& part
   if (held >= file.size) return;
 
   constexpr std::uint64_t mega = 1'000'000;
-  StatusLine line;
+  StatusLine line(shows_progress());
   bool first = true;
   const auto receive = [&](long status, std::string_view piece) {
     if (std::exchange(first, false) && status == 200) fs::resize_file(partial, held = 0);  // it ignored the range
@@ -82,25 +82,12 @@ inline void append_rest(Http& http, const RemoteFile& file, const fs::path& part
   http.send({file.url, held, receive, true});
 }
 
-/// Resumes for as long as tries add something.
-inline void complete(Http& http, const Wait& wait, const RemoteFile& file, const fs::path& partial) {
-  std::uint64_t furthest = size_on_disk(partial);
-  for (Retries retries(wait);;) {
-    try {
-      return append_rest(http, file, partial);
-    } catch (const PassingFailure& failure) {
-      if (size_on_disk(partial) > furthest) retries.note_progress();
-      furthest = std::max(furthest, size_on_disk(partial));
-      retries.wait_after(failure);
-    }
-  }
-}
-
 /// Returns once `partial`, which must be ours alone, has the right checksum.
 inline void download(Http& http, const Wait& wait, const RemoteFile& file, const fs::path& partial) {
   // What an earlier run left may be the damaged part, so that earns a second try.
   for (int tries = size_on_disk(partial) == 0 ? 1 : 2; tries > 0; --tries) {
-    complete(http, wait, file, partial);
+    retrying(
+        wait, [&] { append_rest(http, file, partial); }, [&] { return size_on_disk(partial); });
     if (has_checksum(partial, file)) return;
     fs::remove(partial);
   }

@@ -99,13 +99,10 @@ class Http {
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
     if (request.from != 0) curl_easy_setopt(curl, CURLOPT_RANGE, join(request.from, '-').c_str());
-    if (const std::string& file = settings_.certificates.file; !file.empty()) {
-      for (const CURLoption option : {CURLOPT_CAINFO, CURLOPT_PROXY_CAINFO})
-        curl_easy_setopt(curl, option, file.c_str());
-    }
-    if (const std::string& folder = settings_.certificates.folder; !folder.empty()) {
-      for (const CURLoption option : {CURLOPT_CAPATH, CURLOPT_PROXY_CAPATH})
-        curl_easy_setopt(curl, option, folder.c_str());
+    for (const CURLoption option : {CURLOPT_CAINFO, CURLOPT_PROXY_CAINFO, CURLOPT_CAPATH, CURLOPT_PROXY_CAPATH}) {
+      const bool is_folder = option == CURLOPT_CAPATH || option == CURLOPT_PROXY_CAPATH;
+      const std::string& path = is_folder ? settings_.certificate_folder : settings_.certificates;
+      if (!path.empty()) curl_easy_setopt(curl, option, path.c_str());
     }
     if (!settings_.token.empty() && request.url.starts_with(origin_)) {
       curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
@@ -115,7 +112,7 @@ class Http {
 
   [[noreturn]] void fail_to_connect(CURLcode result) const {
     if (result == CURLE_SSL_CACERT_BADFILE) {
-      fail_io("cannot read the certificates in ", io::printable(settings_.certificates.file),
+      fail_io("cannot read the certificates in ", io::printable(settings_.certificates),
               "; check SSL_CERT_FILE, REQUESTS_CA_BUNDLE and CURL_CA_BUNDLE");
     }
     if (result == CURLE_PEER_FAILED_VERIFICATION) {

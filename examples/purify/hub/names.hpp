@@ -2,6 +2,7 @@
 // The names of models, revisions and hashes.
 
 #include <algorithm>
+#include <iwmf/io/files/names.hpp>
 #include <iwmf/io/files/whole_file.hpp>
 #include <optional>
 
@@ -16,6 +17,12 @@ namespace io = iwmf::io;
 template <class... Parts>
 [[noreturn]] void fail_io(const Parts&... parts) {
   throw iwmf::Error(iwmf::ErrorKind::io, join(parts...));
+}
+
+/// A link to nowhere counts.
+inline bool is_present(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
 }
 
 inline bool is_word_character(char letter) {

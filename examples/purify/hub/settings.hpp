@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdlib>
+#include <utility>
 
+#include "../console/status_line.hpp"
 #include "names.hpp"
 
 namespace purify::hub {
@@ -30,6 +32,8 @@ inline bool is_true(const std::string& value) {
   const std::string word = io::lower_case(trimmed(value));
   return word == "1" || word == "on" || word == "yes" || word == "true";
 }
+
+inline bool shows_progress() { return !is_true(variable("HF_HUB_DISABLE_PROGRESS_BARS")); }
 
 /// Replaces ~, $NAME and ${NAME} as huggingface_hub does, since no shell does in a .env file. An unknown name stays.
 inline std::string expanded(std::string path) {
@@ -62,24 +66,13 @@ inline long seconds_variable(const char* name, long unset) {
   return static_cast<long>(std::min(whole_number(value).value_or(longest), longest));
 }
 
-/// Empty for the system's own.
-struct Certificates {
-  std::string file, folder;
-
-  /// huggingface_hub reads the SSL_ names since its version 1, and read the other two before.
-  static Certificates from_environment() {
-    const std::string bundle = variable("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE");
-    std::error_code ignored;
-    if (fs::is_directory(bundle, ignored)) return {"", bundle};
-    return {bundle, variable("SSL_CERT_DIR")};
-  }
-};
-
 struct Settings {
   std::string endpoint;  ///< With no slash at the end.
   std::string token;
   fs::path cache;
-  Certificates certificates = Certificates::from_environment();
+  /// Empty for the system's own. huggingface_hub reads the SSL_ names since its version 1, and the other two before.
+  std::string certificates = variable("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE");
+  std::string certificate_folder = variable("SSL_CERT_DIR");
   long query_seconds = seconds_variable("HF_HUB_ETAG_TIMEOUT", 15);  ///< How long a server may be silent.
   long download_seconds = seconds_variable("HF_HUB_DOWNLOAD_TIMEOUT", 60);
   bool offline = is_true(variable("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"));
@@ -90,6 +83,9 @@ struct Settings {
     const fs::path caches = path_variable("XDG_CACHE_HOME", under(variable("HOME"), ".cache"));
     const fs::path home = path_variable("HF_HOME", under(caches, "huggingface"));
     Settings settings;
+    std::error_code ignored;
+    if (fs::is_directory(settings.certificates, ignored))
+      settings.certificate_folder = std::exchange(settings.certificates, {});
     settings.cache = path_variable("HF_HUB_CACHE", path_variable("HUGGINGFACE_HUB_CACHE", under(home, "hub")));
     if (settings.cache.empty()) fail("there is no home folder for the cache; set HF_HOME");
 

@@ -42,28 +42,22 @@ class Comparison {
   [[nodiscard]] bool empty() const { return rows_.empty(); }
 
   [[nodiscard]] iwmf::Image<float> picture() const {
-    std::size_t height = 0;
-    std::size_t column = 0;
+    std::size_t height = 0, column = 0, top = 0;
     for (const auto& [place, row] : rows_) {
-      height += row.before.shape(0) + gap;
-      column = std::max(column, row.before.shape(1));
+      height += row.first.shape(0) + gap;
+      column = std::max(column, row.first.shape(1));
     }
     iwmf::Image<float> sheet(iwmf::Shape{height - gap, 2 * column + gap, 3}, 1.0F);
-    std::size_t top = 0;
     for (const auto& [place, row] : rows_) {
-      draw(row.before, sheet, top, 0);
-      draw(row.after, sheet, top, column + gap);
-      top += row.before.shape(0) + gap;
+      draw(row.first, sheet, top, 0);
+      draw(row.second, sheet, top, column + gap);
+      top += row.first.shape(0) + gap;
     }
     return sheet;
   }
 
  private:
   static constexpr std::size_t most_rows = 8, longest_side = 1024, gap = 4;
-
-  struct Row {
-    iwmf::Image<float> before, after;
-  };
 
   /// Over white.
   static void draw(const iwmf::Image<float>& image, iwmf::Image<float>& sheet, std::size_t top, std::size_t left) {
@@ -78,7 +72,7 @@ class Comparison {
   }
 
   std::mutex mutex_;
-  std::map<Place, Row> rows_;
+  std::map<Place, std::pair<iwmf::Image<float>, iwmf::Image<float>>> rows_;
 };
 
 }  // namespace purify

@@ -17,10 +17,9 @@ namespace purify {
 struct Workshop {
   const Options& options;
   const Method& method;
-  Report& report;
-  Cpus& cpus;
-  Comparison& comparison;
-  Leftovers& leftovers;
+  Report report;
+  Cpus cpus;
+  Comparison comparison{};
 };
 
 inline double mean_squared_error(const iwmf::Image<float>& first, const iwmf::Image<float>& second) {
@@ -35,7 +34,7 @@ inline double mean_squared_error(const iwmf::Image<float>& first, const iwmf::Im
 
 class FileWork {
  public:
-  FileWork(const Workshop& shop, const Task& task, Outcome& outcome, iwmf::Scratch& scratch)
+  FileWork(Workshop& shop, const Task& task, Outcome& outcome, iwmf::Scratch& scratch)
       : shop_(shop), options_(shop.options), task_(task), outcome_(outcome), scratch_(scratch) {}
 
   void run() && {
@@ -79,8 +78,9 @@ class FileWork {
     const bool large_file = file.size() > large_file_bytes;
     if (large_file) take_cpus(true);
     const io::Bytes bytes = file.take_all(options_.limits.max_file_bytes);
-    if (!large_file) take_cpus(is_large(stored_size(bytes, options_.limits)));
-    return decode_picture(bytes, options_.limits);
+    return decode_picture(bytes, {options_.limits, [&](iwmf::Size size) {
+                                    if (!large_file) take_cpus(is_large(size));
+                                  }});
   }
 
   /// Finds what is wrong with the output before the work, not after it.
@@ -90,8 +90,8 @@ class FileWork {
       prepare_output(task_.output);
     });
     errors_.resize(images);
-    if (shop_.method.guard()) outcome_.screenings.resize(images);
-    outcome_.network_calls = images * shop_.method.network_calls(size);
+    if (shop_.method.guard) outcome_.screenings.resize(images);
+    outcome_.network_calls = images * shop_.method.purifier.network_calls(size);
     if (outcome_.network_calls > 0) shop_.report.warn_if_shrunk(task_, size);
   }
 
@@ -118,7 +118,7 @@ class FileWork {
       fail(io::path_text(task_.input), ": an array of ", images.count(), " images needs a .npy output");
     }
     // On a device, short arrays share a batch with other files.
-    take_cpus(images.count() > shop_.method.images_together() || is_large(stored));
+    take_cpus(images.count() > shop_.method.images_together || is_large(stored));
     io::NpyArray array = reading([&] { return io::read_npy_array(file, options_.npy, npy_option_names); });
     reading([&] { images.check_values(array); });
     const auto image_at = [&](std::size_t index) {
@@ -139,8 +139,7 @@ class FileWork {
     io::NpyArray& target = shrunk ? *shrunk : array;
     const std::size_t channels = shrunk ? shape[2] : iwmf::colour_channels(shape[2]);
 
-    const bool one_by_one =
-        is_large(stored) || (shop_.method.images_together() == 1 && images.count() < lease_.threads);
+    const bool one_by_one = is_large(stored) || (shop_.method.images_together == 1 && images.count() < lease_.threads);
     const std::size_t together = one_by_one ? 1 : std::min(images.count(), lease_.images);
     const std::size_t threads = std::max<std::size_t>(lease_.threads / together, 1);
     std::atomic<std::size_t> next = 0;
@@ -165,7 +164,7 @@ class FileWork {
                          .scratch = &scratch};
     const iwmf::Size size = fit_within(size_of(image), options_.max_size);
     // The guard can use this purification only at its own size. At any other, it goes first and needs no copy.
-    const std::optional<iwmf::Guard>& guard = shop_.method.guard();
+    const std::optional<iwmf::Guard>& guard = shop_.method.guard;
     const bool shared = guard && size == size_of(image) && size == guard->calibration().size;
     if (guard && !shared) outcome_.screenings[index] = reading([&] { return guard->screen(image, run); });
     if (size != size_of(image)) image = iwmf::resize(image, size);
@@ -180,7 +179,7 @@ class FileWork {
       shown = share;
     };
     run.on_step = [&](const iwmf::Progress& at) { show(static_cast<double>(at.done) / static_cast<double>(at.total)); };
-    image = reading([&] { return shop_.method(std::move(image), run); });
+    image = reading([&] { return shop_.method.purifier(std::move(image), run); });
     run.on_step = nullptr;
     if (shared) outcome_.screenings[index] = reading([&] { return guard->screen(original, image, run); });
     show(1);
@@ -190,7 +189,7 @@ class FileWork {
     return image;
   }
 
-  const Workshop& shop_;
+  Workshop& shop_;
   const Options& options_;
   const Task& task_;
   Outcome& outcome_;

@@ -4,7 +4,6 @@
 #include <memory>
 #include <set>
 
-#include "../console/values.hpp"
 #include "folder.hpp"
 
 namespace purify {
@@ -17,7 +16,6 @@ inline fs::path real_input(const fs::path& input) {
 class Places {
  public:
   explicit Places(const Options& options) : options_(options) {
-    if (options.output.empty()) wrong_usage("-o is empty");
     if (!is_standard_stream(options.output)) real_output_ = real_path(options.output);
     for (const fs::path& input : options.inputs) {
       if (input.empty()) wrong_usage("an INPUT is empty");

@@ -24,13 +24,13 @@ struct Task {
 };
 
 struct Outcome {
-  std::string error;  ///< Empty for success.
+  std::string error{};  ///< Empty for success.
   std::size_t images = 0;
   std::size_t network_calls = 0;
   double seconds = 0;
   double mean_squared_error = 0;
-  std::vector<iwmf::Screening> screenings;  ///< For each image, under --guard.
-  double share_done = 0;                    ///< How much of the file the progress bar has shown.
+  std::vector<iwmf::Screening> screenings{};  ///< For each image, under --guard.
+  double share_done = 0;                      ///< How much of the file the progress bar has shown.
 };
 
 }  // namespace purify

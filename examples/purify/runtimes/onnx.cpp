@@ -24,8 +24,8 @@ iwmf::OnnxRuntimeOptions runtime_options(const ModelOptions& options) {
 void add_onnx(iwmf::Models<float>& models, iwmf::ModelNeed need, const ModelOptions& options) {
   iwmf::OnnxLoadOptions load{runtime_options(options), options.load.schedule, options.load.prediction,
                              options.load.size};
-  if (options.layout) {
-    load.layout = options.layout == "nchw" ? iwmf::OnnxLayout::channels_first : iwmf::OnnxLayout::channels_last;
+  if (options.channels_last) {
+    load.layout = *options.channels_last ? iwmf::OnnxLayout::channels_last : iwmf::OnnxLayout::channels_first;
   }
   iwmf::add_onnx(models, need, options.path(), load);
 }
