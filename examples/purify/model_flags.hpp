@@ -33,6 +33,7 @@ inline void add_device_flags(CLI::App& app, ModelOptions& options) {
 inline void add_model_flags(CLI::App& app, ModelOptions& options) {
   constexpr std::uint64_t most = 99'999;
   iwmf::LoadOptions& load = options.load;
+  app.option_defaults()->group("Method");
   app.add_flag("--any-size", load.any_size, "Run the model at each image's size, not the one it was trained at");
 
   app.option_defaults()->group(checkpoint_flags);

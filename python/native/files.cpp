@@ -19,9 +19,9 @@ void bind_files(nb::module_& module) {
       const std::string_view part = held.substr(std::min<std::uint64_t>(offset, held.size()), count);
       return io::Bytes(part.begin(), part.end());
     });
-  });
+  }, "name"_a, "start"_a, "size"_a);
   module.def("ambiguity",
-             [](io::FileKind kind, bool has_photos) { return io::ambiguity(kind, [=] { return has_photos; }); });
+             [](io::FileKind kind, bool has_photos) { return io::ambiguity(kind, [=] { return has_photos; }); }, "kind"_a, "has_photos"_a);
 }
 
 }  // namespace native

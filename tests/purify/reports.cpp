@@ -82,6 +82,16 @@ TEST_CASE("a model that shrinks images says so once, even under --quiet") {
   CHECK(here.succeed(job + Arguments{"in", "--any-size"}).err.empty());
 }
 
+TEST_CASE("the summary says which scales were covered") {
+  const Workspace here;
+  here.save("in/a.png", libpng_write(ramps(448, 500, 3)));
+  const Ended ended = here.succeed(Arguments{"in/a.png", "-o", "a.png", "--json"} + filtered);
+  CHECK_THAT(ended.err, mentions("shorter sides of 448 down to 224 pixels") && mentions("give --size"));
+  CHECK(json_lines(ended.out).at(0)["scales"] == nlohmann::json::array({448, 224}));
+  CHECK_THAT(here.succeed(Arguments{"in", "-o", "out", "--size", "200"} + filtered).err,
+             mentions("shorter sides of 200 pixels\n"));
+}
+
 TEST_CASE("the progress bar gives the rate and the time left") {
   CHECK(purify::progress_text(50, 200, 25) == "[#####...............] 25%  50/200  2.0 files/s  1:15 left");
   CHECK(purify::progress_text(0.5, 1, 3700) == "[##########..........] 50%  0/1  7400.0 s/file  1:01:40 left");

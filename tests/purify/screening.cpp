@@ -55,6 +55,22 @@ TEST_CASE("--guard names and counts what it suspects, and writes the same pictur
              mentions(", 2 suspected"));
 }
 
+TEST_CASE("--guard names a photo that must be taken again, and --scale is part of the model's input") {
+  if (IWMF_HAS_ONNX == 0) return;
+  const Workspace here;
+  here.save("in/blank.png", toy_png(toy::Bytes(toy::side * toy::side * 3, 50)));
+  here.save("in/clean.png", toy_png(toy::photo(500, 1)));
+  const Arguments job{"in", "-o", "out", "--json", "--quiet", "--threads", "1"};
+  const Ended ended = here.succeed(job + guarded());
+  CHECK((json_lines(ended.out).at(0)["retake"] == true && json_lines(ended.out).at(1)["retake"] == false));
+  CHECK_THAT(ended.err, mentions("in/blank.png: retake: ") && mentions(", 1 to retake"));
+
+  Arguments in_bytes = guarded();
+  in_bytes.back() = in_bytes.end()[-3] = "127.5";
+  CHECK_THAT(here.refusal(2, job + in_bytes), mentions("scale"));
+  CHECK_THAT(here.succeed(job + in_bytes + Arguments{"--scale", "255"}).err, mentions(", 1 to retake"));
+}
+
 TEST_CASE("--guard refuses a calibration for something else") {
   const Workspace here;
   here.save_images(1);

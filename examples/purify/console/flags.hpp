@@ -36,7 +36,7 @@ CLI::Option* add_number(CLI::App& app, const char* name, const char* help, Targe
 template <class Value, class Target>
 CLI::Option* add_choice(CLI::App& app, const char* name, const char* help, Target& target,
                         const std::map<std::string, Value>& choices) {
-  return add_value(app, name, "", help, [&target, choices](const std::string& text) { target = choices.at(text); })
+  return add_value(app, name, "NAME", help, [&target, choices](const std::string& text) { target = choices.at(text); })
       ->transform(CLI::IsMember(choices, CLI::ignore_case));
 }
 

@@ -54,7 +54,7 @@ class Report {
     if (task.action == Action::purify) advance(outcome, 1 - outcome.share_done);
     const std::lock_guard lock(mutex_);
     if (outcome.error.empty()) {
-      add_success(task, outcome.screenings);
+      add_success(task, outcome);
     } else {
       say(outcome.error);
       failed_.add(task.input);
@@ -81,6 +81,12 @@ class Report {
     bar_.show("");
     const bool labels_broken = options_.copy_other && renamed_ > 0;
     if (with_summary && (!options_.quiet || said_ || labels_broken)) print_line(summary());
+    constexpr std::size_t face_side = 112;  // no common model shrinks an image further
+    const bool size_unknown = method_.record.dump().find("\"multiscale\"") != std::string::npos;
+    const bool may_miss = size_unknown && coarsest_ > face_side;
+    if (options_.quiet || finest_ == 0 || !(with_summary || may_miss)) return;
+    print_line(join("covered shorter sides of ", finest_, finest_ > coarsest_ ? join(" down to ", coarsest_) : "", " pixels",
+                    may_miss ? "; for a model that looks at less, as a face matcher does at 112, give --size" : ""));
   }
 
  private:
@@ -98,10 +104,15 @@ class Report {
 
   static std::string json_text(const fs::path& path) { return io::printable(path.string(), io::Controls::keep); }
 
-  void add_success(const Task& task, const Screenings& screenings) {
+  void add_success(const Task& task, const Outcome& outcome) {
+    const Screenings& screenings = outcome.screenings;
     const std::string name = io::path_text(task.input) + ": ";
     ++counts_.at(static_cast<std::size_t>(task.action));
     if (task.renamed) ++renamed_;
+    if (!outcome.scales.empty()) {
+      finest_ = std::max(finest_, outcome.scales.front());
+      coarsest_ = std::max(coarsest_, outcome.scales.back());
+    }
     if (task.may_hold_images) {
       say(join(name, task.action == Action::skip ? "skipped" : "copied unpurified",
                ", though it may hold images; to purify them, extract them first"));
@@ -131,6 +142,7 @@ class Report {
     line["settings"] = method_.record;
     line["images"] = outcome.images;
     line["network_calls"] = outcome.network_calls;
+    line["scales"] = outcome.scales;
     line["seconds"] = outcome.seconds;
     line["psnr"] = -10 * std::log10(outcome.mean_squared_error);  // null when nothing changed
     if (!outcome.screenings.empty()) add_screenings(line, outcome.screenings);
@@ -162,7 +174,7 @@ class Report {
   std::mutex mutex_;
   Stopwatch watch_;
   StatusLine bar_{!options_.quiet};
-  std::size_t total_, renamed_ = 0;
+  std::size_t total_, renamed_ = 0, finest_ = 0, coarsest_ = 0;
   double done_ = 0, redraw_at_ = 0;
   std::array<std::size_t, action_count> counts_{};
   NamedFiles failed_, unpurified_;

@@ -92,6 +92,9 @@ class FileWork {
     errors_.resize(images);
     if (shop_.method.guard) outcome_.screenings.resize(images);
     outcome_.network_calls = images * shop_.method.purifier.network_calls(size);
+    for (const iwmf::Size scale : shop_.method.purifier.scales(size)) {
+      outcome_.scales.push_back(std::min(scale.height, scale.width));
+    }
     if (outcome_.network_calls > 0) shop_.report.warn_if_shrunk(task_, size);
   }
 

@@ -27,6 +27,7 @@ struct Outcome {
   std::string error{};  ///< Empty for success.
   std::size_t images = 0;
   std::size_t network_calls = 0;
+  std::vector<std::size_t> scales{};  ///< The shorter sides that its images were purified at, the finest first.
   double seconds = 0;
   double mean_squared_error = 0;
   std::vector<iwmf::Screening> screenings{};  ///< For each image, under --guard.

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import json
 import signal
 import sys
 import time
@@ -27,6 +28,7 @@ from ._tally import Tally
 from ._worker import has_photo
 
 _LISTED = 10
+_FACE_SIDE = 112  # no common model shrinks an image further
 _UNREAD = "copied, though they may hold images in a form that is not read"
 
 
@@ -103,7 +105,7 @@ def _summary(tally: Tally, options: Options, manifest: Manifest) -> tuple[list[s
     if manifest.stale:
         urgent.append(f"still in TARGET, though their source is gone or has failed: {_some(manifest.stale)}")
     if manifest.begun_by != iwmf.__version__:
-        urgent.append(f"iwmf {manifest.begun_by} began this job, and the parts that it finished are as it wrote them")
+        urgent.append(f"iwmf {manifest.begun_by} began this job, and what it finished was purified at one scale")
     urgent += map(with_flags, tally.warnings)
     if options.copy and "copied_by_request" not in tally.fields:
         urgent.append("--copy matched nothing")
@@ -114,7 +116,15 @@ def _summary(tally: Tally, options: Options, manifest: Manifest) -> tuple[list[s
         "copied_by_request": "copied as asked",
         "left_out": "left out, as hidden or out of date",
     }
-    return urgent, [f"{label}: {by_field(topic, False)}" for topic, label in labels.items() if topic in tally.fields]
+    others = [f"{label}: {by_field(topic, False)}" for topic, label in labels.items() if topic in tally.fields]
+    if (finest := tally.scales[0]) > 0:
+        coarsest = tally.scales[1]
+        may_miss = coarsest > _FACE_SIDE and '"multiscale"' in json.dumps(options.purifier.settings)
+        others.append(
+            f"covered shorter sides of {finest}{f' down to {coarsest}' * (coarsest < finest)} pixels"
+            + "; for a model that looks at less, as a face matcher does at 112, give --size" * may_miss
+        )
+    return urgent, others
 
 
 def _run(arguments: list[str]) -> int:
@@ -140,6 +150,7 @@ def _run(arguments: list[str]) -> int:
     urgent, others = _summary(tally, options, manifest)
     images, failed = tally.counts.get("images", 0), len(tally.failed)
     suspected = f", {tally.counts.get('suspected', 0):,} suspected" if options.guard is not None else ""
+    suspected += f", {tally.counts['retake']:,} to retake" if tally.counts.get("retake") else ""
     total = f"{images:,} images{suspected}, {failed:,} failed, {time.monotonic() - start:,.1f} s"
     if urgent or not flags.quiet:
         print(*others, *urgent, f"{total}; the manifest is {manifest.address}", sep="\n", file=sys.stderr)

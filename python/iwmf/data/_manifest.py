@@ -77,7 +77,9 @@ class Manifest:
         for name in ("copy", "purify"):
             if set(earlier["output"].get(name, ())) <= set(now["output"][name]):
                 now["output"][name] = earlier["output"].get(name)
-        if earlier["version"] == "0.1.0":  # it had no digest of built-in or downloaded weights
+        if earlier["version"] == "0.1.0":  # it had neither scales nor a digest of built-in or downloaded weights
+            for stage in now["settings"].get("stages", [now["settings"]]):
+                stage.pop("multiscale", None)
             now["sha256"] = {name: now["sha256"].get(name) for name in earlier["sha256"]}
         return list(_differences({key: earlier.get(key) for key in now}, now, ""))
 
@@ -98,7 +100,10 @@ class Manifest:
     def begin(self, parts: list[Part], max_pixels: int) -> list[Part]:
         """Returns the parts that are still to do."""
         target, work = self._target, self._target.own("work")
-        if self._earlier and self._earlier["output"]["copy"] == self._job["output"]["copy"]:
+        earlier = self._earlier
+        # Verdicts that lack `retake` would give the shards two schemas.
+        outdated = earlier.get("version") == "0.1.0" and earlier["guard"]
+        if earlier and not outdated and earlier["output"]["copy"] == self._job["output"]["copy"]:
             saved = self._read_receipt(target.own("parts.json")) or {}
             names = [file.name for file in target.files_in(work) if file.name.endswith(".json")]
             with ThreadPoolExecutor(16) as pool:  # an object store takes a while to answer
@@ -132,7 +137,7 @@ class Manifest:
         counts = dict.fromkeys(("images", "failed", "records", "shards", "other_files"), 0) | tally.counts
         verdicts = {"verdicts": dict(sorted(tally.verdicts.items()))} if tally.verdicts else {}
         self._save(
-            {"finished": True, "counts": counts, "failed": tally.failed, "stale": self.stale} | tally.fields | verdicts
+            {"finished": True, "counts": counts, "failed": tally.failed, "scales": tally.scales, "stale": self.stale} | tally.fields | verdicts
         )
 
     def _save(self, outcome: dict[str, Any]) -> None:

@@ -10,10 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ._columns import Columns, has_bytes, row_keys
-from ._step import Result, Step, verdict_of
+from ._step import Options, Result, Step
 from ._tally import Tally
 
-VERDICT_FIELDS = (pa.field("agreement", pa.float64()), pa.field("suspected", pa.bool_()))
 _BATCH_BYTES = 16 << 20
 _ROW_GROUP_BYTES = 128 << 20  # a larger one is split, since it is held in memory until it is written
 
@@ -55,7 +54,7 @@ def _declared_images(feature: Any, column: str = "") -> Iterator[str]:
             yield from _declared_images(inner, f"{column}.{name}" if column else name)
 
 
-def _writer_options(file: Any) -> dict[str, Any]:
+def _writer_options(file: Any, added: list[Any]) -> dict[str, Any]:
     columns = [file.schema.column(i) for i in range(len(file.schema))]
     chunks = [file.metadata.row_group(0).column(i) for i in range(len(columns))] if file.num_row_groups else []
     # A dictionary of images, or the least and the greatest of them, would only take time.
@@ -64,12 +63,17 @@ def _writer_options(file: Any) -> dict[str, Any]:
     return {
         "compression": {chunk.path_in_schema: codecs.get(chunk.compression, chunk.compression) for chunk in chunks},
         "use_dictionary": plain,
-        "write_statistics": plain + [field.name for field in VERDICT_FIELDS],
+        "write_statistics": plain + [field.name for field in added],
         "write_page_index": any(chunk.has_offset_index for chunk in chunks),
         "write_batch_size": 16,  # a page can only end after a batch
         "use_compliant_nested_type": False,  # so the items of lists keep their name
         "use_deprecated_int96_timestamps": any(column.physical_type == "INT96" for column in columns),
     }
+
+
+def verdict_columns(options: Options, rows: list[list[Result]]) -> dict[str, Any]:
+    verdicts = [options.verdict_of(row) for row in rows]
+    return {field.name: pa.array([one[field.name] for one in verdicts], field.type) for field in options.verdict_fields()}
 
 
 class ParquetShard:
@@ -92,11 +96,11 @@ class ParquetShard:
         return False
 
     def rewrite(self, target: Any, advance: Callable[[float], None]) -> None:
-        for field in VERDICT_FIELDS if self._options.guard is not None else ():
+        for field in (added := self._options.verdict_fields()):
             if field.name in self._schema.names:
                 raise ValueError(f"it has a column {field.name} already, where the guard's verdict would go")
             self._schema = self._schema.append(field)
-        with pq.ParquetWriter(target, self._schema, **_writer_options(self._file)) as writer:
+        with pq.ParquetWriter(target, self._schema, **_writer_options(self._file, added)) as writer:
             written = {b"ARROW:schema", *(self._schema.metadata or ())}
             if others := {k: v for k, v in (self._file.metadata.metadata or {}).items() if k not in written}:
                 writer.add_key_value_metadata(others)
@@ -135,9 +139,7 @@ class ParquetShard:
                     self._tally.fail(self._name, found.result.error, **place)
                 else:
                     self._tally.image(found.result, found.column, self._name)
-        if self._options.guard is not None:
-            verdicts = [verdict_of(results[row]) for row in range(len(batch))]
-            arrays += [pa.array([verdict[field.name] for verdict in verdicts], field.type) for field in VERDICT_FIELDS]
+        arrays += verdict_columns(self._options, [results[row] for row in range(len(batch))]).values()
         self._rows += len(batch)
         self._tally.count("records", len(batch))
         return pa.RecordBatch.from_arrays(arrays, schema=self._schema)

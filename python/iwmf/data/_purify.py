@@ -12,8 +12,8 @@ from .._errors import InputError, SettingError
 from .._purifier import Purifier
 from ..guard import Guard
 from ._columns import Columns, has_bytes, row_keys
-from ._parquet import VERDICT_FIELDS
-from ._step import MAX_PIXELS, Options, Result, Step, verdict_of
+from ._parquet import verdict_columns
+from ._step import MAX_PIXELS, Options, Result, Step
 
 
 def take_assigned_cpus() -> int:
@@ -43,7 +43,8 @@ class Purify:
         quality: From 1 to 100, for JPEG (95) and WebP (lossless).
         max_pixels: A larger image file is refused before it is decoded.
         purifier: An `iwmf.Purifier`. By default it is made from `settings`, such as `method`, `preset` and `model`.
-        guard: A calibrated `iwmf.Guard`. Its purifier is used, and the columns `agreement` and `suspected` are added.
+        guard: A calibrated `iwmf.Guard`. Its purifier is used, and the columns `agreement` and `suspected` are added,
+            with `retake` if it is calibrated for verification.
     """
 
     def __init__(
@@ -86,8 +87,7 @@ class Purify:
         images, results = purify(self._step, given, keys)
 
         added = {f"{self._column}_error": pa.array([_first_error(row) for row in results], pa.string())}
-        for field in VERDICT_FIELDS if self._options.guard is not None else ():
-            added[field.name] = pa.array([verdict_of(row)[field.name] for row in results], field.type)
+        added |= verdict_columns(self._options, results)
         if taken := [name for name in added if name in names]:
             raise InputError(f"the batch has a column {taken[0]} already: rename it or drop it")
         if arrow:

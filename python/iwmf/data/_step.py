@@ -11,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
+import pyarrow as pa
 
 from .. import _native
 from .._arguments import choice, whole
@@ -29,6 +30,8 @@ U = TypeVar("U")
 MAX_PIXELS = 120_000_000
 MAX_IMAGE_BYTES = 1 << 30
 _LARGE_PIXELS = 4_000_000
+# Only a calibration for verification can ask for a retake.
+_VERDICT_FIELDS = [pa.field("agreement", pa.float64()), pa.field("suspected", pa.bool_()), pa.field("retake", pa.bool_())]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,22 +59,24 @@ class Options:
             if self.format not in ("jpg", "webp"):
                 raise SettingError("quality needs the format jpg or webp, since the output is otherwise lossless")
 
+    def verdict_fields(self) -> list[Any]:
+        calibration = self.guard.calibration if self.guard is not None else None
+        count = 0 if calibration is None else 2 if calibration.score_threshold is None else 3
+        return _VERDICT_FIELDS[:count]
+
+    def verdict_of(self, results: Iterable["Result"]) -> dict[str, Any]:
+        """Of a record, which is as doubtful as the worst of its images."""
+        verdicts = [result.verdict for result in results if result.verdict]
+        names = [field.name for field in self.verdict_fields()]
+        return {name: (min if name == "agreement" else max)((one[name] for one in verdicts), default=None) for name in names}
+
 
 @dataclasses.dataclass
 class Result:
     data: Any = None  # None if it failed
     error: str = ""
-    agreement: float | None = None
-    suspected: bool | None = None
-
-
-def verdict_of(results: Iterable[Result]) -> dict[str, Any]:
-    """Of a record, which is as doubtful as the worst of its images."""
-    screened = [result for result in results if result.agreement is not None]
-    return {
-        "agreement": min((result.agreement or 0.0 for result in screened), default=None),
-        "suspected": any(result.suspected for result in screened) if screened else None,
-    }
+    scales: tuple[int, int] = (0, 0)  # the shorter sides of the finest and the coarsest
+    verdict: dict[str, Any] = dataclasses.field(default_factory=dict)
 
 
 def check_bytes(size: int) -> None:
@@ -121,7 +126,7 @@ class Step:
         result = Result(options.purifier(pixels, **run))
         if options.guard is not None:
             verdict = options.guard.screen(pixels, purified=result.data, **run)
-            result.agreement, result.suspected = float(verdict.agreement), bool(verdict.suspected)
+            result.verdict = {field.name: getattr(verdict, field.name) for field in options.verdict_fields()}
         return result
 
     def _image(self, data: bytes, key: str, name: str) -> Result:
@@ -143,6 +148,8 @@ class Step:
             picture = decode(data, check_size, upright=False)
             pixels, deep = turned(picture.pixels, picture.orientation), picture.pixels.dtype == np.uint16
             result = self.array(pixels / np.float32(65535) if deep else pixels, key, threads)
+            scales = options.purifier.scales(*pixels.shape[:2])
+            result.scales = min(scales[0]), min(scales[-1])
             pixels = np.floor(result.data * np.float64(65535) + 0.5).astype(np.uint16) if deep else result.data
             picture.pixels = turned(pixels, picture.orientation, back=True)
             result.data = encode(picture, type_of_name(name), options.format, options.quality)

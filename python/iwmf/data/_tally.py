@@ -15,6 +15,7 @@ class Tally:
     failed: list[dict[str, Any]] = dataclasses.field(default_factory=list)
     verdicts: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)  # of loose files
     warnings: list[str] = dataclasses.field(default_factory=list)
+    scales: list[int] = dataclasses.field(default_factory=lambda: [0, 0])  # the largest finest and coarsest
 
     def count(self, what: str, number: int = 1) -> None:
         self.counts[what] = self.counts.get(what, 0) + number
@@ -31,8 +32,9 @@ class Tally:
     def image(self, result: Result, field: str, example: str) -> None:
         self.count("images")
         self.note("purified", field, example)
-        if result.suspected is not None:
-            self.count("suspected", result.suspected)
+        self.scales = list(map(max, self.scales, result.scales))
+        for alarm in sorted(result.verdict.keys() - {"agreement"}):
+            self.count(alarm, result.verdict[alarm])
 
     def add(self, other: "Tally") -> None:
         for what, number in other.counts.items():
@@ -40,6 +42,7 @@ class Tally:
         for topic, fields in other.fields.items():
             for field, entry in fields.items():
                 self.note(topic, field, entry["example"], entry["count"])
+        self.scales = list(map(max, self.scales, other.scales))
         self.failed += other.failed
         self.verdicts |= other.verdicts
         self.warnings += [warning for warning in other.warnings if warning not in self.warnings]

@@ -21,7 +21,7 @@ import pyarrow as pa
 from .._native import FileKind
 from ._kinds import HEAD_BYTES, IMAGES, kind_of
 from ._names import field_of, matches, renamed_together
-from ._step import Result, Step, check_bytes, verdict_of
+from ._step import Result, Step, check_bytes
 from ._tally import Tally
 
 _MOST_IN_SAMPLE = 64  # with more, as in frame.0001.jpg and so on, the start of the name is no key
@@ -202,7 +202,7 @@ class TarShard:
             name = f"{key}.guard.json"
             if any(member.info.name == name for member in sample):
                 raise ValueError(f"it has {name} already, where the guard's verdict would go")
-            verdict = json.dumps(verdict_of(member.result for member in sample if member.result)).encode()
+            verdict = json.dumps(self._options.verdict_of(one.result for one in sample if one.result)).encode()
             info = tarfile.TarInfo(name)
             info.mtime = int(purified[0].info.mtime)
             sample = [*sample, _Member(info, result=Result(verdict))]

@@ -17,7 +17,7 @@ from ._manifest import Receipt, save_receipt
 from ._names import field_of, matches
 from ._parquet import ParquetShard, values_in_table
 from ._plan import Part
-from ._step import Options, Step, check_bytes, unpacked, verdict_of
+from ._step import Options, Step, check_bytes, unpacked
 from ._stores import Store
 from ._tally import Tally
 from ._tars import TarShard, is_tar, pictures_in_tar
@@ -111,7 +111,7 @@ class Worker:
         tally.count("records")
         tally.image(result, field_of(name), name)
         if self._options.guard is not None:
-            tally.verdicts[output] = verdict_of([result])
+            tally.verdicts[output] = self._options.verdict_of([result])
 
     def _copy(self, source: Any, output: str, tally: Tally) -> None:
         source.seek(0)

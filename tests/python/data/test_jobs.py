@@ -9,7 +9,7 @@ import sys
 import iwmf
 import pytest
 from iwmf.data import _cluster, _step
-from shards import ROOT, encoded, is_purified, manifest, read_files, read_tar, samples, write_files, write_tar
+from shards import ROOT, encoded, is_purified, manifest, pixels, read_files, read_tar, samples, write_files, write_tar
 
 
 def three_shards(source):
@@ -57,6 +57,14 @@ def test_the_manifest_holds_what_repeats_the_run(command, source, target, tmp_pa
     command(source, tmp_path / "same", "--lambda", 0.3, "--preset", "strong", seed=("--seed", found["seed"]))
     command(source, tmp_path / "fresh", "--lambda", 0.3, "--preset", "strong", seed=())
     assert read_files(tmp_path / "same") == read_files(target) != read_files(tmp_path / "fresh")
+
+
+def test_the_summary_says_which_scales_were_covered(command, source, target, tmp_path):
+    write_files(source, {"large.png": (large := encoded(1, "PNG", (900, 448))), "small.jpg": encoded(2)})
+    assert "covered shorter sides of 448 down to 224 pixels; for a model" in command(source, target)
+    assert "covered shorter sides of 56 pixels\n" in command(source, tmp_path / "sized", "--size", 56)
+    expected = iwmf.Purifier("iwmf", size=56)(pixels(large), seed=7, ids="large.png")
+    assert (pixels((tmp_path / "sized/large.png").read_bytes()) == expected).all()
 
 
 def test_a_stopped_job_goes_on_with_its_seed(command, source, target, tmp_path, monkeypatch):

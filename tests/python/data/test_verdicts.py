@@ -64,6 +64,15 @@ def test_every_kind_of_record_gets_one(command, source, target, guard, flags, da
     assert isinstance(read[1]["other"], Image.Image) and read[1]["suspected"]
 
 
+def test_a_calibration_for_verification_adds_retake(command, source, target):
+    write_files(source, {"blank.png": png(np.full_like(CLEAN, 50)), "clean.png": png(CLEAN)})
+    pq.write_table(pa.table({"image": [png(np.full_like(CLEAN, 50)), png(CLEAN)]}), source / "a.parquet")
+    flags = "--guard", MODEL, "--calibration", toy_faces.FIXTURES / "version-1-faces.json", "--preset", "paper"
+    assert ", 2 to retake" in command(source, target, *flags, "--mean", 0.5, "--std", 0.5, "--scale", 1)
+    assert [verdict["retake"] for verdict in manifest(target)["verdicts"].values()] == [True, False]
+    assert pq.read_table(target / "a.parquet")["retake"].to_pylist() == [True, False]
+
+
 def test_a_calibration_for_other_settings_is_refused(command, source, target, flags):
     write_files(source, {"a.png": png(CLEAN)})
     assert "calibrate again" in command(source, target, *flags, "--window", 5, status=1)
