@@ -85,7 +85,8 @@ class Report {
     const bool size_unknown = method_.record.dump().find("\"multiscale\"") != std::string::npos;
     const bool may_miss = size_unknown && coarsest_ > face_side;
     if (options_.quiet || finest_ == 0 || !(with_summary || may_miss)) return;
-    print_line(join("covered shorter sides of ", finest_, finest_ > coarsest_ ? join(" down to ", coarsest_) : "", " pixels",
+    print_line(join("covered shorter sides of ", finest_, finest_ > coarsest_ ? join(" down to ", coarsest_) : "",
+                    " pixels",
                     may_miss ? "; for a model that looks at less, as a face matcher does at 112, give --size" : ""));
   }
 

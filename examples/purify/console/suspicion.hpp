@@ -23,7 +23,8 @@ struct Alarm {
   }
 };
 
-inline constexpr std::array alarms{Alarm{"suspected", &iwmf::Screening::suspected}, Alarm{"retake", &iwmf::Screening::retake}};
+inline constexpr std::array alarms{Alarm{"suspected", &iwmf::Screening::suspected},
+                                   Alarm{"retake", &iwmf::Screening::retake}};
 
 inline void add_screenings(nlohmann::ordered_json& record, const Screenings& screenings) {
   record["agreement"] = std::ranges::min(screenings, {}, &iwmf::Screening::agreement).agreement;

@@ -31,7 +31,8 @@ void add_onnx(iwmf::Models<float>& models, iwmf::ModelNeed need, const ModelOpti
 }
 
 iwmf::GuardedModel open_guarded_model(const GuardOptions& options, std::size_t threads) {
-  return iwmf::OnnxModel(options.model.value(), {options.mean, options.std, options.bgr, {.threads = threads}, options.scale});
+  return iwmf::OnnxModel(options.model.value(),
+                         {options.mean, options.std, options.bgr, {.threads = threads}, options.scale});
 }
 
 }  // namespace purify

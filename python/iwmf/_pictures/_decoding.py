@@ -92,6 +92,8 @@ def _decode(data: bytes, kind: str, check_size: Callable[[int, int], None]) -> P
     check_size(*image.size)
     if kind != "TIFF" and getattr(image, "is_animated", False):
         raise InputError(f"animated {kind} is not supported: save its frames as images")
+    if kind == "AVIF" and (count := _avif_images(data)) > 1:
+        raise InputError(f"the AVIF file holds {count} images: save them one by one")
     image = _loaded_jpeg(image, data) if kind == "JPEG" else image
     icc = image.info.get("icc_profile") or b""
     orientation = _orientation(image) if kind == "TIFF" else 1  # Pillow forgets it once it has turned a TIFF
@@ -101,6 +103,14 @@ def _decode(data: bytes, kind: str, check_size: Callable[[int, int], None]) -> P
     if kind != "TIFF":
         orientation = _orientation(image)
     return Picture(np.atleast_3d(pixels), kind, icc, colours, orientation)
+
+
+def _avif_images(data: bytes) -> int:
+    """Pillow sees only the primary one."""
+    try:
+        return len(pi_heif.open_heif(io.BytesIO(data)))
+    except Exception:  # libheif is stricter than Pillow's reader
+        return 1
 
 
 def _loaded_jpeg(image: Any, data: bytes) -> Any:

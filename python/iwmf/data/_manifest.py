@@ -137,7 +137,9 @@ class Manifest:
         counts = dict.fromkeys(("images", "failed", "records", "shards", "other_files"), 0) | tally.counts
         verdicts = {"verdicts": dict(sorted(tally.verdicts.items()))} if tally.verdicts else {}
         self._save(
-            {"finished": True, "counts": counts, "failed": tally.failed, "scales": tally.scales, "stale": self.stale} | tally.fields | verdicts
+            {"finished": True, "counts": counts, "failed": tally.failed, "scales": tally.scales, "stale": self.stale}
+            | tally.fields
+            | verdicts
         )
 
     def _save(self, outcome: dict[str, Any]) -> None:

@@ -73,7 +73,9 @@ def _writer_options(file: Any, added: list[Any]) -> dict[str, Any]:
 
 def verdict_columns(options: Options, rows: list[list[Result]]) -> dict[str, Any]:
     verdicts = [options.verdict_of(row) for row in rows]
-    return {field.name: pa.array([one[field.name] for one in verdicts], field.type) for field in options.verdict_fields()}
+    return {
+        field.name: pa.array([one[field.name] for one in verdicts], field.type) for field in options.verdict_fields()
+    }
 
 
 class ParquetShard:

@@ -31,7 +31,11 @@ MAX_PIXELS = 120_000_000
 MAX_IMAGE_BYTES = 1 << 30
 _LARGE_PIXELS = 4_000_000
 # Only a calibration for verification can ask for a retake.
-_VERDICT_FIELDS = [pa.field("agreement", pa.float64()), pa.field("suspected", pa.bool_()), pa.field("retake", pa.bool_())]
+_VERDICT_FIELDS = [
+    pa.field("agreement", pa.float64()),
+    pa.field("suspected", pa.bool_()),
+    pa.field("retake", pa.bool_()),
+]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,7 +72,9 @@ class Options:
         """Of a record, which is as doubtful as the worst of its images."""
         verdicts = [result.verdict for result in results if result.verdict]
         names = [field.name for field in self.verdict_fields()]
-        return {name: (min if name == "agreement" else max)((one[name] for one in verdicts), default=None) for name in names}
+        return {
+            name: (min if name == "agreement" else max)((one[name] for one in verdicts), default=None) for name in names
+        }
 
 
 @dataclasses.dataclass
