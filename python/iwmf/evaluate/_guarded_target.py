@@ -1,5 +1,6 @@
 """A target whose verdicts come from `iwmf.Guard`, and the loss of an adaptive attack on its rule."""
 
+import json
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from ._tasks import Task, Verification
 
 SOFTNESS = 0.05  # of the minimum over margins, in units of cosine
 SOFTNESS_IN_TRANSFER = 0.3  # nearly their mean: which margin is smallest for one model says little of another
+LIKENESS_PENALTY = 5  # as in guard/usability.hpp
 
 
 class Verdicts(NamedTuple):
@@ -25,6 +27,8 @@ class Verdicts(NamedTuple):
     suspected: torch.Tensor
     agreement: torch.Tensor
     noisy: torch.Tensor
+    retake: torch.Tensor
+    wins: torch.Tensor
     margin: torch.Tensor
 
 
@@ -38,6 +42,7 @@ class GuardedTarget(Target):
     def __init__(self, name: str, task: Task, defence: Purification, tuning: Task, false_alarms: float) -> None:
         super().__init__(name, task, defence)
         self.tuning, self.false_alarms = tuning, false_alarms
+        self.impersonates = isinstance(task, Verification) and not task.dodging
         self.digest = digest(self.digest, tuning.digest(), false_alarms)[:16]
 
     def make_guard(self, calibration: Calibration | None) -> None:
@@ -55,6 +60,9 @@ class GuardedTarget(Target):
             self.guard = self.guard.calibrated(to_bytes(photos), **options)
         self.rule = self.guard.calibration
         self.noise_limit = self.rule.noise_threshold
+        if isinstance(self.task, Verification):
+            self.usability = json.loads(self.rule.to_json())["verification"]["usability"]
+            self.crowds = torch.tensor(self.usability["crowds"]).view(-1, self.task.enrolled.shape[1])
 
     def calibrate(self, stored: Result) -> Result:
         self.make_guard(Calibration.from_json(stored["calibration"]) if stored else None)
@@ -71,7 +79,8 @@ class GuardedTarget(Target):
         if isinstance(task, Verification):
             verdict: Any = self.guard.verify(pixels, task.enrolled[cases].numpy(), **self.defence.call_options())
             yes = torch.tensor(verdict.accepted)
-            margins = self.face_margins(*map(torch.tensor, (verdict.score, verdict.raw_score, verdict.agreement)))
+            passing = [verdict.score - self.rule.score_threshold, verdict.raw_score - self.rule.raw_score_threshold]
+            margins = self.face_margins(torch.tensor(np.stack(passing, 1)), torch.tensor(verdict.agreement))
         else:
             verdict = self.guard.classify(pixels, **self.defence.call_options())
             yes = torch.tensor(verdict.label.astype(np.int64)) == task.labels[cases]
@@ -80,16 +89,30 @@ class GuardedTarget(Target):
         margin, noisy = margins.amin(1).float(), ~torch.tensor(verdict.noise_passed)
         if noisy.any():  # it is the same in every sample, so it matters only when it fails
             margin[noisy] = margin.minimum(1 - torch.tensor(verdict.noise).float() / self.noise_limit)[noisy]
-        return Verdicts(yes, torch.tensor(verdict.suspected), torch.tensor(verdict.agreement), noisy, margin)
+        suspected, agreement, retake = map(torch.tensor, (verdict.suspected, verdict.agreement, verdict.retake))
+        wins = yes if self.impersonates else ~yes & ~suspected
+        margin = torch.where(wins, margin.clamp_min(1e-6), margin.clamp_max(-1e-6))  # a retake shows in no score
+        return Verdicts(yes, suspected, agreement, noisy, retake, wins, margin)
 
     def margins(self, images: torch.Tensor, cases: torch.Tensor) -> torch.Tensor:
         return self.verdicts(images, cases).margin
 
-    def face_margins(self, score: torch.Tensor, raw: torch.Tensor, agreement: torch.Tensor) -> torch.Tensor:
-        """Each must be over 0. An impostor must pass both scores, and one who dodges need only fail one."""
-        passing = [score - self.rule.score_threshold, raw - self.rule.raw_score_threshold]
-        scores = [-torch.minimum(*passing)] if self.task.labels[0] else passing
-        return torch.stack([*scores, agreement - self.rule.agreement_threshold], 1)
+    def matching_margins(self, raw: torch.Tensor, purified: torch.Tensor, templates: torch.Tensor) -> torch.Tensor:
+        """Of the two scores, and of the likeness to the crowds of unusable photos, as guard/rule.hpp tests them."""
+        # The column of zeros stands for the negative cosines, and for a calibration that has no crowds.
+        likeness, enrolled = (F.pad(F.normalize(each) @ self.crowds.T, (1, 0)).relu() for each in (raw, templates))
+        penalty = LIKENESS_PENALTY * ((likeness * enrolled).amax(1) - self.usability["usual_likeness"] ** 2).relu()
+        margins = [
+            F.cosine_similarity(purified, templates) - self.rule.score_threshold,
+            F.cosine_similarity(raw, templates) - penalty - self.rule.raw_score_threshold,
+            self.usability["most_likeness"] - likeness.amax(1),
+        ]
+        return torch.stack(margins, 1)
+
+    def face_margins(self, passing: torch.Tensor, agreement: torch.Tensor) -> torch.Tensor:
+        """Each must be over 0. An impostor must pass every test of a match, and one who dodges need only fail one."""
+        match = passing if self.impersonates else -passing.amin(1, keepdim=True)
+        return torch.column_stack([match, agreement - self.rule.agreement_threshold])
 
     def class_margins(self, purified: torch.Tensor, gaps: torch.Tensor, cases: torch.Tensor) -> torch.Tensor:
         """The agreement is 1 / (1 + the largest gap between a class's raw and purified log-probabilities)."""
@@ -101,8 +124,8 @@ class GuardedTarget(Target):
         """A soft minimum of the margins. The raw model is easy to move, so its tests settle a little further ahead."""
         raw, purified = self.task.model(torch.cat([images, defended])).chunk(2)
         if isinstance(self.task, Verification):
-            scores = [self.task.logits(outputs, cases, 0)[:, 1] for outputs in (purified, raw)]
-            margins = self.face_margins(scores[0], scores[1], F.cosine_similarity(raw, purified))
+            passing = self.matching_margins(raw, purified, self.task.enrolled[cases])
+            margins = self.face_margins(passing, F.cosine_similarity(raw, purified))
         else:
             raw, purified = raw.log_softmax(1), purified.log_softmax(1)
             gaps = (raw - purified).abs()
@@ -112,27 +135,25 @@ class GuardedTarget(Target):
         return -self.softness * (margins / -self.softness).logsumexp(1), margins.amin(1)
 
     def on_clean_images(self) -> Result:
-        """A suspected image counts as an error, since its answer is not used."""
+        """A suspected or unusable image counts as an error, since its answer is not used."""
         images = self.task.genuine if isinstance(self.task, Verification) else self.task.images
-        yes, suspected, agreement, noisy, _ = self.verdicts(images, torch.arange(len(images)))
-        figures = {"clean error": rate(~yes | suspected), "false alarms": rate(suspected)}
-        thresholds = {"threshold": self.rule.score_threshold or 0, "least agreement": self.rule.agreement_threshold}
-        kept = {
-            "scores": [],
-            "agreements": agreement.tolist(),
-            "noisy": noisy.tolist(),
+        found = self.verdicts(images, torch.arange(len(images)))
+        figures = {"clean error": rate(~found.yes | found.suspected), "false alarms": rate(found.suspected)}
+        figures["unsuspected error"] = rate(~found.yes & ~found.suspected)
+        return {
+            "figures": figures | ({"retakes": rate(found.retake)} if isinstance(self.task, Verification) else {}),
+            "threshold": self.rule.score_threshold or 0,
+            "least agreement": self.rule.agreement_threshold,
+            "agreements": found.agreement.tolist(),
+            "noisy": found.noisy.tolist(),
             "calibration": self.rule.to_json(),
         }
-        return {"figures": figures | {"unsuspected error": rate(~yes & ~suspected)}} | thresholds | kept
 
     def score(self, attacked: torch.Tensor, samples: int) -> Result:
         verdicts = self.verdicts(attacked.repeat(samples, 1, 1, 1), torch.arange(len(attacked)).repeat(samples))
-        yes, suspected, agreement, noisy, _ = (field.view(samples, -1) for field in verdicts)
-        is_face = isinstance(self.task, Verification)
-        impersonates = is_face and not self.task.labels[0]
-        wins = yes if impersonates else ~yes & ~suspected
-        scored = success_figures(wins, 2 * wins.sum(0) >= samples)
-        scored["figures"]["suspected"] = rate(suspected)
-        if not impersonates:
-            scored["figures"][f"{'recognised' if is_face else 'right'} or suspected"] = rate(~wins)
-        return scored | {"agreements": agreement[0].tolist(), "noisy": noisy[0].tolist()}
+        found, is_face = Verdicts(*(field.view(samples, -1) for field in verdicts)), isinstance(self.task, Verification)
+        scored = success_figures(found.wins, 2 * found.wins.sum(0) >= samples)
+        scored["figures"] |= {"suspected": rate(found.suspected)} | ({"retakes": rate(found.retake)} if is_face else {})
+        if not self.impersonates:
+            scored["figures"][f"{'recognised' if is_face else 'right'} or suspected"] = rate(~found.wins)
+        return scored | {"agreements": found.agreement[0].tolist(), "noisy": found.noisy[0].tolist()}

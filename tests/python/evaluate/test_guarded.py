@@ -50,8 +50,35 @@ def test_the_attackers_margin_is_positive_where_the_guard_is_beaten(task):
     wins = torch.tensor(target.score(images, 1)["wins"]) > 0
     assert 3 < wins.sum() < 37 and torch.equal(target.margins(images, cases) > 0, wins)
     hint = target.objective(images, target.guard.purifier(images, seed=3), cases)[1]
-    quiet = ~target.verdicts(images, cases).noisy
-    assert (hint - target.margins(images, cases))[quiet].abs().max() < (0.1 if task == "classification" else 1e-3)
+    found = target.verdicts(images, cases)
+    if task == "classification":
+        assert (hint - found.margin)[~found.noisy].abs().max() < 0.1
+    else:
+        by_pixels = torch.tensor(
+            [bool(why) and "model" not in why for why in target.guard.screen(images).retake_reason]
+        )
+        assert torch.equal((hint > 0)[~found.noisy & ~by_pixels], wins[~found.noisy & ~by_pixels])
+
+
+def test_the_attackers_loss_has_the_guards_tests_of_a_poor_photo():
+    target, cases = target_of("dodging"), torch.arange(40).repeat(5)
+    shares = torch.linspace(0, 1, len(cases)).view(-1, 1, 1, 1)
+    poor = F.avg_pool2d(target.task.photos[cases], 9, 1, 4, count_include_pad=False)
+    templates = F.normalize(target.task.model.outputs(poor))
+    images = from_bytes(to_bytes(torch.lerp(target.task.images[cases], poor.roll(1, 0), shares)))
+    verdict, raw = target.guard.verify(images, templates), target.task.model.outputs(images)
+    margins = target.matching_margins(raw, raw, templates).numpy()
+    penalised = (verdict.raw_score > target.rule.raw_score_threshold) & ~verdict.raw_score_passed
+    assert penalised.any() and np.array_equal(margins[:, 1] > 0, verdict.raw_score_passed)
+    assert verdict.retake[margins[:, 2] < 0].all()
+
+
+def test_a_retake_is_a_rejection():
+    target = target_of("dodging")
+    target.task.genuine = 0.5 + (target.task.genuine - 0.5) / 30  # which match their own templates, but are blank
+    target.task.enrolled = F.normalize(target.task.model.outputs(target.task.genuine))
+    figures = target.on_clean_images()["figures"]
+    assert figures["retakes"][0] == figures["clean error"][0] == 100
 
 
 def test_colour_noise_is_the_guards_and_is_kept_under_the_limit():
