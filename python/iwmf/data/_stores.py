@@ -153,13 +153,8 @@ class ArrowStore(Store):
     def put(self, name: str, data: Any) -> None:
         if not self._atomic:
             self._system.create_dir(posixpath.dirname(self.path(name)))
-        try:
-            with self._system.open_output_stream(self.path(name), compression=None) as stream:
-                stream.write(data)
-        except OSError:
-            if not self._atomic and self.stat(name):
-                self.remove(name)
-            raise
+        with self._system.open_output_stream(self.path(name), compression=None) as stream:
+            stream.write(data)
 
     @contextlib.contextmanager
     def create(self, name: str) -> Iterator[Any]:
@@ -176,7 +171,12 @@ class ArrowStore(Store):
                     return self._system.move(self.path(partial), self.path(name))
                 except NotImplementedError:  # as on Azure Blob without a hierarchical namespace
                     self._renames = False
-            self.put(name, content)
+            try:
+                self.put(name, content)
+            except OSError:
+                if not self._atomic and self.stat(name):
+                    self.remove(name)
+                raise
 
     def remove(self, name: str) -> None:
         self._system.delete_file(self.path(name))
