@@ -4,13 +4,14 @@ import keyword
 import operator
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from . import _native
 from ._errors import SettingError
 
+T = TypeVar("T")
 Ids: TypeAlias = int | str | Iterable[int | str] | None
 
 
@@ -57,6 +58,14 @@ def items(name: str, value: Any) -> list[Any]:
     if isinstance(value, str | bytes) or not isinstance(value, Iterable):
         raise SettingError(f"{name} must be a list of numbers, but is {value!r}")
     return list(value)
+
+
+def filled(settings: T, **values: Any) -> T:
+    """A native struct, with each number that is not None."""
+    for name, value in values.items():
+        if value is not None:
+            setattr(settings, name, (whole if isinstance(getattr(settings, name), int) else real)(name, value))
+    return settings
 
 
 def _setting_text(value: Any) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from . import _native
-from ._arguments import real, run_options, whole
+from ._arguments import filled, real, run_options
 from ._errors import ModelError, SettingError
 from ._images import Array, one_image
 from ._networks import ModelSource
@@ -17,13 +17,13 @@ class Certificate(NamedTuple):
     """What `certify` found."""
 
     answer: Any
-    """The decision that is given most often, or None if the draws disagree too often to tell."""
+    """The decision that is given most often, or None if the samples disagree too often to tell."""
     radius: float
     """No change of a smaller L2 norm, with pixels from 0 to 1, alters that answer."""
     probability: float
-    """A lower bound on the chance that one draw gives it."""
+    """A lower bound on the chance that one sample gives it."""
     votes: int
-    """How many of the draws gave it."""
+    """How many of the samples gave it."""
 
 
 def certify(
@@ -41,13 +41,13 @@ def certify(
     order: str = "rgb",
     **model_options: Any,
 ) -> Certificate:
-    """Adds noise to one image many times, denoises each draw, and certifies the decision that most of them get.
+    """Adds noise to one image many times, denoises each sample, and certifies the decision that most of them get.
 
     Args:
         image: As a `Purifier` takes it, without alpha.
-        decide: Your model. It gets each draw in the image's own type and layout, and returns one label.
-        sigma: The noise, with pixels from 0 to 1 (0.25). More allows a larger radius, and harms the draws more.
-        draws: Those that are counted. More allow a larger radius.
+        decide: Your model. It gets each sample in the image's own type and layout, and returns one label.
+        sigma: The noise, with pixels from 0 to 1 (0.25). More allows a larger radius, and harms the samples more.
+        draws: The samples that are counted. More allow a larger radius.
         selection_draws: Those that choose the answer first.
         alpha: The chance that the certificate is wrong.
         model: As in `Purifier`, or a `Purifier`, whose network is then not opened again.
@@ -57,19 +57,13 @@ def certify(
     if not callable(decide):
         raise SettingError(f"decide must be a function from an image to a label, but is a {type(decide).__name__}")
     given = one_image(image, layout, order)
-    settings = _native.CertifySettings()
-    if draws is not None:
-        settings.draws = whole("draws", draws)
-    if selection_draws is not None:
-        settings.selection_draws = whole("selection_draws", selection_draws)
-    if alpha is not None:
-        settings.alpha = real("alpha", alpha)
+    settings = filled(_native.CertifySettings(), draws=draws, selection_draws=selection_draws, alpha=alpha)
     opened, network = network_of(model, model_options)
     opened.warn_if_shrunk(given.batch)
     answers: list[Any] = []
 
-    def number_of_answer(draw: Array) -> int:
-        answer = decide(given.like_given(draw[None]))
+    def number_of_answer(sample: Array) -> int:
+        answer = decide(given.like_given(sample[None]))
         if answer is None or any(length != 1 for length in getattr(answer, "shape", ())):
             got = "None" if answer is None else f"an array of shape {tuple(answer.shape)}"
             raise ModelError(f"decide must return one label, such as the argmax of the scores, but returned {got}")
@@ -81,5 +75,5 @@ def certify(
 
     noise = None if sigma is None else real("sigma", sigma)
     options = run_options(seed, [0], threads)
-    number, *figures = _native.certify(network, given.batch[0], number_of_answer, noise, settings, options)
+    number, *figures = _native.certify(network, given.floats(), number_of_answer, noise, settings, options)
     return Certificate._make([None if number is None else answers[number], *figures])

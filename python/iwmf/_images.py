@@ -197,6 +197,10 @@ class Images:
             self._reordered(batch), np.uint8 if values.dtype == np.uint8 else np.float32, ["C", "A"]
         )
 
+    def floats(self) -> Array:
+        """The only image, from 0 to 1."""
+        return self.batch[0] / np.float32(255) if self.batch.dtype == np.uint8 else self.batch[0]
+
     def _reordered(self, batch: Array) -> Array:
         """Between RGB and the user's order, either way."""
         channels = batch.shape[3]
@@ -204,6 +208,8 @@ class Images:
 
     def like_given(self, batch: Array) -> Any:
         """A result, in the type, dtype, layout and order that were given."""
+        if self.batch.dtype == np.uint8 != batch.dtype:
+            batch = (batch * 255 + 0.5).astype(np.uint8)
         batch = self._reordered(batch)
         if self._given.itemsize > 4 and batch.shape == self._given.shape and batch.shape[3] in (2, 4):
             batch = batch.astype(self._given.dtype.newbyteorder("="))

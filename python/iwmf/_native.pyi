@@ -17,6 +17,7 @@ _Results: TypeAlias = list[tuple[Any, ...]]
 
 version: str
 preset_names: list[str]
+usual_cutoff: float
 
 class RunOptions:
     def __init__(self, seed: int | None, ids: Sequence[int], threads: int) -> None: ...
@@ -38,6 +39,12 @@ def ambiguity(kind: FileKind, has_photos: bool) -> str: ...
 class Network:
     @property
     def size(self) -> tuple[int, int] | None: ...
+    @property
+    def size_multiple(self) -> int: ...
+    @property
+    def channels(self) -> int: ...
+    @property
+    def betas(self) -> list[float]: ...
 
 class Schedule:
     def __init__(self, betas: Sequence[float]) -> None: ...
@@ -147,8 +154,8 @@ class CertifySettings:
 
 def certify(
     network: Network,
-    image: _Pixels,
-    decide: Callable[[_Pixels], int],
+    image: _Floats,
+    decide: Callable[[_Floats], int],
     sigma: float | None,
     settings: CertifySettings,
     options: RunOptions,
@@ -195,12 +202,12 @@ class Degradation:
     def inpainting(shape: Sequence[int], mask: _Floats, /) -> Degradation: ...
     @staticmethod
     def blur(
-        shape: Sequence[int], vertical: Sequence[float], horizontal: Sequence[float], cutoff: float = ..., /
+        shape: Sequence[int], vertical: Sequence[float], horizontal: Sequence[float], cutoff: float, /
     ) -> Degradation: ...
     @staticmethod
     def block_downscale(shape: Sequence[int], factor: int, /) -> Degradation: ...
     @staticmethod
-    def bicubic_downscale(shape: Sequence[int], factor: int, cutoff: float = ..., /) -> Degradation: ...
+    def bicubic_downscale(shape: Sequence[int], factor: int, cutoff: float, /) -> Degradation: ...
     @staticmethod
     def walsh_hadamard(shape: Sequence[int], share: float, seed: int, /) -> Degradation: ...
     @staticmethod
@@ -222,5 +229,5 @@ class DdrmSettings:
     timesteps: list[int]
 
 def restore(
-    network: Network, degradation: Degradation, measurement: _Pixels, settings: DdrmSettings, options: RunOptions
-) -> _Pixels: ...
+    network: Network, degradation: Degradation, measurement: _Floats, settings: DdrmSettings, options: RunOptions
+) -> _Floats: ...

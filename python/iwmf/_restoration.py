@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from . import _native
-from ._arguments import items, real, run_options, whole
+from ._arguments import filled, items, real, run_options, whole
 from ._errors import InputError, SettingError
 from ._images import Array, Images, one_image
 from ._networks import ModelSource
@@ -28,8 +28,8 @@ def _kernel(name: str, kernel: Any) -> list[float]:
     return [real(f"each weight of {name}", weight) for weight in items(name, kernel)]
 
 
-def _cutoff(cutoff: float | None) -> list[float]:
-    return [] if cutoff is None else [real("cutoff", cutoff)]
+def _cutoff(cutoff: float | None) -> float:
+    return _native.usual_cutoff if cutoff is None else real("cutoff", cutoff)
 
 
 class Degradation:
@@ -70,7 +70,7 @@ class Degradation:
         deviation in pixels. By default the horizontal kernel is the vertical one."""
         down = _kernel("vertical", vertical)
         across = down if horizontal is None else _kernel("horizontal", horizontal)
-        return cls("blur", _shape(shape), down, across, *_cutoff(cutoff))
+        return cls("blur", _shape(shape), down, across, _cutoff(cutoff))
 
     @classmethod
     def block_downscale(cls, shape: Sequence[int], factor: int) -> "Degradation":
@@ -80,7 +80,7 @@ class Degradation:
     @classmethod
     def bicubic_downscale(cls, shape: Sequence[int], factor: int, cutoff: float | None = None) -> "Degradation":
         """Pillow's bicubic shrinking, to the sides divided by `factor` and rounded down."""
-        return cls("bicubic_downscale", _shape(shape), whole("factor", factor), *_cutoff(cutoff))
+        return cls("bicubic_downscale", _shape(shape), whole("factor", factor), _cutoff(cutoff))
 
     @classmethod
     def greyscale(cls, shape: Sequence[int]) -> "Degradation":
@@ -112,21 +112,18 @@ class Degradation:
 
     def __call__(self, image: Any, *, layout: str | None = None, order: str = "rgb") -> Array:
         """The measurement of one image, without noise: a float32 array of `measurement_shape`, in RGB order."""
-        return self._native.degrade(one_image(image, layout, order).batch[0])
+        return self._native.degrade(one_image(image, layout, order).floats())
 
     def pseudo_inverse(self, measurement: Any, *, layout: str | None = None, order: str = "rgb") -> Array:
         """The smallest image that fits best, unclamped, which `restore` should beat: float32, of `image_shape`."""
-        return self._native.pseudo_inverse(self._measurement(measurement, layout, order).batch[0])
+        return self._native.pseudo_inverse(self._measurement(measurement, layout, order).floats())
 
     def _measurement(self, measurement: Any, layout: str | None, order: str, sigma: float = 0) -> Images:
         given = one_image(measurement, layout, order, bounded=False)
         # Noise takes values past 1, and so do the operators that sum pixels; the others only average them.
         if given.batch.dtype != np.uint8 and self._made_from[0] not in ("walsh_hadamard", "dense"):
-            gain = (
-                np.prod([np.abs(kernel).sum() for kernel in self._made_from[2:4]])
-                if self._made_from[0] == "blur"
-                else 1
-            )
+            kernels = self._made_from[2:4] if self._made_from[0] == "blur" else []
+            gain = np.prod([np.abs(kernel).sum() for kernel in kernels])
             if (highest := given.batch.max()) > 10 * (max(gain, 1) + sigma):
                 raise InputError(f"the measurement reaches {highest:g}, where white is 1: divide 8-bit values by 255")
         return given
@@ -167,15 +164,10 @@ def restore(
         raise SettingError(f"degradation must be an iwmf.Degradation, but is a {type(degradation).__name__}")
     if steps is not None and timesteps is not None:
         raise SettingError("steps cannot go with timesteps")
-    settings = _native.DdrmSettings()
-    for name, value in (("sigma", sigma), ("eta", eta), ("eta_b", eta_b)):
-        if value is not None:
-            setattr(settings, name, real(name, value))
-    if steps is not None:
-        settings.steps = whole("steps", steps)
+    settings = filled(_native.DdrmSettings(), sigma=sigma, steps=steps, eta=eta, eta_b=eta_b)
     if timesteps is not None:
         settings.timesteps = [whole("each of timesteps", step) for step in items("timesteps", timesteps)]
     given = degradation._measurement(measurement, layout, order, settings.sigma)
-    _opened, network = network_of(model, model_options)
-    restored = _native.restore(network, degradation._native, given.batch[0], settings, run_options(seed, [0], threads))
+    _opened, network = network_of(model, model_options)  # the first owns what the second borrows
+    restored = _native.restore(network, degradation._native, given.floats(), settings, run_options(seed, [0], threads))
     return given.like_given(restored[None])

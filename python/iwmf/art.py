@@ -28,8 +28,8 @@ class Purifier(PreprocessorPyTorch):
     """`iwmf.torch.Purifier`, for any of the toolbox's estimators. Gradients are exact.
 
     `clip_values` are black and white, as numbers or as arrays that broadcast over an image. Without
-    `channels_first`, the shape decides. Without a `seed`, each call is a fresh draw, and `estimate_gradient` is of the
-    latest one. The other arguments are those of `iwmf.torch.Purifier`.
+    `channels_first`, the shape decides. Without a `seed`, each call is a fresh sample, and `estimate_gradient` is of
+    the latest one. The other arguments are those of `iwmf.torch.Purifier`.
     """
 
     params = ["clip_values", "channels_first", "seed"]
@@ -63,7 +63,7 @@ class Purifier(PreprocessorPyTorch):
         return self.estimate_forward(x), y
 
     def estimate_forward(self, x: torch.Tensor, y: Any = None) -> torch.Tensor:
-        """Replays the latest draw: estimators that are not in PyTorch ask for the gradient in a second call."""
+        """Replays the latest sample: estimators that are not in PyTorch ask for the gradient in a second call."""
         if x.ndim != 4:
             raise InputError(f"expected a batch of images with four axes, but got {tuple(x.shape)}")
         result = torch.empty(x.shape, dtype=x.dtype if x.is_floating_point() else torch.float32, device=x.device)

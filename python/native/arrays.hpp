@@ -57,7 +57,7 @@ class Result {
     if constexpr (std::same_as<T, float>) {
       values_ = std::make_unique<Values>(std::move(row));
     } else {
-      values_ = std::make_unique<Values>(iwmf::to_bytes(row));
+      values_ = std::make_unique<Values>(iwmf::to_bytes(std::move(row)));
     }
   }
 

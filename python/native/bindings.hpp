@@ -20,26 +20,26 @@
 #include "arrays.hpp"
 #include "gil.hpp"
 
+/// A Size is a tuple of the height and the width.
+template <>
+struct nanobind::detail::type_caster<iwmf::Size> {
+  NB_TYPE_CASTER(iwmf::Size, const_name("tuple[int, int]"))
+
+  bool from_python(handle source, std::uint8_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    std::pair<std::size_t, std::size_t> sides;
+    const bool fits = try_cast(source, sides);
+    value = {sides.first, sides.second};
+    return fits;
+  }
+  static handle from_cpp(iwmf::Size size, rv_policy /*policy*/, cleanup_list* /*cleanup*/) {
+    return nanobind::make_tuple(size.height, size.width).release();
+  }
+};
+
 namespace native {
 
 using namespace nb::literals;
 using Network = iwmf::AnyNetwork<float>;
-
-using Sides = std::pair<std::size_t, std::size_t>;
-
-/// A property that Python reads and writes as a height and a width.
-template <class Owner, class Member>
-void bind_size(nb::class_<Owner>& type, Member member) {
-  type.def_prop_rw(
-      "size",
-      [member](Owner& owner) {
-        const std::optional<iwmf::Size>& size = member(owner);
-        return size ? std::optional(Sides{size->height, size->width}) : std::nullopt;
-      },
-      [member](Owner& owner, Sides sides) {
-        member(owner) = iwmf::Size{sides.first, sides.second};
-      });
-}
 
 void bind_networks(nb::module_& module);
 void bind_methods(nb::module_& module);

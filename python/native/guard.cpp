@@ -21,12 +21,11 @@ iwmf::Photos photos_of(const Pictures& pictures) {
 
 iwmf::Templates templates_of(const Given<float, 2>& rows) { return {rows.data(), rows.shape(0), rows.shape(1)}; }
 
-Guard make_guard(nb::handle model, std::optional<Sides> sides, const iwmf::Method<float>& method,
+Guard make_guard(nb::handle model, std::optional<iwmf::Size> size, const iwmf::Method<float>& method,
                  const std::optional<Calibration>& calibration) {
   const auto run = [model](const iwmf::Batch<float>& images) {
     return with_gil([&] { return tensor_from<2>(model(to_numpy(images))); });
   };
-  const auto size = sides ? std::optional(iwmf::Size{sides->first, sides->second}) : std::nullopt;
   return without_gil([&] { return Guard({run, size}, method, calibration); });
 }
 
@@ -88,9 +87,8 @@ void bind_calibration(nb::module_& module) {
       .def_rw("false_accepts", &Settings::false_accepts)
       .def_rw("false_alarms", &Settings::false_alarms)
       .def_rw("noise_test", &Settings::noise_test)
-      .def_rw("embeddings", &Settings::embeddings);
-  bind_size(
-      settings, [](Settings & owner) -> auto& { return owner.size; });
+      .def_rw("embeddings", &Settings::embeddings)
+      .def_rw("size", &Settings::size);
 
   nb::class_<Calibration>(module, "Calibration")
       .def_static("load", iwmf::load_calibration, "file"_a)

@@ -72,20 +72,12 @@ Returned<T> purify(const Method& method, const Given<T, 4>& images, const iwmf::
   return interruptibly(given, work).to_numpy();
 }
 
-std::vector<Sides> sides_of(const std::vector<iwmf::Size>& sizes) {
-  std::vector<Sides> sides;
-  sides.reserve(sizes.size());
-  for (const auto [height, width] : sizes) sides.emplace_back(height, width);
-  return sides;
-}
-
-/// `decide(draw)` numbers the answers. Returns the answer or None, the radius, the probability, and the votes.
-template <class T>
-auto certify(const Network& network, const Given<T, 3>& image, nb::handle decide, std::optional<double> sigma,
+/// `decide(sample)` numbers the answers. Returns the answer or None, the radius, the probability, and the votes.
+auto certify(const Network& network, const Given<float, 3>& image, nb::handle decide, std::optional<double> sigma,
              const iwmf::CertifySettings& settings, const iwmf::RunOptions& given) {
   const iwmf::OneShot denoiser(network, {.sigma = sigma.value_or(iwmf::OneShotSettings::paper().sigma)});
-  const auto ask = [decide](const iwmf::Image<float>& draw) {
-    return with_gil([&] { return nb::cast<std::size_t>(decide(Result<T>(draw).to_numpy())); });
+  const auto ask = [decide](const iwmf::Image<float>& sample) {
+    return with_gil([&] { return nb::cast<std::size_t>(decide(to_numpy(sample))); });
   };
   const auto found = interruptibly(given, [&](const iwmf::RunOptions& options) {
     return iwmf::certify(denoiser, to_tensor<3>(image), ask, settings, options);
@@ -131,18 +123,10 @@ void bind_methods(nb::module_& module) {
   nb::class_<Method>(module, "Method")
       .def_ro("name", &Method::name)
       .def("settings_json", [](const Method& method) { return iwmf::settings_json(method).dump(); })
-      .def("scales",
-           [](const Method& method, Sides image) {
-             return sides_of(method.purifier.scales({image.first, image.second}));
-           })
+      .def("scales", [](const Method& method, iwmf::Size image) { return method.purifier.scales(image); })
       .def("purify", purify<float>, "images"_a.noconvert(), "options"_a)
       .def("purify", purify<std::uint8_t>, "images"_a.noconvert(), "options"_a);
-  module.def(
-      "scales_for",
-      [](Sides image, std::optional<int> size, bool multiscale) {
-        return sides_of(iwmf::scales_for({image.first, image.second}, size, multiscale));
-      },
-      "image"_a, "size"_a.none(), "multiscale"_a);
+  module.def("scales_for", iwmf::scales_for, "image"_a, "size"_a.none(), "multiscale"_a);
   module.def("make_method", make_method, "request"_a, "network"_a.none(), "folder"_a, "opener"_a.none());
 
   nb::class_<iwmf::CertifySettings>(module, "CertifySettings")
@@ -150,12 +134,7 @@ void bind_methods(nb::module_& module) {
       .def_rw("selection_draws", &iwmf::CertifySettings::selection_draws)
       .def_rw("draws", &iwmf::CertifySettings::draws)
       .def_rw("alpha", &iwmf::CertifySettings::alpha);
-  const auto bind_certify = [&](auto function) {
-    module.def("certify", function, "network"_a, "image"_a.noconvert(), "decide"_a, "sigma"_a.none(), "settings"_a,
-               "options"_a);
-  };
-  bind_certify(certify<float>);
-  bind_certify(certify<std::uint8_t>);
+  module.def("certify", certify, "network"_a, "image"_a, "decide"_a, "sigma"_a.none(), "settings"_a, "options"_a);
 }
 
 }  // namespace native

@@ -6,26 +6,11 @@
 namespace native {
 namespace {
 
-const char* exception_name(iwmf::ErrorKind kind) {
-  switch (kind) {
-    case iwmf::ErrorKind::bad_setting:
-      return "SettingError";
-    case iwmf::ErrorKind::bad_input:
-      return "InputError";
-    case iwmf::ErrorKind::bad_model:
-      return "ModelError";
-    case iwmf::ErrorKind::io:
-      return "FileError";
-    case iwmf::ErrorKind::out_of_memory:
-      return "OutOfMemoryError";
-    case iwmf::ErrorKind::stopped:  // only a signal stops a call, and its handler's exception is raised instead
-      break;
-  }
-  return "Error";
-}
-
 void raise_error(iwmf::ErrorKind kind, std::string_view message) {
-  const nb::object type = nb::module_::import_("iwmf._errors").attr(exception_name(kind));
+  // By kind. Only a signal stops a call, and its handler's exception is raised instead.
+  constexpr std::array names{"Error",     "SettingError", "InputError",      "ModelError",
+                             "FileError", "Error",        "OutOfMemoryError"};
+  const nb::object type = nb::module_::import_("iwmf._errors").attr(names.at(static_cast<std::size_t>(kind)));
   // A message may quote a file's name or contents, which need not be UTF-8.
   const nb::object text = nb::bytes(message.data(), message.size()).attr("decode")("utf-8", "backslashreplace");
   PyErr_SetObject(type.ptr(), text.ptr());

@@ -31,8 +31,8 @@ void bind_choices(nb::module_& module) {
 
 void bind_checkpoints(nb::module_& module) {
   using iwmf::LoadOptions;
-  nb::class_<LoadOptions> options(module, "LoadOptions");
-  options.def(nb::init<>())
+  nb::class_<LoadOptions>(module, "LoadOptions")
+      .def(nb::init<>())
       .def_rw("instruction_set", &LoadOptions::instruction_set)
       .def_rw("precision", &LoadOptions::precision)
       .def_rw("any_size", &LoadOptions::any_size)
@@ -46,9 +46,8 @@ void bind_checkpoints(nb::module_& module) {
       .def_rw("new_attention_order", &LoadOptions::new_attention_order)
       .def_rw("schedule", &LoadOptions::schedule)
       .def_rw("prediction", &LoadOptions::prediction)
-      .def_rw("max_parameters", &LoadOptions::max_parameters);
-  bind_size(
-      options, [](LoadOptions & owner) -> auto& { return owner.size; });
+      .def_rw("max_parameters", &LoadOptions::max_parameters)
+      .def_rw("size", &LoadOptions::size);
 
   module.def("is_builtin_model", iwmf::is_builtin_model, "model"_a);
   module.def("is_onnx_model", iwmf::is_onnx_model, "model"_a);
@@ -101,8 +100,7 @@ void bind_functions(nb::module_& module) {
           [](Settings& owner, bool learned) {
             if (learned) owner.info.variance = iwmf::Variance::learned_range;
           });
-  bind_size(
-      settings, [](Settings & owner) -> auto& { return owner.info.size; });
+  bind_info("size", &iwmf::NetworkInfo::size);
   bind_info("size_multiple", &iwmf::NetworkInfo::size_multiple);
   bind_info("channels", &iwmf::NetworkInfo::channels);
   bind_info("batch_pixels", &iwmf::NetworkInfo::batch_pixels);
@@ -114,10 +112,11 @@ void bind_functions(nb::module_& module) {
 }  // namespace
 
 void bind_networks(nb::module_& module) {
-  nb::class_<Network>(module, "Network").def_prop_ro("size", [](const Network& network) {
-    const std::optional<iwmf::Size>& size = network.info().size;
-    return size ? std::optional(Sides{size->height, size->width}) : std::nullopt;
-  });
+  nb::class_<Network>(module, "Network")
+      .def_prop_ro("size", [](const Network& network) { return network.info().size; })
+      .def_prop_ro("size_multiple", [](const Network& network) { return network.info().size_multiple; })
+      .def_prop_ro("channels", [](const Network& network) { return network.info().channels; })
+      .def_prop_ro("betas", [](const Network& network) { return network.schedule().betas(); });
   bind_choices(module);
   bind_checkpoints(module);
   bind_functions(module);

@@ -13,64 +13,45 @@ struct Degradation {
   std::variant<iwmf::Identity, iwmf::Inpainting, Separable, iwmf::WalshHadamard, iwmf::DenseDegradation> h;
 };
 
-/// A decomposition can take seconds, in which other threads should run.
-template <class Make>
-Degradation made_by(const Make& make) {
-  return without_gil([&] { return Degradation{make()}; });
+/// Binds a function that makes an operator. A decomposition can take seconds, in which other threads should run.
+template <class... Arguments, class Make>
+void bind_operator(nb::class_<Degradation>& type, const char* name, Make make) {
+  type.def_static(name, [make](const iwmf::Shape& shape, const Arguments&... arguments) {
+    return without_gil([&] { return Degradation{make(shape, arguments...)}; });
+  });
 }
 
-template <class T>
-Returned<float> degrade(const Degradation& self, const Given<T, 3>& image) {
+Returned<float> degrade(const Degradation& self, const Given<float, 3>& image) {
   const auto apply = [&](const auto& h) { return iwmf::degrade(h, to_tensor<3>(image)); };
   return to_numpy(without_gil([&] { return std::visit(apply, self.h); }));
 }
 
-template <class T>
-Returned<float> pseudo_inverse(const Degradation& self, const Given<T, 3>& measurement) {
+Returned<float> pseudo_inverse(const Degradation& self, const Given<float, 3>& measurement) {
   const auto invert = [&](const auto& h) { return iwmf::pseudo_inverse(h, to_tensor<3>(measurement)); };
   return to_numpy(without_gil([&] { return std::visit(invert, self.h); }));
 }
 
-template <class T>
-Returned<T> restore(const Network& network, const Degradation& degradation, const Given<T, 3>& measurement,
-                    const iwmf::DdrmSettings& settings, const iwmf::RunOptions& given) {
+Returned<float> restore(const Network& network, const Degradation& degradation, const Given<float, 3>& measurement,
+                        const iwmf::DdrmSettings& settings, const iwmf::RunOptions& given) {
   const iwmf::Ddrm ddrm(network, settings);
-  const auto work = [&](const iwmf::RunOptions& options) {
-    const iwmf::Image<float> y = to_tensor<3>(measurement);
-    return Result<T>(std::visit([&](const auto& h) { return ddrm.restore(h, y, options); }, degradation.h));
-  };
-  return interruptibly(given, work).to_numpy();
+  return to_numpy(interruptibly(given, [&](const iwmf::RunOptions& options) {
+    return std::visit([&](const auto& h) { return ddrm.restore(h, to_tensor<3>(measurement), options); },
+                      degradation.h);
+  }));
 }
 
 void bind_operators(nb::class_<Degradation>& type) {
-  using iwmf::Shape;
   using Kernel = std::vector<double>;
-  type.def_static("identity", [](const Shape& shape) { return Degradation{iwmf::Identity(shape)}; });
-  type.def_static("greyscale", [](const Shape& shape) { return made_by([&] { return iwmf::greyscale(shape); }); });
-  type.def_static("inpainting", [](const Shape& shape, const Given<float, 3>& mask) {
-    return made_by([&] { return iwmf::Inpainting(shape, to_tensor<3>(mask)); });
-  });
-  type.def_static("blur", [](const Shape& shape, const Kernel& vertical, const Kernel& horizontal) {
-    return made_by([&] { return iwmf::blur(shape, vertical, horizontal); });
-  });
-  type.def_static("blur", [](const Shape& shape, const Kernel& vertical, const Kernel& horizontal, double cutoff) {
-    return made_by([&] { return iwmf::blur(shape, vertical, horizontal, cutoff); });
-  });
-  type.def_static("block_downscale", [](const Shape& shape, std::size_t factor) {
-    return made_by([&] { return iwmf::block_downscale(shape, factor); });
-  });
-  type.def_static("bicubic_downscale", [](const Shape& shape, std::size_t factor) {
-    return made_by([&] { return iwmf::bicubic_downscale(shape, factor); });
-  });
-  type.def_static("bicubic_downscale", [](const Shape& shape, std::size_t factor, double cutoff) {
-    return made_by([&] { return iwmf::bicubic_downscale(shape, factor, cutoff); });
-  });
-  type.def_static("walsh_hadamard", [](const Shape& shape, double share, std::uint64_t seed) {
-    return made_by([&] { return iwmf::WalshHadamard(shape, share, seed); });
-  });
-  type.def_static("dense", [](const Shape& shape, const Given<double, 2>& matrix) {
-    return made_by([&] { return iwmf::DenseDegradation(shape, to_tensor<2>(matrix)); });
-  });
+  bind_operator<>(type, "identity", [](auto shape) { return iwmf::Identity(shape); });
+  bind_operator<>(type, "greyscale", &iwmf::greyscale<double>);
+  bind_operator<Given<float, 3>>(type, "inpainting",
+                                 [](auto shape, auto& mask) { return iwmf::Inpainting(shape, to_tensor<3>(mask)); });
+  bind_operator<Kernel, Kernel, double>(type, "blur", &iwmf::blur<double>);
+  bind_operator<std::size_t>(type, "block_downscale", &iwmf::block_downscale<double>);
+  bind_operator<std::size_t, double>(type, "bicubic_downscale", &iwmf::bicubic_downscale<double>);
+  bind_operator<double, std::uint64_t>(type, "walsh_hadamard", [](auto... all) { return iwmf::WalshHadamard(all...); });
+  bind_operator<Given<double, 2>>(
+      type, "dense", [](auto shape, auto& matrix) { return iwmf::DenseDegradation(shape, to_tensor<2>(matrix)); });
 }
 
 }  // namespace
@@ -83,10 +64,9 @@ void bind_restoration(nb::module_& module) {
       .def_prop_ro(
           "measurement_shape",
           [](const Degradation& self) { return std::visit([](auto& h) { return h.measurement_shape(); }, self.h); })
-      .def("degrade", degrade<float>, "image"_a.noconvert())
-      .def("degrade", degrade<std::uint8_t>, "image"_a.noconvert())
-      .def("pseudo_inverse", pseudo_inverse<float>, "measurement"_a.noconvert())
-      .def("pseudo_inverse", pseudo_inverse<std::uint8_t>, "measurement"_a.noconvert());
+      .def("degrade", degrade, "image"_a)
+      .def("pseudo_inverse", pseudo_inverse, "measurement"_a);
+  module.attr("usual_cutoff") = iwmf::usual_cutoff;
   module.def("gaussian_kernel", iwmf::gaussian_kernel, "deviation"_a);
 
   nb::class_<iwmf::DdrmSettings>(module, "DdrmSettings")
@@ -96,12 +76,7 @@ void bind_restoration(nb::module_& module) {
       .def_rw("eta", &iwmf::DdrmSettings::eta)
       .def_rw("eta_b", &iwmf::DdrmSettings::eta_b)
       .def_rw("timesteps", &iwmf::DdrmSettings::timesteps);
-  const auto bind_restore = [&](auto function) {
-    module.def("restore", function, "network"_a, "degradation"_a, "measurement"_a.noconvert(), "settings"_a,
-               "options"_a);
-  };
-  bind_restore(restore<float>);
-  bind_restore(restore<std::uint8_t>);
+  module.def("restore", restore, "network"_a, "degradation"_a, "measurement"_a, "settings"_a, "options"_a);
 }
 
 }  // namespace native

@@ -115,7 +115,6 @@ def main():
             defences = {"None": lambda images: images, "Default": partial(iwmf.Purifier(), seed=1)}
             if factor > 1:
                 defences["The file's scale alone"] = partial(iwmf.Purifier(size=side), seed=1)
-            if factor > 1 or side > 112:
                 defences[f"`size={task.side}`"] = partial(iwmf.Purifier(size=task.side), seed=1)
             for name, defence in defences.items():
                 cells = (f"{100 * figure:.0f} |" for figure in task.figures(defence, factor))

@@ -19,7 +19,7 @@ import pipeline
 import torch
 from architectures import CELEBA_HQ, CIFAR10
 from ddpm_plus_plus import DdpmPlusPlus, save_as_score_sde
-from iwmf.torch._diffusers import builtin_network
+from iwmf.torch._patch_unet import builtin_unet
 from seeded import seeded
 
 THREADS = len(os.sched_getaffinity(0))
@@ -94,8 +94,20 @@ def best_pytorch(times):
     return min(times["PyTorch"], times["Channels-last"])
 
 
+class BuiltinNoise(torch.nn.Module):
+    """The built-in network, which predicts the clean image, as one that gives the noise."""
+
+    def __init__(self):
+        super().__init__()
+        self.unet = builtin_unet().eval().requires_grad_(False)
+
+    def forward(self, x, t):
+        signal = self.unet.signals[t].view(-1, 1, 1, 1)
+        return (x - signal * self.unet(x, t)) / (1 - signal**2).sqrt()
+
+
 def small_networks(bench):
-    bench.compare("Built-in, 112 × 112", "builtin", builtin_network().model, 1, 112, rounds=9)
+    bench.compare("Built-in, 112 × 112", "builtin", BuiltinNoise(), 1, 112, rounds=9)
     network = pipeline.seeded_network(CIFAR10, bench.folder / "cifar")
     bench.compare("CIFAR-10, batch of 1", bench.folder / "cifar", network, 1, 32, rounds=9)
     bench.compare("CIFAR-10, batch of 16", bench.folder / "cifar", network, 16, 32)

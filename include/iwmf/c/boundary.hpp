@@ -117,26 +117,24 @@ inline iwmf::RunOptions run_options(const iwmf_options* options) {
 
 /// The layout of a caller's buffer, checked so that no size made from it overflows.
 struct Layout : iwmf::ByteLayout {
-  std::size_t channels = 0, bytes = 0;
+  std::size_t bytes = 0;
 
   Layout(std::size_t rows, std::size_t columns, iwmf_order given_order, std::size_t stride, std::size_t value_bytes)
       : ByteLayout{rows, columns} {
-    using enum iwmf::ChannelOrder;
-    constexpr std::array<std::pair<iwmf::ChannelOrder, std::size_t>, 6> orders{
-        {{rgb, 3}, {bgr, 3}, {rgba, 4}, {bgra, 4}, {grey, 1}, {grey_alpha, 2}}};
-    if (static_cast<std::size_t>(given_order) >= orders.size()) {
+    static_assert(IWMF_GREY_ALPHA == static_cast<int>(iwmf::ChannelOrder::grey_alpha));
+    if (given_order < IWMF_RGB || given_order > IWMF_GREY_ALPHA) {
       throw Error("the order must be one such as IWMF_RGB, but is " + std::to_string(given_order));
     }
-    std::tie(order, channels) = orders[static_cast<std::size_t>(given_order)];
+    order = static_cast<iwmf::ChannelOrder>(given_order);
     const auto need_that = [&](bool met, const char* fault) {
       if (met) return;
       throw Error("an image of " + std::to_string(height) + " x " + std::to_string(width) + " x " +
-                  std::to_string(channels) + " with a row_stride of " + std::to_string(stride) + " bytes " + fault);
+                  std::to_string(channels()) + " with a row_stride of " + std::to_string(stride) + " bytes " + fault);
     };
     constexpr auto most = static_cast<std::size_t>(PTRDIFF_MAX);
     need_that(height != 0 && width != 0, "is empty");
-    need_that(width <= most / sizeof(float) / channels / height, "is too large to address; is a size negative?");
-    const std::size_t row = width * channels * value_bytes;
+    need_that(width <= most / sizeof(float) / channels() / height, "is too large to address; is a size negative?");
+    const std::size_t row = width * channels() * value_bytes;
     row_stride = stride == 0 ? row : stride;
     need_that(row_stride >= row, "has rows that overlap; pass 0 for rows without padding");
     need_that(row_stride <= most / height, "is too large to address; is the stride negative?");
@@ -144,20 +142,9 @@ struct Layout : iwmf::ByteLayout {
     bytes = (height - 1) * row_stride + row;
   }
 
-  /// Calls `copy(index in a buffer of floats, index in the RGB image)` for every value.
-  template <class Copy>
-  void for_each_float(const Copy& copy) const {
-    const bool blue_first = order == iwmf::ChannelOrder::bgr || order == iwmf::ChannelOrder::bgra;
-    for (std::size_t y = 0, index = 0; y < height; ++y) {
-      for (std::size_t x = 0, pixel = y * (row_stride / sizeof(float)); x < width; ++x, pixel += channels) {
-        for (std::size_t c = 0; c < channels; ++c) copy(pixel + (blue_first && c < 3 ? 2 - c : c), index++);
-      }
-    }
-  }
-
   [[nodiscard]] iwmf::Image<float> image_of(const float* values) const {
-    auto image = iwmf::Image<float>::from_shape({height, width, channels});
-    for_each_float([&](std::size_t theirs, std::size_t ours) { image.data()[ours] = values[theirs]; });
+    auto image = iwmf::Image<float>::from_shape({height, width, channels()});
+    for_each_value([&](std::size_t theirs, std::size_t ours) { image.data()[ours] = values[theirs]; }, sizeof(float));
     return image;
   }
 };

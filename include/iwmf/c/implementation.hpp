@@ -124,7 +124,8 @@ iwmf_status iwmf_purify_floats(const iwmf_purifier* purifier, const float* in, f
     given(purifier, "purifier"), given(in, "in"), given(out, "out");
     const Layout layout(height, width, order, row_stride, sizeof(float));
     const iwmf::Image<float> image = purified(*purifier, layout.image_of(in), options);
-    layout.for_each_float([&](std::size_t theirs, std::size_t ours) { out[theirs] = image.data()[ours]; });
+    layout.for_each_value([&](std::size_t theirs, std::size_t ours) { out[theirs] = image.data()[ours]; },
+                          sizeof(float));
   });
 }
 

@@ -74,6 +74,15 @@ Image<T> only_image(Batch<T> batch) {
   return image;
 }
 
+/// The other way.
+template <class T>
+Batch<T> batch_of_one(Image<T> image) {
+  Batch<T> batch;
+  batch.storage() = std::move(image.storage());
+  batch.resize({1, image.shape(0), image.shape(1), image.shape(2)});
+  return batch;
+}
+
 template <class T>
 void scale(Batch<T>& batch, T factor) {
   change_each(batch, [factor](T value) { return factor * value; });

@@ -16,16 +16,8 @@ namespace iwmf {
 enum class InstructionSet { baseline, neon, avx2, avx512 };
 
 constexpr std::string_view name_of(InstructionSet set) {
-  switch (set) {
-    case InstructionSet::neon:
-      return "neon";
-    case InstructionSet::avx2:
-      return "avx2";
-    case InstructionSet::avx512:
-      return "avx512";
-    default:
-      return "baseline";
-  }
+  constexpr std::string_view names[] = {"baseline", "neon", "avx2", "avx512"};
+  return names[static_cast<int>(set)];
 }
 
 /// Those that this processor has, the fastest last.

@@ -85,10 +85,7 @@ class PurifierBase {
   requires std::same_as<T, ScalarFor<Image<T>>> Image<T>
   operator()(Image<T>&& image, const RunOptions& options = {}) const {
     check_not_empty(image.shape());
-    Batch<T> one;
-    one.storage() = std::move(image.storage());
-    one.resize({1, image.shape(0), image.shape(1), image.shape(2)});
-    return only_image(run(std::move(one), options));
+    return only_image(run(batch_of_one(std::move(image)), options));
   }
 
   template <std::floating_point T>

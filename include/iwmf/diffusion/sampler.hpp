@@ -22,7 +22,7 @@ struct Level {
 template <ScoreNetwork N, class T>
 Batch<T> denoised(const N& network, Batch<T> noisy, int timestep, Run& run) {
   const Level<T> level(network.schedule(), timestep);
-  change_each(noisy, [level](T value) { return level.signal * value; });
+  scale(noisy, level.signal);
   Prediction<T> prediction;
   run.predict(network, noisy, timestep, prediction);
   change_each(noisy, prediction.noise, [level](T x, T epsilon) { return level.clean_estimate(x, epsilon); });
@@ -55,24 +55,22 @@ class Sampler {
     auto x = to_batch<Scalar, 4>(batch.derived_cast());
     if (!all_finite(x)) fail("the input holds a NaN or an infinity");
     Run run(options, x.shape(0), x.shape(0) * timesteps_.size());
-    if (x.size() != 0) noise_and_walk(*this, x, run);
+    if (x.size() != 0) noise_and_walk(x, run);
     return x;
   }
 
   /// The same within a purifier's run.
-  friend void noise_and_walk(const Sampler& sampler, Batch<Scalar>& x, Run& run) { sampler.run_from_clean(x, run); }
+  void noise_and_walk(Batch<Scalar>& x, Run& run) const {
+    const Level<Scalar> level(network_.schedule(), timesteps_.front());
+    scale(x, level.signal);
+    run.add_noise(x, 0, level.noise);
+    static_cast<const Derived&>(*this).walk(x, run);
+  }
 
  protected:
   Sampler(N network, Timesteps timesteps) : network_(std::move(network)), timesteps_(std::move(timesteps)) {}
 
  private:
-  void run_from_clean(Batch<Scalar>& x, Run& run) const {
-    const Level<Scalar> level(network_.schedule(), timesteps_.front());
-    for (Scalar& value : x.storage()) value *= level.signal;
-    run.add_noise(x, 0, level.noise);
-    static_cast<const Derived&>(*this).walk(x, run);
-  }
-
   N network_;
   Timesteps timesteps_;
 };

@@ -56,6 +56,7 @@ class Schedule {
   }
 
   [[nodiscard]] int size() const { return static_cast<int>(tables_->betas.size()); }
+  [[nodiscard]] const std::vector<double>& betas() const { return tables_->betas; }
   [[nodiscard]] double beta(int t) const { return tables_->betas[index(t)]; }
 
   /// The product of 1 - beta up to and including t.

@@ -8,7 +8,7 @@ namespace iwmf::detail {
 
 /// What a stage is made from.
 template <class T>
-struct Order {
+struct StageInputs {
   const MethodRequest& request;
   const std::vector<Setting>& given;  ///< Parsed, and of this stage's fields alone.
   const Models<T>& models;
@@ -21,7 +21,7 @@ struct Entry {
   /// Throws if the given settings contradict one another.
   void (*check)(const MethodRequest&, const std::vector<Setting>&);
   /// Appends the settings in force to the list.
-  std::function<AnyPurifier<T>(const Order<T>&, std::vector<Setting>&)> make;
+  std::function<AnyPurifier<T>(const StageInputs<T>&, std::vector<Setting>&)> make;
 };
 
 template <class Settings>
@@ -73,32 +73,32 @@ void check_conditions(const MethodRequest& request, const std::vector<Setting>& 
 }
 
 template <class Settings, class T>
-Settings settings_for(const Order<T>& order) {
-  const Schedule schedule = order.network ? order.network->schedule() : Schedule();
-  const NetworkInfo info = order.network ? order.network->info() : NetworkInfo();
-  auto settings = preset_named<Settings>(order.request.preset, schedule, info);
-  override_fields(settings, order.given);
+Settings settings_for(const StageInputs<T>& inputs) {
+  const Schedule schedule = inputs.network ? inputs.network->schedule() : Schedule();
+  const NetworkInfo info = inputs.network ? inputs.network->info() : NetworkInfo();
+  auto settings = preset_named<Settings>(inputs.request.preset, schedule, info);
+  override_fields(settings, inputs.given);
   if constexpr (requires { settings.fit_to(schedule, info); }) {
     settings.fit_to(schedule, info);
-    override_fields(settings, order.given);  // what the user gave is refused, never adjusted
+    override_fields(settings, inputs.given);  // what the user gave is refused, never adjusted
   }
   return settings;
 }
 
-/// `make(settings, order)` returns the purifier.
+/// `make(settings, inputs)` returns the purifier.
 template <class T, class Settings, class Make>
 Entry<T> entry(std::string name, std::string help, ModelNeed need, Make make) {
   MethodInfo info{std::move(name), std::move(help), need};
   Settings::balanced().for_each_field(
       [&](const Field& field, const auto& member) { info.settings.push_back(describe_field(field, member)); });
   return {std::move(info), check_conditions<Settings>,
-          [make](const Order<T>& order, std::vector<Setting>& record) -> AnyPurifier<T> {
-            auto settings = settings_for<Settings>(order);
+          [make](const StageInputs<T>& inputs, std::vector<Setting>& record) -> AnyPurifier<T> {
+            auto settings = settings_for<Settings>(inputs);
             settings.for_each_field([&](const Field& field, const auto& member) {
               const std::optional<SettingValue> value = value_of(member);
               if (value && field.condition.met) record.push_back({std::string(field.name), *value});
             });
-            return make(settings, order);
+            return make(settings, inputs);
           }};
 }
 
@@ -109,7 +109,7 @@ using SettingsOf = std::remove_cvref_t<decltype(std::declval<const P&>().setting
 template <class T, class P>
 Entry<T> plain(std::string name, std::string help) {
   return entry<T, SettingsOf<P>>(std::move(name), std::move(help), ModelNeed::none,
-                                 [](const SettingsOf<P>& settings, const Order<T>&) { return P(settings); });
+                                 [](const SettingsOf<P>& settings, const StageInputs<T>&) { return P(settings); });
 }
 
 /// For one that is made from a score network and its settings.
@@ -118,7 +118,7 @@ Entry<T> on_network(std::string name, std::string help) {
   using P = Over<AnyNetwork<T>>;
   return entry<T, SettingsOf<P>>(
       std::move(name), std::move(help), ModelNeed::network,
-      [](const SettingsOf<P>& settings, const Order<T>& order) { return P(order.network.value(), settings); });
+      [](const SettingsOf<P>& settings, const StageInputs<T>& inputs) { return P(inputs.network.value(), settings); });
 }
 
 /// One of the members of Models.

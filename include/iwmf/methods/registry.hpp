@@ -12,16 +12,16 @@
 namespace iwmf::detail {
 
 template <class T>
-AnyPurifier<T> make_avae(const AvaeSettings& settings, const Order<T>& order) {
-  return needed(order.models.avae, "a trained A-VAE")(settings);
+AnyPurifier<T> make_avae(const AvaeSettings& settings, const StageInputs<T>& inputs) {
+  return needed(inputs.models.avae, "a trained A-VAE")(settings);
 }
 
 template <class T>
-AnyPurifier<T> make_pin(const PinSettings& settings, const Order<T>& order) {
+AnyPurifier<T> make_pin(const PinSettings& settings, const StageInputs<T>& inputs) {
   typename Models<T>::Agent agent = TopAgent{static_cast<std::size_t>(settings.keep)};
   if (settings.agent == PinAgentKind::threshold) agent = ThresholdAgent(settings.threshold);
-  if (settings.agent == PinAgentKind::learned) agent = needed(order.models.pin_agent, "a learned agent")();
-  return Pin(needed(order.models.eigenfaces, "eigenfaces")(), agent);
+  if (settings.agent == PinAgentKind::learned) agent = needed(inputs.models.pin_agent, "a learned agent")();
+  return Pin(needed(inputs.models.eigenfaces, "eigenfaces")(), agent);
 }
 
 /// The first is the default.

@@ -35,8 +35,7 @@ struct Method {
   AnyPurifier<T> purifier;
   std::string name;
   std::vector<MethodStage> stages;
-  std::optional<int>
-      draws{};  ///< If they were asked for, and no setting of a single stage: they average the whole chain.
+  std::optional<int> draws{};            ///< Samples of the whole chain to average, besides any of a stage.
   std::optional<NetworkInfo> network{};  ///< Of its score network, if it has one.
 };
 

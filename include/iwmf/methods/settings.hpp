@@ -1,5 +1,5 @@
 #pragma once
-// Settings as a door sees them: names with text going in, and names with values coming out.
+// Settings as an interface sees them: names with text going in, and names with values coming out.
 
 #include <iwmf/core/fields.hpp>
 #include <string>

@@ -8,8 +8,8 @@
 namespace iwmf {
 
 struct CertifySettings {
-  int selection_draws = 100;  ///< To choose the answer.
-  int draws = 1000;           ///< Fresh ones, to count it. More draws allow a larger radius.
+  int selection_draws = 100;  ///< Samples to choose the answer.
+  int draws = 1000;           ///< Fresh ones, to count it. More allow a larger radius.
   double alpha = 0.001;       ///< The chance that the certificate is wrong.
 };
 
@@ -17,7 +17,7 @@ template <class Answer>
 struct Certificate {
   std::optional<Answer> answer{};  ///< Empty when it abstains.
   double radius = 0;               ///< No change of a smaller L2 norm, in [0, 1] units, alters the smoothed answer.
-  double probability = 0;          ///< A lower bound on the chance that one draw gives the chosen answer.
+  double probability = 0;          ///< A lower bound on the chance that one sample gives the chosen answer.
   int votes = 0;                   ///< Out of CertifySettings::draws.
 };
 
@@ -47,8 +47,8 @@ auto certify(const OneShot<N>& denoiser, const xt::xexpression<E>& image, Decide
       detail::count_votes<Answer>(denoiser, batch, decide, settings.selection_draws, call, detail::Branch::selection)
           .answer;
   Certificate<Answer> certificate;
-  detail::for_each_draw(denoiser, batch, settings.draws, call, detail::Branch::draw,
-                        [&](const auto& purified) { certificate.votes += decide(purified) == chosen ? 1 : 0; });
+  detail::for_each_sample(denoiser, batch, settings.draws, call, detail::Branch::draw,
+                          [&](const auto& purified) { certificate.votes += decide(purified) == chosen ? 1 : 0; });
 
   certificate.probability = detail::clopper_pearson_lower(certificate.votes, settings.draws, settings.alpha);
   if (certificate.probability > 0.5) {

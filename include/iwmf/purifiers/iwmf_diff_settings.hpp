@@ -37,7 +37,7 @@ struct IwmfDiffSettings {
   int steps = 1;  ///< DDRM's. One is taken at the timestep that suits sigma. Of more, most are dead and cost nothing.
   double eta = 0.85;  ///< This and eta_b act from the second step on.
   double eta_b = 1;
-  int draws = 3;              ///< The result is their mean.
+  int draws = 3;              ///< The result is the mean of this many samples.
   std::optional<int> size{};  ///< The shorter side at which your model looks. If set, that is the only scale.
   bool multiscale = true;     ///< Else, whether to cover every scale down to 224, or only the image's own.
 

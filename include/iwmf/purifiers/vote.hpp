@@ -23,8 +23,8 @@ using AnswerOf = std::remove_cvref_t<std::invoke_result_t<Decide&, const Image<P
 
 /// Calls `visit` on independent purifications of a batch's only image. Small images are drawn several at a time.
 template <class P, class T, class Visit>
-void for_each_draw(const P& purifier, const Batch<T>& image, int draws, CallInParts& call, Branch branch,
-                   const Visit& visit) {
+void for_each_sample(const P& purifier, const Batch<T>& image, int draws, CallInParts& call, Branch branch,
+                     const Visit& visit) {
   const auto total = static_cast<std::size_t>(draws);
   const std::size_t together = std::clamp<std::size_t>(200'000 / image.size(), 1, 64);
   auto purified = Image<T>::from_shape(image_shape(image));
@@ -49,7 +49,7 @@ template <class Answer, class P, class T, class Decide>
 Vote<Answer> count_votes(const P& purifier, const Batch<T>& image, Decide& decide, int draws, CallInParts& call,
                          Branch branch) {
   std::vector<Vote<Answer>> tally;
-  for_each_draw(purifier, image, draws, call, branch, [&](const Image<T>& purified) {
+  for_each_sample(purifier, image, draws, call, branch, [&](const Image<T>& purified) {
     Answer answer = decide(purified);
     const auto same = std::find_if(tally.begin(), tally.end(), [&](const auto& vote) { return vote.answer == answer; });
     if (same == tally.end()) {

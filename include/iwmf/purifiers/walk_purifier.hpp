@@ -69,7 +69,7 @@ class WalkPurifier : public MultiscalePurifier<WalkPurifier<Settings, T>, Settin
   template <class Sampler>
   void walk_with(const Sampler& sampler) {
     calls_per_tile_ = static_cast<std::size_t>(this->settings().rounds) * sampler.timesteps().size();
-    walk_ = [sampler](Batch<T>& x, Run& run) { noise_and_walk(sampler, x, run); };
+    walk_ = [sampler](Batch<T>& x, Run& run) { sampler.noise_and_walk(x, run); };
   }
 
  private:

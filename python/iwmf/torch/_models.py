@@ -1,60 +1,51 @@
-"""From `model` and the keywords that go with it, which `iwmf.Purifier` has checked, to a network in PyTorch."""
+"""Opens in PyTorch the network that `iwmf.Purifier` has opened, checked and described."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
-from .._errors import SettingError, needing_extra
-from ._builtin import builtin_network
+from .._errors import ModelError, SettingError, needing_extra
+from .._hub import fetch_model
+from .._networks import Model
 from ._network import ScoreNetwork
-from ._patch_unet import holds_patch_unet, load_patch_unet, patch_network
+from ._patch_unet import builtin_unet, holds_patch_unet, load_patch_unet
 
 OPTIONS = {
     "any_size",
-    "model_channels",
-    "model_variant",
-    "model_prediction",
-    "model_schedule",
-    "model_size",
-    "model_size_multiple",
+    *(f"model_{name}" for name in ("channels", "prediction", "schedule", "size", "size_multiple", "variant")),
 }
+PREDICTIONS = {"epsilon": "noise", "sample": "clean", "v_prediction": "velocity"}
 
 
-def betas_of(schedule: Any) -> torch.Tensor:
-    """A list of them, or the name of one of diffusion/schedule.hpp."""
-    if not isinstance(schedule, str):
-        return torch.as_tensor(schedule, dtype=torch.double)
-    signal = np.cos((np.linspace(0, 1, 1001) + 0.008) / 1.008 * np.pi / 2) ** 2
-    named = {
-        "linear": np.linspace(1e-4, 0.02, 1000),
-        "scaled-linear": np.linspace(0.00085**0.5, 0.012**0.5, 1000) ** 2,
-        "cosine": np.minimum(1 - signal[1:] / signal[:-1], 0.999),
-    }
-    return torch.from_numpy(named[schedule])
-
-
-def open_network(model: Any, options: Mapping[str, Any]) -> ScoreNetwork:
-    if others := options.keys() - OPTIONS:
+def open_network(opened: Model) -> ScoreNetwork:
+    if others := opened.given.keys() - OPTIONS:
         raise SettingError(f"{min(others)} is not for iwmf.torch; open the network in PyTorch, and pass it as model")
-    if model == "builtin":
-        return builtin_network()
-    if callable(model):
-        network = ScoreNetwork(model)
-    elif holds_patch_unet(folder := Path(model).expanduser()):
-        network = patch_network(load_patch_unet(folder))
-    else:
-        with needing_extra("diffusers", "a checkpoint in iwmf.torch"):
-            from ._diffusers import load_network
-        network = load_network(model, options.get("model_variant"))
-    size = options.get("model_size", None if options.get("any_size") else network.size)
-    return ScoreNetwork(
-        network.model,
-        betas_of(options.get("model_schedule", network.betas)),
-        size if size is None else tuple(np.broadcast_to(size, 2).tolist()),
-        options.get("model_size_multiple", network.size_multiple),
-        options.get("model_channels", network.channels) or None,
-        options.get("model_prediction", network.prediction),
-    )
+    model, prediction = opened.source, "noise"
+    if not callable(model):
+        model, prediction = _load(model, opened.given.get("model_variant"))
+        model.requires_grad_(False).to(memory_format=torch.channels_last)
+    return ScoreNetwork(model, opened.network, opened.given.get("model_prediction", prediction)).eval()
+
+
+def _load(source: str | Path, variant: str | None) -> tuple[Any, str]:
+    """The module, and what it predicts."""
+    if source == "builtin":
+        return builtin_unet(), "clean"
+    folder = source if isinstance(source, Path) else fetch_model(source, variant or "")
+    if holds_patch_unet(folder):
+        return load_patch_unet(folder), "clean"
+    with needing_extra("diffusers", "a checkpoint in iwmf.torch"):
+        from diffusers import DDPMScheduler, UNet2DModel
+
+    folder = folder / "unet" if (folder / "unet/config.json").is_file() else folder
+    if not (folder / "config.json").is_file():
+        raise ModelError(f"{source} is no diffusers folder; open the network in PyTorch, and pass it as the model")
+    with torch.random.fork_rng(devices=[]):
+        model = UNet2DModel.from_pretrained(folder, variant=variant, low_cpu_mem_usage=False)
+    pipeline = folder.parent if folder.name.startswith("unet") else folder
+    places = (folder, pipeline / "scheduler", pipeline)
+    found = next((place for place in places if (place / DDPMScheduler.config_name).is_file()), None)
+    config = DDPMScheduler.load_config(found) if found else {}
+    older_spelling = config.get("predict_epsilon") is False
+    return model, "clean" if older_spelling else PREDICTIONS[config.get("prediction_type", "epsilon")]

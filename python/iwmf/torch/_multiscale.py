@@ -3,8 +3,9 @@
 import torch
 import torch.nn.functional as F
 
-from ._network import Restore, resized
+from ._network import resized
 from ._randomness import Branch, Randomness
+from ._tiles import Restore
 
 
 def carried_up(coarse: torch.Tensor, images: torch.Tensor) -> torch.Tensor:

@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,9 +10,7 @@ import torch.nn.functional as F
 
 from .._errors import InputError, ModelError
 from ._randomness import Randomness
-from ._tiles import cut_axis
-
-Restore = Callable[[torch.Tensor, Randomness], torch.Tensor]
+from ._tiles import Restore, in_tiles
 
 
 def mirrored(length: int, multiple: int, device: torch.device) -> torch.Tensor:
@@ -33,26 +29,16 @@ def to_image_range(x: torch.Tensor) -> torch.Tensor:
 
 
 class ScoreNetwork(torch.nn.Module):
-    """Wraps `model(x, timesteps)`, which predicts the noise in x, as a tensor or as diffusers' `.sample`.
+    """Wraps `model(x, timesteps)`, which returns a tensor or diffusers' `.sample`, as the native `info` describes it.
 
-    `betas` is its schedule, by default the usual linear one. Images are resized to `size` if it has one. Else they
-    are mirrored out to a `size_multiple`, and large ones are cut into tiles. A model may also predict the
-    "clean" image, the "velocity" or the "score".
+    Images are resized to its `size` if it has one. Else they are mirrored out to its `size_multiple`, and large ones
+    are cut into tiles. The prediction is the "noise", the "clean" image, the "velocity" or the "score".
     """
 
-    def __init__(
-        self,
-        model: Callable[[torch.Tensor, torch.Tensor], Any],
-        betas: torch.Tensor | None = None,
-        size: tuple[int, int] | None = None,
-        size_multiple: int = 1,
-        channels: int | None = None,
-        prediction: str = "noise",
-    ) -> None:
+    def __init__(self, model: Callable[[torch.Tensor, torch.Tensor], Any], info: Any, prediction: str) -> None:
         super().__init__()
-        self.model, self.size, self.size_multiple, self.channels = model, size, size_multiple, channels
-        self.prediction = prediction
-        self.betas = np.linspace(1e-4, 0.02, 1000) if betas is None else betas.double().cpu().numpy()
+        self.model, self.prediction, self.betas = model, prediction, np.array(info.betas)
+        self.size, self.size_multiple, self.channels = info.size, info.size_multiple, info.channels
         self.alpha_bars = np.cumprod(1 - self.betas)
         self.sigmas = np.sqrt(1 / self.alpha_bars - 1)
 
@@ -94,25 +80,14 @@ class ScoreNetwork(torch.nn.Module):
         return int(np.searchsorted(self.sigmas, noise))
 
     def fitted(self, images: torch.Tensor) -> torch.Tensor:
-        if self.channels is not None and (self.channels, images.shape[1]) not in ((3, 1), (images.shape[1],) * 2):
+        if self.channels and (self.channels, images.shape[1]) not in ((3, 1), (images.shape[1],) * 2):
             raise InputError(f"the network takes {self.channels} channels, but the image has {images.shape[1]}")
         images = resized(images, self.size) if self.size else images
         return images.expand(-1, 3, -1, -1) if self.channels == 3 else images
 
-    @staticmethod
-    def unfitted(result: torch.Tensor, images: torch.Tensor) -> torch.Tensor:
-        result = resized(result, images.shape[2:])
-        return (result.mean(1, keepdim=True) if images.shape[1] == 1 else result).clamp(0, 1)
-
     def restored(self, images: torch.Tensor, random: Randomness, restore: Restore) -> torch.Tensor:
         """Fits the images to the network, runs `restore` on each tile, and fits the result back."""
         fitted = self.fitted(images)
-        rows, columns = (cut_axis(length, self.size_multiple) for length in fitted.shape[2:])
-        if self.size or len(rows) == len(columns) == 1:
-            return self.unfitted(restore(fitted, random), images)
-        result = fitted.new_zeros(fitted.shape)
-        for down, across in product(rows, columns):
-            place = (..., slice(down.start, down.end), slice(across.start, across.end))
-            tile = restore(fitted[place], replace(random, tile=(down.start, across.start, fitted.shape[3])))
-            result[place] += down.weights(tile)[:, None] * across.weights(tile) * tile
-        return self.unfitted(result, images)
+        result = restore(fitted, random) if self.size else in_tiles(restore, fitted, random, self.size_multiple)
+        result = resized(result, images.shape[2:])
+        return (result.mean(1, keepdim=True) if images.shape[1] == 1 else result).clamp(0, 1)

@@ -1,13 +1,15 @@
 """A U-Net on patches, which costs a fraction of one on pixels, and its model folder."""
 
 import json
+import math
+from itertools import count, takewhile
 from pathlib import Path
 
 import torch
 import torch.nn.functional as F
 
+from .. import _native
 from .._errors import needing_extra
-from ._network import ScoreNetwork
 from ._unet import SmallUnet, conv
 
 WEIGHTS = "diffusion_pytorch_model.safetensors"
@@ -55,17 +57,23 @@ def holds_patch_unet(folder: Path) -> bool:
     return config.is_file() and b'"PatchUnet"' in config.read_bytes()
 
 
+def _with_weights(widths: list[int], patch: int, weights: dict[str, torch.Tensor]) -> PatchUnet:
+    with torch.random.fork_rng(devices=[]):  # the initial weights must not use up the caller's random numbers
+        model = PatchUnet(widths, patch)
+    model.load_state_dict({name: weights[name].view(own.shape) for name, own in model.state_dict().items()})
+    return model
+
+
 def load_patch_unet(folder: Path) -> PatchUnet:
     """Of a folder that the native module has checked."""
     with needing_extra("diffusers", "a checkpoint in iwmf.torch"):
         from safetensors.torch import load_file
     config = json.loads((folder / "config.json").read_bytes())
-    with torch.random.fork_rng(devices=[]):
-        model = PatchUnet(config["widths"], config["patch"])
-    model.load_state_dict(load_file(folder / WEIGHTS))
-    return model
+    return _with_weights(config["widths"], config["patch"], load_file(folder / WEIGHTS))
 
 
-def patch_network(model: PatchUnet) -> ScoreNetwork:
-    model = model.eval().requires_grad_(False).to(memory_format=torch.channels_last)
-    return ScoreNetwork(model, size_multiple=model.size_multiple, channels=3, prediction="clean")
+def builtin_unet() -> PatchUnet:
+    weights = {name: torch.from_numpy(values) for name, values in _native.builtin_weights().items()}
+    names = (f"down_blocks.{level}.resnets.0.conv1.bias" for level in count())
+    widths = [len(weights[name]) for name in takewhile(weights.__contains__, names)]
+    return _with_weights(widths, math.isqrt(len(weights["conv_out.bias"]) // 3), weights)

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from .. import _native, _networks
+from .. import _native
 from .. import _purifier as native
 from .._arguments import Ids, image_ids, whole
 from .._errors import InputError, SettingError
@@ -61,8 +61,7 @@ class Purifier(torch.nn.Module):
         self._method, self._settings = checked.method, checked.settings
         self._stages = list(zip(self._method.split(","), self._settings.get("stages", [self._settings]), strict=True))
         self._draws = 1 if self._method == "iwmf-diff" else self._settings.get("draws", 1)  # that averages its own
-        options = {name: self._settings[name] for name in self._settings.keys() & _networks.OPTIONS}
-        self._network = open_network(self._settings["model"], options).eval() if "model" in self._settings else None
+        self._network = open_network(checked._model) if checked._model else None
 
     @property
     def method(self) -> str:

@@ -1,7 +1,6 @@
 """The library's counter-based random numbers (core/random.hpp), so that one seed gives one result in both."""
 
 import math
-import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -48,13 +47,6 @@ class Randomness:
     image_ids: tuple[int, ...]
     stream: int = 0
     tile: tuple[int, int, int] | None = None  # its top and left, and the whole image's width
-
-    @classmethod
-    def settled(cls, images: int, seed: int | None = None, image_ids: Sequence[int] | None = None) -> "Randomness":
-        ids = tuple(range(images) if image_ids is None else map(int, image_ids))
-        if len(ids) != images:
-            raise ValueError(f"got {len(ids)} image_ids for {images} images")
-        return cls(secrets.randbits(64) if seed is None else seed, ids)
 
     def branch(self, branch: Branch, index: int = 0) -> "Randomness":
         return replace(self, stream=derive(self.stream, branch, index))

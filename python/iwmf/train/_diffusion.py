@@ -13,10 +13,9 @@ from pathlib import Path
 import torch
 
 from ..models import checked_device
-from ..torch._diffusers import small_unet
 from ._command import BFLOAT16_HELP
 from ._images import augmented, random_crop, read_folder
-from ._pixel_unet import PixelUnet
+from ._pixel_unet import PixelUnet, small_unet
 from ._run import Run
 from ._unet_training import falling, train_unet
 from ._unets import SIGMAS, Unet, open_unet, restored, timesteps_of

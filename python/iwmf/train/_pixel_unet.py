@@ -23,3 +23,16 @@ class PixelUnet(torch.nn.Module):
     def save(self, folder: Path) -> None:
         self.unet.save_pretrained(folder)
         DDPMScheduler().save_pretrained(folder)
+
+
+def small_unet(widths: list[int]) -> UNet2DModel:
+    """No attention and no fixed size: the cost is linear in the pixels."""
+    return UNet2DModel(
+        sample_size=None,
+        block_out_channels=tuple(widths),
+        down_block_types=("DownBlock2D",) * len(widths),
+        up_block_types=("UpBlock2D",) * len(widths),
+        layers_per_block=1,
+        norm_num_groups=8,
+        add_attention=False,
+    )

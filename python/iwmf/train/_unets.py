@@ -10,10 +10,8 @@ import torch
 
 from .. import Purifier
 from ..attacks import FreePgd
-from ..torch._builtin import builtin_unet
-from ..torch._models import betas_of
 from ..torch._network import mirrored
-from ..torch._patch_unet import PatchUnet, holds_patch_unet, load_patch_unet
+from ..torch._patch_unet import PatchUnet, builtin_unet, holds_patch_unet, load_patch_unet
 from ..torch._randomness import Randomness
 from ..torch._windows import window_filter
 
@@ -23,7 +21,9 @@ if TYPE_CHECKING:
 Unet: TypeAlias = "PatchUnet | PixelUnet"  # from the noisy image and its timesteps to the clean one
 Distance = Callable[..., torch.Tensor]  # of purified images from their targets, as a model sees them
 
-SIGMAS = (1 / (1 - betas_of("linear")).cumprod(0) - 1).sqrt().float()  # in the network's units, twice an image's
+SIGMAS = (
+    (1 / (1 - torch.linspace(1e-4, 0.02, 1000, dtype=torch.double)).cumprod(0) - 1).sqrt().float()
+)  # in the network's units, twice an image's
 FILTERED_SHARE = 0.3
 # Much noise is used with many draws. Trained on one, the network blurs what their mean would keep.
 HIGH_SIGMAS, HIGH_SIGMA_DRAWS = (0.2, 0.55), 3
@@ -32,8 +32,8 @@ SMALL_BUDGETS, LARGE_BUDGETS = (2, 8), (4, 8)  # in levels of 255
 
 def open_unet(start: str | Path) -> Unet:
     """The weights that training starts from: "builtin", or a folder."""
-    if start == "builtin" and isinstance(builtin := builtin_unet(), PatchUnet):
-        return builtin
+    if start == "builtin":
+        return builtin_unet()
     Purifier(model=Path(start))  # says what is wrong with a damaged one
     if holds_patch_unet(Path(start)):
         return load_patch_unet(Path(start))
@@ -62,7 +62,7 @@ def purified(
     """IWMF-Diff at random settings, and its error in pixels, which weighs every sigma about alike."""
     images = images.repeat(draws, 1, 1, 1)
     if random.random() < FILTERED_SHARE:
-        randomness = Randomness.settled(len(images), random.getrandbits(64))
+        randomness = Randomness(random.getrandbits(64), tuple(range(len(images))))
         images = window_filter(images, random.uniform(0, 0.1), 3, False, randomness)
     timesteps = timesteps_of(torch.empty(len(clean)).uniform_(*map(math.log, sigmas)).exp())
     result = restored(network, images, timesteps.repeat(draws)).unflatten(0, (draws, -1)).mean(0)

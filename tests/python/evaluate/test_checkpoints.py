@@ -4,8 +4,8 @@ import iwmf
 import pytest
 import torch
 from diffusers import DDPMPipeline, DDPMScheduler, UNet2DModel
-from iwmf.torch._diffusers import small_unet
 from iwmf.torch._unet import SmallUnet
+from iwmf.train._pixel_unet import small_unet
 
 pytestmark = pytest.mark.filterwarnings("ignore:the model shrinks")
 
@@ -16,9 +16,9 @@ def unet(out_channels=3):
 
 
 def difference(face, method, **settings):
-    native, twin = iwmf.Purifier(method, **settings), iwmf.torch.Purifier(method, **settings)
+    native, module = iwmf.Purifier(method, **settings), iwmf.torch.Purifier(method, **settings)
     images = face[:, :, 40:61, 30:57]
-    return (native(images, seed=7) - twin(images, seed=7)).abs().max()
+    return (native(images, seed=7) - module(images, seed=7)).abs().max()
 
 
 @pytest.mark.parametrize("method", ["iwmf-diff", "one-shot", "diffpure", "ddpm", "ddim"])

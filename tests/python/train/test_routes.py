@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from diffusers import DDPMScheduler
-from iwmf.torch._diffusers import small_unet
+from iwmf.train._pixel_unet import small_unet
 
 pytestmark = pytest.mark.slow  # and it needs a purify with both runtimes
 

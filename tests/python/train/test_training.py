@@ -8,7 +8,7 @@ import iwmf.train
 import numpy as np
 import pytest
 import torch
-from iwmf.torch._builtin import builtin_unet
+from iwmf.torch._patch_unet import builtin_unet
 from iwmf.train._images import read_faces, read_folder
 from iwmf.train._run import Run, descend
 from PIL import Image

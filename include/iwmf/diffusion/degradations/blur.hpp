@@ -41,10 +41,9 @@ inline AxisMap blur_map(std::size_t length, const std::vector<double>& kernel) {
 }  // namespace detail
 
 /// A separable blur with zeros outside the image. A kernel's first weight meets the pixel above or to the left.
-/// Like DDRM's authors, the SVD gives up an axis's singular values under `cutoff`, which would only amplify noise.
 template <class Real = double>
 auto blur(const Shape& shape, const std::vector<double>& vertical, const std::vector<double>& horizontal,
-          double cutoff = 0.03) {
+          double cutoff = usual_cutoff) {
   return detail::Separable<Real>(
       shape, {detail::blur_map(shape[0], vertical), detail::blur_map(shape[1], horizontal), {}}, cutoff);
 }

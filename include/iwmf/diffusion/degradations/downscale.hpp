@@ -37,9 +37,9 @@ auto block_downscale(const Shape& shape, std::size_t factor) {
   return detail::Separable<Real>(shape, {detail::mean_map(factor), detail::mean_map(factor), {}}, 0);
 }
 
-/// Bicubic shrinking to the sides divided by `factor`, rounded down. See blur() for the cutoff.
+/// Bicubic shrinking to the sides divided by `factor`, rounded down.
 template <class Real = double>
-auto bicubic_downscale(const Shape& shape, std::size_t factor, double cutoff = 0.03) {
+auto bicubic_downscale(const Shape& shape, std::size_t factor, double cutoff = usual_cutoff) {
   detail::check_factor(shape, factor);
   return detail::Separable<Real>(
       shape, {detail::bicubic_map(shape[0], factor), detail::bicubic_map(shape[1], factor), {}}, cutoff);

@@ -6,7 +6,12 @@
 #include <iwmf/diffusion/degradations/axis_map.hpp>
 #include <memory>
 
-namespace iwmf::detail {
+namespace iwmf {
+
+/// As in the code of DDRM's authors. An axis's smaller singular values would only amplify noise, and count as 0.
+inline constexpr double usual_cutoff = 0.03;
+
+namespace detail {
 
 /// A template, so that only a program that uses one compiles the decomposition.
 template <class Real = double>
@@ -99,4 +104,5 @@ inline AxisMap whole_axis_map(std::size_t rows, std::size_t columns) {
   return {rows, columns, std::vector<double>(rows * columns)};
 }
 
-}  // namespace iwmf::detail
+}  // namespace detail
+}  // namespace iwmf
