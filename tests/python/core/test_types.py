@@ -58,7 +58,8 @@ def test_the_stub_has_the_parameters_of_the_native_functions():
     stub = ast.parse(Path(iwmf.__file__).with_name("_native.pyi").read_text())
     for function in (node for node in stub.body if isinstance(node, ast.FunctionDef)):
         for signature, *_ in getattr(iwmf._native, function.name).__nb_signature__:
-            assert re.findall(r"(\w+): ", signature) == [argument.arg for argument in function.args.args]
+            named = re.findall(r"(\w+): ", signature)[len(function.args.posonlyargs) :]
+            assert named == [argument.arg for argument in function.args.args]
 
 
 def test_every_public_name_has_a_docstring():
