@@ -15,9 +15,9 @@ ROW_LENGTH = 4000  # string literals of this length compile thirty times as fast
 
 def header(folder: Path) -> str:
     config = json.loads((folder / "config.json").read_bytes())
-    widths = config.get("block_out_channels", config.get("widths"))
+    widths = config.get("widths")
     if widths is None:
-        raise SystemExit(f"{folder}: this is not the folder of a U-Net that was trained here")
+        raise SystemExit(f"{folder}: this is not the folder of a patch U-Net")
     tensors = dict(sorted(load_file(folder / "diffusion_pytorch_model.safetensors").items()))
     entries, first = [], 0
     for name, tensor in tensors.items():

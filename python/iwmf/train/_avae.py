@@ -16,6 +16,7 @@ import torch.nn.functional as F
 
 from ..models import checked_device
 from ._avae_networks import SHRINK, SIDE, Generator, critic
+from ._command import positive
 from ._images import augmented, read_faces, shifted
 from ._onnx_folder import export, write_config
 from ._run import Run, descend, update_average
@@ -46,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--steps", type=int, default=600, help="then on the published losses")
     parser.add_argument("--pixel-weight", type=float, default=2000, help="of the squared error in those steps")
     parser.add_argument("--rate", type=float, default=0.004, help="in those steps")
-    parser.add_argument("--batch", type=int, default=8)
+    parser.add_argument("--batch", type=positive, default=8)
 
 
 def train(args: argparse.Namespace) -> None:

@@ -11,6 +11,12 @@ TRAINERS = {"diffusion": "a small diffusion model", "avae": "A-VAE, on faces", "
 BFLOAT16_HELP = "faster with AVX-512 BF16 or a GPU, else far slower"
 
 
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"it must be 1 or more, but is {text}")
+    return int(text)
+
+
 def run_trainer(program: str, module: str, arguments: list[str] | None = None) -> None:
     try:
         with needing_extra("train", "it"):

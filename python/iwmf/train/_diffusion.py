@@ -12,8 +12,9 @@ from pathlib import Path
 
 import torch
 
+from .._errors import SettingError
 from ..models import checked_device
-from ._command import BFLOAT16_HELP
+from ._command import BFLOAT16_HELP, positive
 from ._images import augmented, random_crop, read_folder
 from ._pixel_unet import PixelUnet, small_unet
 from ._run import Run
@@ -38,12 +39,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folders", type=Path, nargs="+", help="images; each folder is sampled equally often")
     parser.add_argument("--start", help="builtin, or a model folder, to go on from")
     parser.add_argument("--steps", type=int, default=4000)
-    parser.add_argument("--widths", type=int, nargs="+", default=[32, 48, 64, 64], help="multiples of 8")
+    parser.add_argument("--widths", type=positive, nargs="+", default=[32, 48, 64, 64], help="multiples of 8")
     parser.add_argument("--rate", type=float, default=3e-3)
     parser.add_argument("--bfloat16", action="store_true", help=BFLOAT16_HELP)
 
 
 def train(args: argparse.Namespace) -> None:
+    if any(width % 8 for width in args.widths):
+        raise SettingError(f"--widths must be multiples of 8, but are {args.widths}")
     folders, device = [read_folder(folder) for folder in args.folders], checked_device(None)
     start = open_unet(args.start) if args.start else None
     run = Run(args.output, args.seed, images=folders, network=start or args.widths)

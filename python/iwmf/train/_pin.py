@@ -17,6 +17,7 @@ import torch.nn.functional as F
 
 from .._errors import InputError
 from ..models import checked_device
+from ._command import positive
 from ._images import read_faces, shifted
 from ._onnx_folder import export, write_config
 from ._pin_networks import Agent
@@ -67,13 +68,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--side", type=int, choices=range(16, 257, 16), metavar="N", default=112, help="a multiple of 16"
     )
     parser.add_argument("--colour", action="store_true", help="project RGB, where the paper projects grey")
-    parser.add_argument("--eigenfaces", type=int, default=1500)
+    parser.add_argument("--eigenfaces", type=positive, default=1500)
     parser.add_argument("--price", type=float, default=0.05, help="of keeping an eigenface, in summed squared error")
     parser.add_argument("--reinforce", type=int, default=0, metavar="DRAWS", help="sample the reward, as published")
     parser.add_argument("--denoiser-steps", type=int, default=500)
     parser.add_argument("--steps", type=int, default=1000, help="of the agent")
     parser.add_argument("--rate", type=float, default=0.001)
-    parser.add_argument("--batch", type=int, default=20)
+    parser.add_argument("--batch", type=positive, default=20)
 
 
 def train(args: argparse.Namespace) -> None:

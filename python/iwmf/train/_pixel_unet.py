@@ -1,11 +1,23 @@
 """diffusers' U-Net, with the interface of a `PatchUnet`."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from diffusers import DDPMScheduler, UNet2DModel
 
+from .._errors import ModelError
+from ..torch import Purifier
 from ._unets import SIGMAS
+
+
+def load_pixel_unet(folder: Path) -> "PixelUnet":
+    network: Any = Purifier(model=folder)._network
+    sigmas = torch.tensor(network.sigmas).float()
+    is_linear = sigmas.shape == SIGMAS.shape and torch.allclose(sigmas, SIGMAS, rtol=1e-3)
+    if not (is_linear and network.prediction == "noise" and network.model.config.out_channels == 3):
+        raise ModelError(f"{folder}: training needs a network that predicts RGB noise alone, on the linear schedule")
+    return PixelUnet(network.model)
 
 
 class PixelUnet(torch.nn.Module):

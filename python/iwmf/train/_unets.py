@@ -37,9 +37,9 @@ def open_unet(start: str | Path) -> Unet:
     Purifier(model=Path(start))  # says what is wrong with a damaged one
     if holds_patch_unet(Path(start)):
         return load_patch_unet(Path(start))
-    from ._pixel_unet import PixelUnet, UNet2DModel
+    from ._pixel_unet import load_pixel_unet
 
-    return PixelUnet(UNet2DModel.from_pretrained(start, low_cpu_mem_usage=False))
+    return load_pixel_unet(Path(start))
 
 
 def timesteps_of(sigmas: torch.Tensor) -> torch.Tensor:

@@ -93,6 +93,19 @@ def test_no_folder_is_overwritten_or_resumed_for_another_run(train, faces):
             train(what, "--steps 1")
 
 
+def test_what_cannot_be_trained_is_refused(train, tmp_path):
+    scheduler = (start := train("diffusion", f"{TINY} 1")) / "scheduler_config.json"
+    config = scheduler.read_text()
+    for usual, other in (("linear", "squaredcos_cap_v2"), ("epsilon", "v_prediction")):
+        scheduler.write_text(config.replace(usual, other))
+        with pytest.raises(SystemExit, match="on the linear schedule"):
+            train("diffusion", f"--start {start}", tmp_path / "new")
+    for options, message in (("--widths 7", "multiples of 8"), ("--steps 0", "above 0")):
+        with pytest.raises(SystemExit, match=message):
+            train("diffusion", options, tmp_path / "new")
+    assert not (tmp_path / "new").exists()
+
+
 def test_a_run_goes_on_at_the_rate_given_and_keeps_its_checkpoint_if_it_diverges(tmp_path):
     def weight_after(steps, rate):
         run, layer = Run(tmp_path, 0), torch.nn.Linear(1, 1, bias=False)
