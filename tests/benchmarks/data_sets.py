@@ -1,7 +1,7 @@
 """Usage: data_sets.py PURIFY SHARDS [--count N] [--repeats N] [METHOD_FLAG...]
 
 Times iwmf-data on a folder of WebDataset tars, and purify on the same files unpacked, both on all the CPUs. Each also
-runs on a few images, and that time is taken off as its start-up. It prints the figures of docs/data-sets.md.
+runs on a few images, and that time is taken off as its start-up. It prints the figures of docs/speed.md.
 """
 
 import argparse

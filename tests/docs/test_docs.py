@@ -15,13 +15,12 @@ import toy_faces as toy
 from support import ONNX, ROOT
 
 Image = pytest.importorskip("PIL.Image")
-PAGES = [page for page in sorted((ROOT / "docs").glob("*.md")) if page.stem not in ("glossary", "references")]
+PAGES = sorted((ROOT / "docs").glob("*.md"))
 NEEDS = {
     "defence": ("torch", "onnx2torch", "matplotlib", "clevercsv"),
     "evaluation": ("torch", "onnx2torch", "matplotlib", "clevercsv"),
     "training": ("torch", "safetensors"),
     "protect": ("torch",),
-    "models": ("onnxruntime",),
 }
 
 
@@ -88,9 +87,12 @@ def test_the_python_in_the_readme_runs(files, tmp_path):
     assert (tmp_path / "clean.png").exists()
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.stem
-)
+def test_the_example_of_your_model_runs(files, tmp_path):
+    pytest.importorskip("onnxruntime")
+    run(*next(one for one in examples(ROOT / "docs/networks.md") if "open_model(" in one[1]), files, tmp_path)
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", ROOT / "CHANGELOG.md", *PAGES], ids=lambda page: page.stem)
 def test_every_link_leads_somewhere(page):
     text = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):

@@ -102,10 +102,8 @@ def test_mistakes_are_named(options, x, message):
 
 
 def test_the_examples_in_the_docs_run():
-    page, names = (
-        (Path(__file__).parents[3] / "docs/python.md").read_text(encoding="utf-8").split("\n# PyTorch")[-1],
-        {},
-    )
+    page = (Path(__file__).parents[3] / "docs/python.md").read_text(encoding="utf-8").partition("\n## PyTorch")[2]
+    names = {}
     exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     assert names["images"].grad.abs().sum() > 0
     assert 0 < np.abs(names["attacked"] - names["images"].detach().numpy()).max() <= 8 / 255
