@@ -4,20 +4,18 @@
 
 #include <iwmf/core/bytes.hpp>
 #include <iwmf/core/image_id.hpp>
-#include <iwmf/core/parallel.hpp>
 #include <iwmf/core/resize.hpp>
+#include <iwmf/core/team.hpp>
 #include <iwmf/diffusion/adapters.hpp>
 #include <iwmf/methods/method.hpp>
 #include <iwmf/networks/builtin.hpp>
 #include <iwmf/purifiers/any_purifier.hpp>
 #include <iwmf/purifiers/avae.hpp>
 #include <iwmf/purifiers/certify.hpp>
-#include <iwmf/purifiers/chain.hpp>
-#include <iwmf/purifiers/ddim_purifier.hpp>
-#include <iwmf/purifiers/ddpm_purifier.hpp>
-#include <iwmf/purifiers/ddrm_purifier.hpp>
+#include <iwmf/purifiers/composing.hpp>
 #include <iwmf/purifiers/diffpure.hpp>
 #include <iwmf/purifiers/iwmf_diff.hpp>
+#include <iwmf/purifiers/walk_purifier.hpp>
 
 #ifdef IWMF_COMPILED
 extern template class iwmf::IwmfDiff<iwmf::Unet>;

@@ -12,22 +12,21 @@ namespace {
 using Method = iwmf::Method<float>;
 
 /// An iwmf::Autoencoder over the class of that name in iwmf/_onnx.py.
-class PythonAutoencoder {
- public:
+struct PythonAutoencoder {
   using Scalar = float;
+  nb::handle model;
+  iwmf::Shape decoded = nb::cast<iwmf::Shape>(model.attr("shape"));
 
   struct Encoded {
     std::vector<float> mean, log_variance;
     SharedObject skipped;
   };
 
-  explicit PythonAutoencoder(nb::handle model) : model_(model), shape_(nb::cast<iwmf::Shape>(model.attr("shape"))) {}
-
-  [[nodiscard]] iwmf::Shape shape() const { return shape_; }
+  [[nodiscard]] iwmf::Shape shape() const { return decoded; }
 
   [[nodiscard]] Encoded encode(const iwmf::Batch<float>& small, iwmf::Context& /*context*/) const {
     return with_gil([&] {
-      const nb::object returned = model_.attr("encode")(to_numpy(small));
+      const nb::object returned = model.attr("encode")(to_numpy(small));
       return Encoded{vector_from(returned[0]), vector_from(returned[1]), share(returned[2])};
     });
   }
@@ -35,12 +34,8 @@ class PythonAutoencoder {
   [[nodiscard]] iwmf::Batch<float> decode(const iwmf::Codes<float>& codes, const Encoded& encoded,
                                           iwmf::Context& /*context*/) const {
     return with_gil(
-        [&] { return tensor_from<4>(model_.attr("decode")(to_numpy(codes), nb::handle(encoded.skipped.get()))); });
+        [&] { return tensor_from<4>(model.attr("decode")(to_numpy(codes), nb::handle(encoded.skipped.get()))); });
   }
-
- private:
-  nb::handle model_;
-  iwmf::Shape shape_;
 };
 
 /// `opener` has autoencoder() and agent(), which open the networks of `folder`.
@@ -52,7 +47,7 @@ Method make_method(const iwmf::MethodRequest& request, const std::optional<Netwo
     iwmf::check_model_folder(folder, "avae");
     const nb::object model = opener.attr("autoencoder")();
     settings.shrink = nb::cast<int>(model.attr("shrink"));
-    return iwmf::Avae(PythonAutoencoder(model), settings);
+    return iwmf::Avae(PythonAutoencoder{model}, settings);
   };
   models.pin_agent = [&]() -> iwmf::Models<float>::Agent {
     iwmf::check_model_folder(folder, "pin");

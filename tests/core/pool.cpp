@@ -5,7 +5,7 @@
 
 #include <chrono>
 #include <future>
-#include <iwmf/core/parallel.hpp>
+#include <iwmf/core/team.hpp>
 #include <iwmf/filter/iwmf.hpp>
 #include <support/catch.hpp>
 #include <support/values.hpp>

@@ -1,6 +1,5 @@
 #include <iwmf/diffusion/adapters.hpp>
 #include <iwmf/diffusion/ddim.hpp>
-#include <iwmf/diffusion/ddpm.hpp>
 #include <iwmf/diffusion/ddrm.hpp>
 #include <iwmf/diffusion/degradations.hpp>
 #include <iwmf/diffusion/reverse_sde.hpp>

@@ -1,5 +1,5 @@
-#include <iwmf/diffusion/timesteps.hpp>
-#include <iwmf/diffusion/vp_sde.hpp>
+#include <iwmf/diffusion/reverse_sde.hpp>
+#include <iwmf/diffusion/schedule.hpp>
 #include <support/catch.hpp>
 
 TEST_CASE("the schedules match diffusers'") {

@@ -1,7 +1,6 @@
 // Every sampler against outputs that other programs computed.
 
 #include <iwmf/diffusion/ddim.hpp>
-#include <iwmf/diffusion/ddpm.hpp>
 #include <iwmf/diffusion/ddrm.hpp>
 #include <iwmf/diffusion/degradations.hpp>
 #include <iwmf/diffusion/reverse_sde.hpp>

@@ -1,4 +1,4 @@
-#include <iwmf/purifiers/vote.hpp>
+#include <iwmf/purifiers/composing.hpp>
 #include <set>
 
 #include "family.hpp"

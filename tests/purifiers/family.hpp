@@ -2,13 +2,11 @@
 
 #include <iwmf/diffusion/adapters.hpp>
 #include <iwmf/purifiers/any_purifier.hpp>
-#include <iwmf/purifiers/chain.hpp>
-#include <iwmf/purifiers/ddim_purifier.hpp>
-#include <iwmf/purifiers/ddpm_purifier.hpp>
-#include <iwmf/purifiers/ddrm_purifier.hpp>
+#include <iwmf/purifiers/composing.hpp>
 #include <iwmf/purifiers/diffpure.hpp>
 #include <iwmf/purifiers/iwmf_diff.hpp>
 #include <iwmf/purifiers/one_shot.hpp>
+#include <iwmf/purifiers/walk_purifier.hpp>
 #include <support/catch.hpp>
 #include <support/gaussian.hpp>
 #include <support/values.hpp>

@@ -1,17 +1,21 @@
 #pragma once
-// Images and batches, and the checks that they pass on the way in.
+// Images and batches, light loops over their values, and the checks that they pass on the way in.
 
 #include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstddef>
-#include <iwmf/core/each_value.hpp>
 #include <iwmf/core/error.hpp>
 #include <iwmf/core/simd.hpp>
-#include <iwmf/core/xtensor.hpp>
 #include <limits>
 #include <span>
 #include <type_traits>
+
+#if __has_include(<xtensor/containers/xtensor.hpp>)  // since version 0.26
+#include <xtensor/containers/xtensor.hpp>
+#else
+#include <xtensor/xtensor.hpp>
+#endif
 
 namespace iwmf {
 
@@ -38,6 +42,38 @@ constexpr std::size_t colour_channels(std::size_t channels) {
 }
 
 namespace detail {
+
+/// Calls `step(i)` for every i under `count`, in a form that GCC vectorises at -O2.
+/// No step may read what another writes. Capture pointers by value.
+template <class Step>
+void for_each_index(std::size_t count, Step step) {
+  const std::size_t in_whole_vectors = count / 16 * 16;
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC ivdep
+#endif
+  for (std::size_t i = 0; i < in_whole_vectors; ++i) step(i);
+  for (std::size_t i = in_whole_vectors; i < count; ++i) step(i);
+}
+
+/// Replaces each value by `change(value)`.
+template <class Values, class Change>
+void change_each(Values& values, Change change) {
+  for_each_index(values.size(), [change, data = values.data()](std::size_t i) { data[i] = change(data[i]); });
+}
+
+/// Replaces each value by `change(value, other)`, with the value at the same place in `others`.
+template <class Values, class Others, class Change>
+void change_each(Values& values, const Others& others, Change change) {
+  for_each_index(values.size(), [change, data = values.data(), other = others.data()](std::size_t i) {
+    data[i] = change(data[i], other[i]);
+  });
+}
+
+template <class T>
+T clamped_to_unit(T value) {
+  const T above = value < 0 ? 0 : value;
+  return above > 1 ? 1 : above;
+}
 
 constexpr std::size_t ceil_div(std::size_t value, std::size_t divisor) { return (value + divisor - 1) / divisor; }
 constexpr std::size_t round_up(std::size_t value, std::size_t multiple) { return ceil_div(value, multiple) * multiple; }

@@ -1,8 +1,8 @@
 #pragma once
 // What every purifier looks like from outside.
 
-#include <iwmf/core/call.hpp>
 #include <iwmf/core/image.hpp>
+#include <iwmf/core/run_options.hpp>
 
 namespace iwmf {
 

@@ -15,34 +15,26 @@
 namespace iwmf {
 namespace detail {
 
-/// Uninitialised floats, aligned for any vector.
+/// Uninitialised floats, aligned for any vector. Copies share them.
 class Floats {
  public:
   Floats() = default;
-  explicit Floats(std::size_t size) : size_(size), values_(nullptr, Free{alignment_for(size)}) {
-    values_.reset(static_cast<float*>(::operator new(size * sizeof(float), alignment_for(size))));
+  explicit Floats(std::size_t size) : size_(size) {
+    // Huge pages spare large buffers most of their page faults and TLB misses.
+    const std::size_t bytes = size * sizeof(float), huge_page = std::size_t{2} << 20U;
+    const std::align_val_t alignment{bytes >= huge_page ? huge_page : 64};
+    values_.reset(::operator new(bytes, alignment), [alignment](void* held) { ::operator delete(held, alignment); });
 #ifdef MADV_HUGEPAGE
-    if (size * sizeof(float) >= huge_page) madvise(values_.get(), size * sizeof(float), MADV_HUGEPAGE);
+    if (bytes >= huge_page) madvise(values_.get(), bytes, MADV_HUGEPAGE);
 #endif
   }
 
-  [[nodiscard]] float* data() const { return values_.get(); }
+  [[nodiscard]] float* data() const { return static_cast<float*>(values_.get()); }
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
-  // Huge pages spare large buffers most of their page faults and TLB misses.
-  static constexpr std::size_t huge_page = std::size_t{2} << 20U;
-  static std::align_val_t alignment_for(std::size_t size) {
-    return std::align_val_t{size * sizeof(float) >= huge_page ? huge_page : 64};
-  }
-
-  struct Free {
-    std::align_val_t alignment;
-    void operator()(float* values) const { ::operator delete(values, alignment); }
-  };
-
   std::size_t size_ = 0;
-  std::unique_ptr<float, Free> values_{nullptr, Free{}};
+  std::shared_ptr<void> values_;
 };
 
 /// Lends buffers, which come back when their last owner goes. For one thread at a time.
@@ -69,7 +61,7 @@ class BufferPool {
   static constexpr std::size_t large = std::size_t{1} << 18U;
 
   struct Part {
-    std::shared_ptr<Floats> buffer;
+    Floats buffer;
     float* begin;
   };
   using Parts = std::multimap<std::size_t, Part>;
@@ -87,7 +79,7 @@ class BufferPool {
     ~Loan() { pool.take_back(std::move(node)); }
   };
 
-  static bool is_whole(const Parts::value_type& part) { return part.first == part.second.buffer->size(); }
+  static bool is_whole(const Parts::value_type& part) { return part.first == part.second.buffer.size(); }
 
   [[gnu::noinline]] Parts::iterator add_buffer(std::size_t size) {
     for (auto part = idle_.begin(); part != idle_.end();) {
@@ -97,17 +89,17 @@ class BufferPool {
       if (drop) held_ -= part->first;
       part = drop ? idle_.erase(part) : std::next(part);
     }
-    const auto buffer = std::make_shared<Floats>(size);
+    const Floats buffer(size);
     held_ += size;
-    return idle_.emplace(size, Part{buffer, buffer->data()});
+    return idle_.emplace(size, Part{buffer, buffer.data()});
   }
 
   [[gnu::noinline]] void take_back(Parts::node_type node) {
     lent_ -= node.key();
     Part& part = node.mapped();
-    for (auto other = idle_.begin(); node.key() < part.buffer->size() && other != idle_.end();) {
+    for (auto other = idle_.begin(); node.key() < part.buffer.size() && other != idle_.end();) {
       float* const begin = other->second.begin;
-      const bool joins = other->second.buffer == part.buffer &&
+      const bool joins = other->second.buffer.data() == part.buffer.data() &&
                          (begin + other->first == part.begin || part.begin + node.key() == begin);
       if (joins) part.begin = std::min(part.begin, begin), node.key() += other->first;
       other = joins ? idle_.erase(other) : std::next(other);

@@ -1,12 +1,79 @@
 #pragma once
 // Parallel loops on the one thread pool that all calls share.
+// Nothing is ever queued: a call borrows the helpers that are free, or does without.
 
 #include <atomic>
+#include <condition_variable>
 #include <exception>
-#include <iwmf/core/pool.hpp>
+#include <functional>
+#include <iwmf/core/cpu_count.hpp>
 #include <memory>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <utility>
+#include <vector>
 
-namespace iwmf::detail {
+namespace iwmf {
+namespace detail {
+
+/// One turn of a polling loop.
+inline void relax(unsigned& polls) {
+  constexpr unsigned patience = 200;
+  if (++polls > patience) std::this_thread::yield();
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#endif
+}
+
+/// A thread, started when it is first borrowed.
+class alignas(64) Helper {
+ public:
+  [[nodiscard]] bool try_to_borrow() { return !borrowed_ && !borrowed_.exchange(true); }
+  void give_back() { borrowed_ = false; }
+
+  /// For the borrower. The job may start late or never, since the next one replaces it.
+  void offer(std::function<void()> job) {
+    {
+      const std::lock_guard lock(mutex_);
+      job_ = std::move(job);
+      offered_ = true;
+    }
+    wake_.notify_one();
+    if (started_) return;
+    try {
+      std::thread([this] { serve(); }).detach();
+      started_ = true;
+    } catch (const std::system_error&) {
+      return;  // the process may have no more threads, and the caller does the work itself
+    }
+  }
+
+ private:
+  [[noreturn]] void serve() {
+    constexpr unsigned polls_before_sleep = 400;  // a purifier's next loop is microseconds away
+    for (;;) {
+      for (unsigned polls = 0; !offered_ && polls < polls_before_sleep;) relax(polls);
+      std::unique_lock lock(mutex_);
+      wake_.wait(lock, [this] { return offered_.load(); });
+      offered_ = false;
+      const std::function<void()> job = std::exchange(job_, nullptr);
+      lock.unlock();
+      job();
+    }
+  }
+
+  std::atomic<bool> borrowed_ = false, offered_ = false;
+  bool started_ = false;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::function<void()> job_;
+};
+
+inline std::vector<Helper> make_pool() { return std::vector<Helper>(available_cpus() - 1); }
+
+/// Threads do not survive a fork, so a child has a pool of its own.
+inline std::vector<Helper>& pool() { return once<make_pool, AfterFork::make_again>(); }
 
 /// The calling thread, and helpers borrowed from the pool for as long as the team lives.
 ///
@@ -128,4 +195,13 @@ struct LightLoop {
   }
 };
 
-}  // namespace iwmf::detail
+}  // namespace detail
+
+/// Calls `task(index, member)` for every index under `count`, on the library's own threads. `member` is under
+/// `threads`, and is 0 on the calling thread; 0 threads means all the CPUs. A task's exception is thrown at the end.
+template <class Task>
+void for_each_in_parallel(std::size_t count, std::size_t threads, const Task& task) {
+  detail::Team(threads).for_each(count, task);
+}
+
+}  // namespace iwmf

@@ -7,31 +7,47 @@
 
 namespace iwmf {
 
+struct NetworkSettings {
+  Schedule schedule{};
+  PredictionType prediction = PredictionType::noise;
+  NetworkInfo info{};
+};
+
 /// Any network of one scalar type, chosen at run time. Copies share it.
 template <std::floating_point T = float>
 class AnyNetwork {
  public:
   using Scalar = T;
+  using Predict = std::function<void(const Batch<T>&, int, Prediction<T>&, Context&)>;
 
   template <class N>
   requires(!std::same_as<N, AnyNetwork> && ScoreNetwork<N> && std::same_as<typename N::Scalar, T>) AnyNetwork(N network)
-      : schedule_(network.schedule()), info_(network_info(network)) {
-    predict_ = [shared = std::make_shared<const N>(std::move(network))](const Batch<T>& x, int timestep,
-                                                                        Prediction<T>& out, Context& context) {
-      shared->predict(x, timestep, out, context);
-    };
+      : AnyNetwork(std::make_shared<const N>(std::move(network)), PredictionType::noise) {}
+
+  /// `function` fills `out.noise` with what `settings.prediction` names.
+  AnyNetwork(Predict function, NetworkSettings settings)
+      : predict_(std::move(function)), settings_(std::move(settings)) {
+    network_info(*this);  // checks the info
   }
 
-  [[nodiscard]] const Schedule& schedule() const { return schedule_; }
-  [[nodiscard]] const NetworkInfo& info() const { return info_; }
+  [[nodiscard]] const Schedule& schedule() const { return settings_.schedule; }
+  [[nodiscard]] const NetworkInfo& info() const { return settings_.info; }
   void predict(const Batch<T>& x, int timestep, Prediction<T>& out, Context& context) const {
     predict_(x, timestep, out, context);
+    detail::convert_to_noise(settings_.prediction, schedule(), timestep, x, out.noise);
   }
 
+ protected:
+  template <class N>
+  AnyNetwork(const std::shared_ptr<const N>& network, PredictionType type)
+      : predict_([network](const Batch<T>& x, int t, Prediction<T>& out, Context& context) {
+          network->predict(x, t, out, context);
+        }),
+        settings_{network->schedule(), type, network_info(*network)} {}
+
  private:
-  Schedule schedule_;
-  NetworkInfo info_;
-  std::function<void(const Batch<T>&, int, Prediction<T>&, Context&)> predict_;
+  Predict predict_;
+  NetworkSettings settings_;
 };
 
 template <ScoreNetwork N>
@@ -39,59 +55,25 @@ AnyNetwork(N) -> AnyNetwork<typename N::Scalar>;
 
 /// Wraps a network whose `out.noise` really holds the clean image, the velocity or the score.
 template <ScoreNetwork N>
-class ConvertedNetwork {
- public:
-  using Scalar = typename N::Scalar;
-
-  ConvertedNetwork(N network, PredictionType type) : network_(std::move(network)), type_(type) {}
-
-  [[nodiscard]] Schedule schedule() const { return network_.schedule(); }
-  [[nodiscard]] NetworkInfo info() const { return network_info(network_); }
-  void predict(const Batch<Scalar>& x, int timestep, Prediction<Scalar>& out, Context& context) const {
-    network_.predict(x, timestep, out, context);
-    detail::convert_to_noise(type_, schedule(), timestep, x, out.noise);
-  }
-
- private:
-  N network_;
-  PredictionType type_;
+struct ConvertedNetwork : AnyNetwork<typename N::Scalar> {
+  ConvertedNetwork(N network, PredictionType type)
+      : ConvertedNetwork::AnyNetwork(std::make_shared<const N>(std::move(network)), type) {}
 };
-
-struct NetworkSettings {
-  Schedule schedule{};
-  PredictionType prediction = PredictionType::noise;
-  NetworkInfo info{};
-};
-
-namespace detail {
-
-template <class T, class Function>
-struct FunctionNetwork {
-  using Scalar = T;
-  Function function;
-  NetworkSettings settings;
-
-  [[nodiscard]] const Schedule& schedule() const { return settings.schedule; }
-  [[nodiscard]] const NetworkInfo& info() const { return settings.info; }
-
-  void predict(const Batch<T>& x, int timestep, Prediction<T>& out, Context& /*context*/) const {
-    auto&& result = function(x, timestep);
-    if constexpr (std::same_as<std::remove_cvref_t<decltype(result)>, Prediction<T>>) {
-      out = std::forward<decltype(result)>(result);
-    } else {
-      check_output_shape("a prediction", result, x);
-      out = {to_batch<T, 4>(result), {}};
-    }
-    convert_to_noise(settings.prediction, settings.schedule, timestep, x, out.noise);
-  }
-};
-
-}  // namespace detail
 
 /// A network from `function(const Batch<T>& x, int timestep)`, which returns an xtensor expression or a Prediction.
 template <std::floating_point T = float, class Function>
 AnyNetwork<T> make_network(Function function, NetworkSettings settings = {}) {
-  return detail::FunctionNetwork<T, Function>{std::move(function), std::move(settings)};
+  const auto shared = std::make_shared<const Function>(std::move(function));
+  const auto predict = [shared](const Batch<T>& x, int timestep, Prediction<T>& out, Context& /*context*/) {
+    auto&& result = (*shared)(x, timestep);
+    if constexpr (std::same_as<std::remove_cvref_t<decltype(result)>, Prediction<T>>) {
+      out = std::forward<decltype(result)>(result);
+    } else {
+      detail::check_output_shape("a prediction", result, x);
+      out = {detail::to_batch<T, 4>(result), {}};
+    }
+  };
+  return {predict, std::move(settings)};
 }
 
 }  // namespace iwmf

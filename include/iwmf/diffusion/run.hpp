@@ -1,7 +1,7 @@
 #pragma once
 // What a sampler needs from the call that it serves: noise, and checked, counted calls of the network.
 
-#include <iwmf/core/call.hpp>
+#include <iwmf/core/run_options.hpp>
 #include <iwmf/core/team.hpp>
 #include <iwmf/diffusion/score_network.hpp>
 

@@ -2,7 +2,7 @@
 // What DDPM, DDIM and the reverse SDE share: the two ways to start a walk.
 
 #include <iwmf/diffusion/run.hpp>
-#include <iwmf/diffusion/timesteps.hpp>
+#include <iwmf/diffusion/schedule.hpp>
 
 namespace iwmf::detail {
 

@@ -1,5 +1,5 @@
 #pragma once
-// The one contract between samplers and networks.
+// The one contract between samplers and networks. Users' images are in [0, 1], and networks work in [-1, 1].
 
 #include <concepts>
 #include <iwmf/core/context.hpp>
@@ -53,6 +53,20 @@ NetworkInfo network_info(const N& network) {
   }
 }
 
+/// From [0, 1] to [-1, 1].
+template <class T, std::size_t Rank>
+xt::xtensor<T, Rank> to_network_range(xt::xtensor<T, Rank> images) {
+  detail::change_each(images, [](T value) { return 2 * value - 1; });
+  return images;
+}
+
+/// From [-1, 1] to [0, 1], clamped.
+template <class T, std::size_t Rank>
+xt::xtensor<T, Rank> to_image_range(xt::xtensor<T, Rank> values) {
+  detail::change_each(values, [](T value) { return detail::clamped_to_unit((value + 1) / 2); });
+  return values;
+}
+
 namespace detail {
 
 inline void check_network_input(const NetworkInfo& info, const Shape& shape) {
@@ -102,6 +116,9 @@ void convert_to_noise(PredictionType type, const Schedule& schedule, int t, cons
   if (type == PredictionType::velocity) mix(noise, signal);
   if (type == PredictionType::score) mix(0, -noise);
 }
+
+/// A deviation in [0, 1] units, as the network sees it.
+constexpr double to_network_noise(double sigma) { return 2 * sigma; }
 
 }  // namespace detail
 }  // namespace iwmf

@@ -2,7 +2,7 @@
 // How the filter's work is cut up: into bands of rows, so that no second copy of a photo exists, and among threads.
 
 #include <cmath>
-#include <iwmf/core/call.hpp>
+#include <iwmf/core/run_options.hpp>
 #include <iwmf/core/team.hpp>
 #include <iwmf/filter/window_means.hpp>
 

@@ -2,7 +2,7 @@
 // What the registry knows of one method, all of it taken from the method's settings struct.
 
 #include <iwmf/methods/request.hpp>
-#include <iwmf/methods/setting_values.hpp>
+#include <iwmf/methods/settings.hpp>
 
 namespace iwmf::detail {
 

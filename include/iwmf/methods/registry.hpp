@@ -2,12 +2,10 @@
 // Every method. A new one is its header, and a line here.
 
 #include <iwmf/methods/entry.hpp>
-#include <iwmf/purifiers/ddim_purifier.hpp>
-#include <iwmf/purifiers/ddpm_purifier.hpp>
-#include <iwmf/purifiers/ddrm_purifier.hpp>
 #include <iwmf/purifiers/diffpure.hpp>
 #include <iwmf/purifiers/iwmf_diff.hpp>
 #include <iwmf/purifiers/one_shot.hpp>
+#include <iwmf/purifiers/walk_purifier.hpp>
 
 namespace iwmf::detail {
 

@@ -98,13 +98,8 @@ class Unet {
     check_input(x);
     schedule().check_timestep(timestep);
     const std::vector<float> time = detail::timestep_features(config, timestep);
-    if (config.centre_input) {
-      Batch<float> centred = x;
-      for (float& value : centred.storage()) value = 2 * value - 1;
-      detail::split_prediction(forward(centred, time, context), config.in_channels, out);
-    } else {
-      detail::split_prediction(forward(x, time, context), config.in_channels, out);
-    }
+    Batch<float> output = config.centre_input ? forward(to_network_range(x), time, context) : forward(x, time, context);
+    detail::split_prediction(std::move(output), config.in_channels, out);
     detail::convert_to_noise(config.prediction, config.schedule, timestep, x, out.noise);
     if (const double sigma = schedule().sigma(timestep); sigma < config.full_noise) {
       detail::scale(out.noise, static_cast<float>(sigma / config.full_noise));

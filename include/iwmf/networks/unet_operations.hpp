@@ -7,8 +7,7 @@
 // In attend(fused, heads, plain), each pixel of `fused` holds its query, key and value, each split by head. Given
 // `plain`, it holds the query alone, and the pixels of `plain` are both the keys and the values.
 
-#include <cstddef>
-#include <iwmf/core/simd.hpp>
+#include <iwmf/core/image.hpp>
 #include <vector>
 
 namespace iwmf::detail {
@@ -38,17 +37,11 @@ inline ConvSpec composed(const ConvSpec& second, const ConvSpec& first) {
   ConvSpec both = second;
   both.weight.assign(width * width, 0);
   for (std::size_t row = 0; row < width; ++row) {
-    float* sums = &both.weight[row * width];
+    const std::span sums(&both.weight[row * width], width);
     for (std::size_t k = 0; k < width; ++k) {
       const float factor = second.weight[row * width + k];
-      const float* values = &first.weight[k * width];
-      std::size_t i = 0;
-      for (cpu::Baseline::Vector sum, value; i + 4 <= width; i += 4) {
-        cpu::load(sum, sums + i);
-        cpu::load(value, values + i);
-        cpu::store(sums + i, sum + factor * value);
-      }
-      for (; i < width; ++i) sums[i] += factor * values[i];
+      change_each(sums, std::span(&first.weight[k * width], width),
+                  [factor](float sum, float value) { return sum + factor * value; });
       both.bias[row] += factor * first.bias[k];
     }
   }

@@ -3,7 +3,7 @@
 
 #include <iwmf/core/fields.hpp>
 #include <iwmf/core/purifier.hpp>
-#include <iwmf/diffusion/range.hpp>
+#include <iwmf/diffusion/score_network.hpp>
 #include <iwmf/purifiers/tiling.hpp>
 
 namespace iwmf {
@@ -79,7 +79,9 @@ class Avae : public detail::PurifierBase<Avae<A>, typename A::Scalar> {
   }
 
   [[nodiscard]] Batch<T> nearest_decoding(const Batch<T>& x, detail::Run& run) const {
-    const auto encoding = model_.encode(shrunk(x), run.context());
+    constexpr detail::ResamplingFilter box{0.5, [](double /*distance*/) { return 1.0; }};
+    const Batch<T> block_means = detail::resize_batch(x, {shape_[0] / block(), shape_[1] / block()}, 1, box);
+    const auto encoding = model_.encode(block_means, run.context());
     Batch<T> nearest = x;
     double least = std::numeric_limits<double>::max();
     for (std::size_t first = 0, total = network_calls({}); first < total; first += decoded_together) {
@@ -96,18 +98,6 @@ class Avae : public detail::PurifierBase<Avae<A>, typename A::Scalar> {
       run.count_calls(count);
     }
     return nearest;
-  }
-
-  [[nodiscard]] Batch<T> shrunk(const Batch<T>& x) const {
-    const auto [height, width, channels] = shape_;
-    auto small = detail::empty_batch<T>(1, {height / block(), width / block(), channels});
-    small.fill(0);
-    const T share = 1 / static_cast<T>(block() * block());
-    for (std::size_t pixel = 0; pixel < height * width; ++pixel) {
-      T* mean = &small(0, pixel / width / block(), pixel % width / block(), 0);
-      for (std::size_t c = 0; c < channels; ++c) mean[c] += share * x.data()[pixel * channels + c];
-    }
-    return small;
   }
 
   /// The k-th candidate's noise is that of step k.

@@ -1,9 +1,9 @@
 #pragma once
 // Randomised smoothing: Cohen, Rosenfeld and Kolter, 2019.
 
+#include <iwmf/purifiers/composing.hpp>
 #include <iwmf/purifiers/confidence.hpp>
 #include <iwmf/purifiers/one_shot.hpp>
-#include <iwmf/purifiers/vote.hpp>
 
 namespace iwmf {
 

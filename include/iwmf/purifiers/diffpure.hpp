@@ -1,7 +1,7 @@
 #pragma once
 // Nie et al., Diffusion Models for Adversarial Purification, 2022.
 
-#include <iwmf/diffusion/ddpm.hpp>
+#include <iwmf/diffusion/ddim.hpp>
 #include <iwmf/diffusion/reverse_sde.hpp>
 #include <iwmf/purifiers/walk_purifier.hpp>
 

@@ -2,7 +2,7 @@
 
 #include <iwmf/diffusion/ddrm.hpp>
 #include <iwmf/filter/iwmf.hpp>
-#include <iwmf/purifiers/mean_of_draws.hpp>
+#include <iwmf/purifiers/composing.hpp>
 #include <iwmf/purifiers/shared_fields.hpp>
 
 namespace iwmf {

@@ -2,8 +2,8 @@
 // One-shot denoising: Carlini et al., (Certified!!) Adversarial Robustness for Free!, 2023.
 
 #include <iwmf/core/multiscale.hpp>
-#include <iwmf/diffusion/range.hpp>
 #include <iwmf/diffusion/sampler.hpp>
+#include <iwmf/diffusion/score_network.hpp>
 #include <iwmf/purifiers/shared_fields.hpp>
 #include <iwmf/purifiers/tiling.hpp>
 

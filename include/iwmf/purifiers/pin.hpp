@@ -2,7 +2,7 @@
 // PIN (Ren, Zhu, Wang and Sun, 2022): project a face on the eigenfaces that an agent picks.
 
 #include <iwmf/core/fields.hpp>
-#include <iwmf/diffusion/range.hpp>
+#include <iwmf/diffusion/score_network.hpp>
 #include <iwmf/purifiers/eigenfaces.hpp>
 
 namespace iwmf {

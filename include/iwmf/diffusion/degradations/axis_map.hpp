@@ -35,59 +35,37 @@ struct AxisMap {
 };
 
 /// A map, ready to multiply panels whose columns are runs of an image.
-class PanelProduct {
- public:
-  PanelProduct() = default;
-  explicit PanelProduct(AxisMap map) : map_(std::move(map)), floats_(map_.values.size()) {
-    std::transform(map_.values.begin(), map_.values.end(), floats_.begin(),
-                   [](double value) { return static_cast<float>(value); });
-    for (std::size_t at = 0; at < floats_.size(); at += map_.columns) rows_.push_back(&floats_[at]);
-  }
-  PanelProduct(PanelProduct&&) = default;  // and no copies, whose rows would point into the original
-  PanelProduct& operator=(PanelProduct&&) = default;
-
-  [[nodiscard]] const AxisMap& map() const { return map_; }
+struct PanelProduct : AxisMap {
+  std::vector<float> floats = std::vector<float>(values.begin(), values.end());
 
   static constexpr std::size_t widest = 64;
   static std::size_t width() {
     return cpu::for_fastest_set([]<class Isa>(Isa) { return Isa::lanes * Isa::panel_vectors; });
   }
 
+  /// `starts` points to each row of `floats`.
   template <class T>
-  void operator()(const T* panel, T* out) const {
+  void multiply(const float* const* starts, const T* panel, T* out) const {
     if constexpr (std::same_as<T, float>) {
-      const std::size_t depth = map_.columns;
       constexpr std::size_t slice = 128;  // of the panel, which then stays in the first cache
-      for (std::size_t k = 0; k < depth; k += slice) {
-        const cpu::MultiplyJob job{.rows = rows_.data(),
-                                   .row_count = rows_.size(),
-                                   .offset = k,
-                                   .depth = std::min(slice, depth - k),
-                                   .panel = panel + k * width(),
-                                   .width = width(),
-                                   .out = out,
-                                   .out_stride = width(),
-                                   .accumulate = k != 0};
+      for (std::size_t k = 0; k < columns; k += slice) {
+        const std::size_t depth = std::min(slice, columns - k);
+        const cpu::MultiplyJob job{starts, rows, k, depth, panel + k * width(), width(), out, width(), k != 0};
         cpu::for_fastest_set([&]<class Isa>(Isa) { Isa::template entry<cpu::multiply<Isa>>(job); });
       }
     } else {
-      const auto columns = static_cast<Eigen::Index>(width());
-      const auto matrix = map_.matrix();
-      Eigen::Map<RowMatrix<T>>(out, matrix.rows(), columns).noalias() =
-          matrix.template cast<T>() * Eigen::Map<const RowMatrix<T>>(panel, matrix.cols(), columns);
+      const auto runs = static_cast<Eigen::Index>(width());
+      Eigen::Map<RowMatrix<T>>(out, matrix().rows(), runs).noalias() =
+          matrix().template cast<T>() * Eigen::Map<const RowMatrix<T>>(panel, matrix().cols(), runs);
     }
   }
-
- private:
-  AxisMap map_;
-  std::vector<float> floats_;
-  std::vector<const float*> rows_;
 };
 
 /// Maps the axis whose positions lie `stride` values apart. For a square map, `out` may be `in`.
 template <class T>
-void map_axis(const PanelProduct& multiply, std::size_t stride, std::span<const T> in, std::span<T> out, Team& team) {
-  const AxisMap& map = multiply.map();
+void map_axis(const PanelProduct& map, std::size_t stride, std::span<const T> in, std::span<T> out, Team& team) {
+  std::vector<const float*> starts(map.rows);
+  for (std::size_t row = 0; row < map.rows; ++row) starts[row] = &map.floats[row * map.columns];
   const std::size_t width = PanelProduct::width();
   const std::size_t runs = in.size() / map.columns;
   const std::size_t task_runs = width * ceil_div(256, map.columns);  // short runs are too little work for a task
@@ -114,7 +92,7 @@ void map_axis(const PanelProduct& multiply, std::size_t stride, std::span<const 
         IWMF_DETAIL_UNROLL
         for (std::size_t j = adjacent ? count : 0; j < count; ++j) target[j] = source[from[j]];
       }
-      multiply(panel, product);
+      map.multiply(starts.data(), panel, product);
       for (std::size_t k = 0; k < map.rows; ++k) {
         const T* const source = product + k * width;
         T* const target = out.data() + k * stride;
@@ -134,8 +112,8 @@ void map_axes(const std::array<PanelProduct, 3>& maps, const Shape& shape, std::
   std::vector<T> between;
   for (std::size_t axis = 0, stride = in.size(); axis < 3; ++axis) {
     stride /= shape[axis];
-    if (maps[axis].map().values.empty()) continue;
-    const std::size_t size = maps[axis].map().output_length(in.size());
+    if (maps[axis].values.empty()) continue;
+    const std::size_t size = maps[axis].output_length(in.size());
     std::vector<T> next(size == out.size() ? 0 : size);
     const std::span<T> target = next.empty() ? out : std::span(next);
     map_axis(maps[axis], stride, in, target, team);

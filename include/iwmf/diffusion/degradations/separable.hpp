@@ -20,8 +20,7 @@ class Separable {
   [[nodiscard]] Shape image_shape() const { return shape_; }
   [[nodiscard]] Shape measurement_shape() const {
     const auto& h = factors_->h;
-    return {h[0].map().output_length(shape_[0]), h[1].map().output_length(shape_[1]),
-            h[2].map().output_length(shape_[2])};
+    return {h[0].output_length(shape_[0]), h[1].output_length(shape_[1]), h[2].output_length(shape_[2])};
   }
 
   [[nodiscard]] double singular_value(std::size_t coordinate) const { return factors_->singular_values[coordinate]; }
@@ -48,7 +47,7 @@ class Separable {
     check_range("cutoff", cutoff, 0, 1);
     Factors factors{.singular_values = {1}};
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      factors.h[axis] = PanelProduct(std::move(maps[axis]));
+      factors.h[axis] = {std::move(maps[axis])};
       const std::vector<double> values = decompose(factors, axis, cutoff);
       std::vector<double> products;
       products.reserve(factors.singular_values.size() * shape[axis]);
@@ -69,9 +68,9 @@ class Separable {
   /// Through the eigenvectors of H^T H, which is far quicker than Jacobi's SVD to run and than BDCSVD to compile.
   /// Squaring loses the singular values under about 1e-7 of the largest, which no measurement in float holds anyway.
   static std::vector<double> decompose(Factors& factors, std::size_t axis, double cutoff) {
-    if (factors.h[axis].map().values.empty()) return {1};
+    if (factors.h[axis].values.empty()) return {1};
     using Matrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic>;
-    const Matrix h = factors.h[axis].map().matrix();
+    const Matrix h = factors.h[axis].matrix();
     const Matrix h_transposed = h.transpose();
     const Eigen::SelfAdjointEigenSolver<Matrix> solver(Matrix(h_transposed * h));
     const Matrix& v = solver.eigenvectors();
@@ -83,9 +82,9 @@ class Separable {
       values.push_back(length > cutoff ? length : 0);
       u.col(i) *= length > cutoff ? 1 / length : 0;
     }
-    factors.v[axis] = PanelProduct(AxisMap::of(v));
-    factors.v_transposed[axis] = PanelProduct(AxisMap::of(v.transpose()));
-    factors.u_transposed[axis] = PanelProduct(AxisMap::of(u.transpose()));
+    factors.v[axis] = {AxisMap::of(v)};
+    factors.v_transposed[axis] = {AxisMap::of(v.transpose())};
+    factors.u_transposed[axis] = {AxisMap::of(u.transpose())};
     return values;
   }
 

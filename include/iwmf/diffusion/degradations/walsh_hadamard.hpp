@@ -5,7 +5,6 @@
 #include <iwmf/core/random.hpp>
 #include <iwmf/diffusion/degradation.hpp>
 #include <iwmf/diffusion/degradations/axis_map.hpp>
-#include <memory>
 #include <numeric>
 
 namespace iwmf {
@@ -22,18 +21,20 @@ class WalshHadamard {
     }
     if (!detail::within(share, 0, 1) || share == 0)
       detail::fail(ErrorKind::bad_setting, "the share must be above 0 and at most 1, but is ", share);
-    std::vector<std::size_t> order(pixels_);
-    std::iota(order.begin(), order.end(), std::size_t{0});
+    kept_.resize(pixels_);
+    std::iota(kept_.begin(), kept_.end(), std::size_t{0});
     const detail::RandomStream random(seed, 0, 0);
     for (std::size_t i = 1; i < pixels_; ++i) {
-      std::swap(order[i], order[i + detail::uniform_below(random.words(0, i)[0], pixels_ - i)]);
+      std::swap(kept_[i], kept_[i + detail::uniform_below(random.words(0, i)[0], pixels_ - i)]);
     }
-    order.resize(static_cast<std::size_t>(std::ceil(share * static_cast<double>(pixels_))));
-    std::sort(order.begin(), order.end());
-    kept_ = std::move(order);
+    kept_.resize(static_cast<std::size_t>(std::ceil(share * static_cast<double>(pixels_))));
+    std::sort(kept_.begin(), kept_.end());
     is_kept_.resize(pixels_ * shape[2]);
     for (const std::size_t row : kept_) std::fill_n(&is_kept_[row * shape[2]], shape[2], 1);
-    factors_ = std::make_shared<const Factors>(sylvester_factors(pixels_));
+    // Sylvester's matrix is the Kronecker product of small ones, each of which acts on a few bits of a pixel's index.
+    std::size_t left = pixels_;
+    for (; left > 64; left /= 64) factors_.push_back({sylvester_map(64)});
+    factors_.push_back({sylvester_map(left)});
   }
 
   [[nodiscard]] Shape image_shape() const { return shape_; }
@@ -56,9 +57,9 @@ class WalshHadamard {
   void to_spectral(std::span<const T> in, std::span<T> out, detail::Threads threads = {}) const {
     detail::Team team(threads.count);
     std::size_t done = 1;
-    for (const detail::PanelProduct& factor : *factors_) {
+    for (const detail::PanelProduct& factor : factors_) {
       detail::map_axis<T>(factor, done * shape_[2], done == 1 ? in : out, out, team);
-      done *= factor.map().columns;
+      done *= factor.columns;
     }
   }
 
@@ -76,16 +77,6 @@ class WalshHadamard {
   }
 
  private:
-  using Factors = std::vector<detail::PanelProduct>;
-
-  /// Sylvester's matrix is the Kronecker product of small ones, each of which acts on a few bits of a pixel's index.
-  static Factors sylvester_factors(std::size_t pixels) {
-    Factors factors;
-    for (; pixels > 64; pixels /= 64) factors.emplace_back(sylvester_map(64));
-    factors.emplace_back(sylvester_map(pixels));
-    return factors;
-  }
-
   static detail::AxisMap sylvester_map(std::size_t side) {
     detail::AxisMap map{side, side, std::vector(side * side, 1 / std::sqrt(static_cast<double>(side)))};
     for (std::size_t i = 0; i < map.values.size(); ++i) {
@@ -98,7 +89,7 @@ class WalshHadamard {
   std::size_t pixels_;
   std::vector<std::size_t> kept_;
   std::vector<std::uint8_t> is_kept_;
-  std::shared_ptr<const Factors> factors_;
+  std::vector<detail::PanelProduct> factors_;
 };
 
 }  // namespace iwmf

@@ -52,25 +52,16 @@ auto guarded(const Work& work) {
   }
 }
 
-/// Calls `visit` with a null pointer to the C++ type of a port's elements.
+/// Returns `visit(zero)`, with a zero of the C++ type of a port's elements.
 template <class Visit>
-void with_element_type(const Port& port, const Visit& visit) {
-  switch (port.type) {
-    case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT:
-      return visit(static_cast<float*>(nullptr));
-    case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16:
-      return visit(static_cast<Ort::Float16_t*>(nullptr));
-    case ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE:
-      return visit(static_cast<double*>(nullptr));
-    case ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8:
-      return visit(static_cast<std::uint8_t*>(nullptr));
-    case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32:
-      return visit(static_cast<std::int32_t*>(nullptr));
-    case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64:
-      return visit(static_cast<std::int64_t*>(nullptr));
-    default:
-      fail(ErrorKind::bad_model, port.name, " must be a tensor of float16, float32, float64, uint8, int32 or int64");
-  }
+auto with_element_type(const Port& port, const Visit& visit) {
+  if (port.type == ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT) return visit(float{});
+  if (port.type == ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16) return visit(Ort::Float16_t{});
+  if (port.type == ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE) return visit(double{});
+  if (port.type == ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8) return visit(std::uint8_t{});
+  if (port.type == ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32) return visit(std::int32_t{});
+  if (port.type == ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64) return visit(std::int64_t{});
+  fail(ErrorKind::bad_model, port.name, " must be a tensor of float16, float32, float64, uint8, int32 or int64");
 }
 
 /// Row-major.
@@ -112,13 +103,10 @@ class Session {
  public:
   explicit Session(Ort::Session session) : session_(std::make_shared<Ort::Session>(std::move(session))) {
     guarded([&] {
-      const Ort::AllocatorWithDefaultOptions allocator;
-      for (std::size_t i = 0; i < session_->GetInputCount(); ++i) {
-        inputs_.push_back(port(session_->GetInputNameAllocated(i, allocator).get(), session_->GetInputTypeInfo(i)));
-      }
-      for (std::size_t i = 0; i < session_->GetOutputCount(); ++i) {
-        outputs_.push_back(port(session_->GetOutputNameAllocated(i, allocator).get(), session_->GetOutputTypeInfo(i)));
-      }
+      for (const std::string& name : session_->GetInputNames())
+        inputs_.push_back(port(name, session_->GetInputTypeInfo(inputs_.size())));
+      for (const std::string& name : session_->GetOutputNames())
+        outputs_.push_back(port(name, session_->GetOutputTypeInfo(outputs_.size())));
     });
   }
 
@@ -139,7 +127,7 @@ class Session {
   }
 
  private:
-  static Port port(const char* name, const Ort::TypeInfo& info) {
+  static Port port(const std::string& name, const Ort::TypeInfo& info) {
     if (info.GetONNXType() != ONNX_TYPE_TENSOR) return {name, ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED, {}};
     const auto tensor = info.GetTensorTypeAndShapeInfo();
     return {name, tensor.GetElementType(), tensor.GetShape()};
@@ -152,26 +140,21 @@ class Session {
   }
 
   static Ort::Value to_value(const Port& input, const Array& array) {
-    Ort::Value value{nullptr};
-    with_element_type(input, [&]<class T>(T* /*type*/) {
-      value = Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), array.shape.data(), array.shape.size(),
-                                       input.type);
-      std::transform(array.values.begin(), array.values.end(), value.GetTensorMutableData<T>(),
+    return with_element_type(input, [&]<class T>(T /*zero*/) {
+      auto value =
+          Ort::Value::CreateTensor<T>(Ort::AllocatorWithDefaultOptions(), array.shape.data(), array.shape.size());
+      std::transform(array.values.begin(), array.values.end(), value.template GetTensorMutableData<T>(),
                      [](float each) { return static_cast<T>(each); });
+      return value;
     });
-    return value;
   }
 
   static Array from_value(const Port& output, const Ort::Value& value) {
-    Array array;
-    with_element_type(output, [&]<class T>(T* /*type*/) {
+    return with_element_type(output, [&]<class T>(T /*zero*/) {
       const auto info = value.GetTensorTypeAndShapeInfo();
-      array = {info.GetShape(), std::vector<float>(info.GetElementCount())};
       const T* first = value.GetTensorData<T>();
-      std::transform(first, first + array.values.size(), array.values.begin(),
-                     [](T each) { return static_cast<float>(each); });
+      return Array{info.GetShape(), std::vector<float>(first, first + info.GetElementCount())};
     });
-    return array;
   }
 
   std::shared_ptr<Ort::Session> session_;

@@ -1,9 +1,85 @@
 #pragma once
-// A decision taken on several purifications of one image.
+// Several purifications of one image: in a row, averaged, or put to a vote.
 
-#include <iwmf/purifiers/mean_of_draws.hpp>
+#include <iwmf/core/fields.hpp>
+#include <iwmf/core/purifier.hpp>
+#include <tuple>
 
 namespace iwmf {
+namespace detail {
+
+namespace fields {
+inline constexpr Field draws{"draws", "Independent results to average", 1, 10'000'000};
+}
+
+inline void check_draws(int draws) { check_range(fields::draws.name, draws, fields::draws.low, fields::draws.high); }
+
+}  // namespace detail
+
+/// Runs purifiers one after another, each with its own random numbers.
+template <Purifier... Stages>
+class Chain : public detail::PurifierBase<Chain<Stages...>> {
+ public:
+  explicit Chain(Stages... stages) : stages_(std::move(stages)...) {}
+
+  [[nodiscard]] std::size_t network_calls(Size size) const {
+    return std::apply([&](const auto&... stage) { return (iwmf::network_calls(stage, size) + ... + 0); }, stages_);
+  }
+
+  /// Those of the first stage that does not just work at the image's own size.
+  [[nodiscard]] std::vector<Size> scales(Size size) const {
+    std::vector found{size};
+    const auto ask = [&](const auto& stage) { return (found = iwmf::scales(stage, size)).back() != size; };
+    std::apply([&](const auto&... stage) { (void)(ask(stage) || ...); }, stages_);
+    return found;
+  }
+
+ private:
+  friend detail::PurifierBase<Chain>;
+
+  template <class T>
+  [[nodiscard]] Batch<T> purify(Batch<T> images, const RunOptions& options) const {
+    detail::CallInParts call(options, images.shape(0) * network_calls(detail::image_size(images)));
+    std::size_t index = 0;
+    const auto run = [&](const auto& stage) {
+      images = detail::run_stage(stage, std::move(images), call.part(detail::Branch::stage, index++));
+    };
+    std::apply([&](const auto&... stage) { (run(stage), ...); }, stages_);
+    return images;
+  }
+
+  std::tuple<Stages...> stages_;
+};
+
+/// Averages several samples of a purifier. That costs less on clean images, and leaves an attacker less to guess.
+template <Purifier P>
+class MeanOfDraws : public detail::PurifierBase<MeanOfDraws<P>> {
+ public:
+  MeanOfDraws(P purifier, int draws) : purifier_(std::move(purifier)), draws_(draws) { detail::check_draws(draws); }
+
+  [[nodiscard]] std::size_t network_calls(Size size) const {
+    return static_cast<std::size_t>(draws_) * iwmf::network_calls(purifier_, size);
+  }
+  [[nodiscard]] std::vector<Size> scales(Size size) const { return iwmf::scales(purifier_, size); }
+
+ private:
+  friend detail::PurifierBase<MeanOfDraws>;
+
+  template <class T>
+  [[nodiscard]] Batch<T> purify(Batch<T> images, const RunOptions& options) const {
+    if (draws_ == 1) return detail::run_stage(purifier_, std::move(images), options);
+    detail::CallInParts call(options, images.shape(0) * network_calls(detail::image_size(images)));
+    Batch<T> mean = detail::run_stage(purifier_, images, call.part(detail::Branch::draw, 0));
+    for (std::size_t count = 2; count <= static_cast<std::size_t>(draws_); ++count) {
+      detail::change_each(mean, detail::run_stage(purifier_, images, call.part(detail::Branch::draw, count - 1)),
+                          [n = static_cast<T>(count)](T old, T value) { return old + (value - old) / n; });
+    }
+    return mean;
+  }
+
+  P purifier_;
+  int draws_;
+};
 
 template <class Answer>
 struct Vote {
