@@ -1,1 +1,1 @@
-#include <iwmf/io/image/decode.hpp>
+#include <iwmf/io/image/codecs.hpp>

@@ -1,6 +1,6 @@
 add_subdirectory(codecs)
 
-add_executable(purify main.cpp methods.cpp model.cpp runtimes/missing.cpp)
+add_executable(purify main.cpp methods.cpp runtimes/missing.cpp)
 iwmf_configure_target(purify)
 target_link_libraries(purify PRIVATE CLI11::CLI11 purify_codecs)
 target_compile_definitions(purify PRIVATE IWMF_VERSION="${PROJECT_VERSION}")

@@ -62,12 +62,6 @@ Cached find_cached(const Cache& cache, const std::string& variant) {
   }
 }
 
-std::string url_path(const std::string& path) {
-  const std::size_t slash = path.find('/');
-  return slash == std::string::npos ? url_step(path)
-                                    : url_step(path.substr(0, slash)) + "/" + url_path(path.substr(slash + 1));
-}
-
 fs::path fetch(const ModelName& name, const std::string& variant, const Wait& wait) {
   const Settings settings = Settings::from_environment();
   const Cache cache(settings, name);
@@ -88,12 +82,13 @@ fs::path fetch(const ModelName& name, const std::string& variant, const Wait& wa
     throw iwmf::Error(error.kind(), join(error.what(), " [", io::printable(settings.endpoint), ']'));
   }
 
-  const std::string files = join(settings.endpoint, '/', name.repository(), "/resolve/", listing.commit, '/');
   fs::path folder = iwmf::fetch_model_files(listing.paths, variant, [&](const std::string& path) {
     fs::path link = cache.snapshot(listing.commit) / path;
     if (fs::exists(link)) return link;  // a commit's files never change
+    std::string url = join(settings.endpoint, '/', name.repository(), "/resolve/", listing.commit);
+    for (const fs::path& step : fs::path(path)) url += '/' + url_step(step);
     io::naming(path, [&] {
-      const RemoteFile file = retrying(wait, [&] { return describe(http, path, files + url_path(path)); });
+      const RemoteFile file = retrying(wait, [&] { return describe(http, path, url); });
       cache.add(file, link, [&](const fs::path& partial) { download(http, wait, file, partial); });
     });
     return link;

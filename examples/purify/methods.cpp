@@ -2,53 +2,25 @@
 
 #include <iwmf/io/calibration.hpp>
 #include <iwmf/io/method_json.hpp>
+#include <iwmf/io/models.hpp>
 
-#include "model_flags.hpp"
-#include "runtimes.hpp"
+#include "batching.hpp"
+#include "hub.hpp"
 
 namespace purify {
 namespace {
 
-std::string flag_for(std::string_view name) {
-  std::string flag = join("--", name);
-  std::replace(flag.begin(), flag.end(), '_', '-');
-  return flag;
-}
-
-/// The methods that take a setting, each with its default, such as "iwmf-diff 0.08, iwmf 0.4".
-std::string defaults_of(std::string_view setting, const std::vector<iwmf::MethodInfo>& methods) {
-  std::vector<std::string> defaults;
-  for (const iwmf::MethodInfo& method : methods) {
-    for (const iwmf::SettingInfo& info : method.settings) {
-      if (info.field.name != setting) continue;
-      const char* const unset =
-          info.type == iwmf::SettingType::list || setting == "size" ? "none" : "as the model says";
-      defaults.push_back(join(method.name, ": ", info.usual ? iwmf::setting_text(*info.usual) : unset));
-    }
-  }
-  return CLI::detail::join(defaults, ", ");
-}
-
-void add_setting(CLI::App& app, const iwmf::SettingInfo& info, const std::string& defaults, iwmf::SettingTexts& given) {
-  const iwmf::Field& field = info.field;
-  const std::string names = flag_for(field.name) + (field.alias.empty() ? "" : join(",--", field.alias));
-  const auto take = [&given, name = field.name](const std::string& text) { given.emplace_back(name, text); };
-  CLI::Option* option = app.add_option_function<std::string>(names, take, join(field.help, "\n(", defaults, ')'));
-  option->type_name(info.choices.empty() ? "N" : CLI::detail::join(info.choices, "|"));
-  if (info.type == iwmf::SettingType::list) option->type_name("N,N,...")->join(',');
-}
-
 /// An ignored flag would leave the user with another defence than they believe.
 void refuse_unused_flags(const ModelOptions& model, iwmf::ModelNeed model_need, bool onnx) {
   const bool network = model_need == iwmf::ModelNeed::network;
-  const bool unet = network && !onnx;
+  const bool unet = network && !onnx, builtin = iwmf::is_builtin_model(model.path());
   const auto need = [&](bool met, const char* what, std::initializer_list<const char*> flags) {
     for (const char* flag : flags) {
       if (!met && model.given.contains(flag)) wrong_usage(model.given.at(flag), " needs ", what);
     }
   };
-  need(unet && !model.is_builtin(), "--model with a checkpoint", {checkpoint_flags});
-  need(network && !model.is_builtin(), "--model with a checkpoint or a .onnx file", {file_flags});
+  need(unet && !builtin, "--model with a checkpoint", {checkpoint_flags});
+  need(network && !builtin, "--model with a checkpoint or a .onnx file", {file_flags});
   need(network && onnx, "--model with a .onnx file", {"--model-layout"});
   need(onnx, "a model in ONNX", {"--provider", "--provider-option"});
   need(unet, "a method that runs a U-Net", {"--any-size", "--precision"});
@@ -60,13 +32,37 @@ void refuse_unused_flags(const ModelOptions& model, iwmf::ModelNeed model_need, 
   need(network && (onnx || model.device != "cpu"), "a score network in ONNX or on a --device", {"--batch"});
 }
 
+/// `native` opens it on the library's own kernels, or in ONNX Runtime.
+iwmf::AnyNetwork<float> open_network(const ModelOptions& options,
+                                     const std::function<iwmf::AnyNetwork<float>()>& native) try {
+  const std::string name = options.path();
+  const bool torch = options.device != "cpu" && !iwmf::is_onnx_model(name);
+  if (iwmf::is_builtin_model(name)) return torch ? open_torch_network(std::nullopt, options) : native();
+  if (!is_hub_name(name)) return torch ? open_torch_network(name, options) : native();
+  const std::filesystem::path folder = fetch_model(name, options.load.variant);
+  return torch ? open_torch_network(folder, options) : iwmf::load_unet(folder, options.load);
+} catch (const iwmf::Error& error) {
+  std::string message = error.what();
+  for (const char* field :
+       {"config", "groups", "head_width", "heads", "up_heads", "layout", "new_attention_order", "prefix", "variant"}) {
+    replace_last(message, join("the option ", field), flag_for(join("model_", field)));
+  }
+  throw iwmf::Error(iwmf::ErrorKind::bad_model, message);
+}
+
 iwmf::Method<float> make_method(const MethodOptions& options, iwmf::ModelNeed need) {
   if (need == iwmf::ModelNeed::none && options.model.name) {
     wrong_usage("--model is not used by --method ", options.request.method);
   }
   const bool folder = need == iwmf::ModelNeed::folder;
-  refuse_unused_flags(options.model, need, folder || options.model.is_onnx());
-  iwmf::Models<float> models = open_models(need, options.model);
+  refuse_unused_flags(options.model, need, folder || iwmf::is_onnx_model(options.model.path()));
+  iwmf::Models<float> models = iwmf::open_models(need, options.model.path(), options.model.load);
+  add_onnx(models, need, options.model);
+  if (need == iwmf::ModelNeed::network) {
+    models.network = [&model = options.model, native = models.network] {
+      return in_batches(open_network(model, native), model.images_together());
+    };
+  }
 
   // Whether a folder's ONNX files are used shows only when the method asks for them.
   bool onnx = false;
@@ -81,40 +77,6 @@ iwmf::Method<float> make_method(const MethodOptions& options, iwmf::ModelNeed ne
 }
 
 }  // namespace
-
-void add_method_options(CLI::App& app, MethodOptions& options) {
-  app.option_defaults()->group("Method");
-  const std::vector<iwmf::MethodInfo> methods = iwmf::methods();
-  std::string list;
-  for (const iwmf::MethodInfo& method : methods) list += join('\n', method.name, ": ", method.help);
-
-  options.request.spell = flag_for;
-  const std::string what =
-      join("The defence (default: ", methods.front().name, "); a list such as iwmf,diffpure chains them");
-  add_text(app, "--method", "NAME", what + list, options.request.method)->join(',');
-  const std::string presets = CLI::detail::join(iwmf::preset_names, ", ");
-  add_text(app, "--preset", "NAME", "Settings to start from, by default the first: " + presets, options.request.preset);
-  add_text(app, "--model", "NAME", "builtin (the default), a folder, a checkpoint, a .onnx file or a Hugging Face name",
-           options.model.name);
-
-  app.option_defaults()->group("Settings, with each method's default");
-  std::set<std::string_view> added;
-  for (const iwmf::MethodInfo& method : methods) {
-    for (const iwmf::SettingInfo& info : method.settings) {
-      if (!added.insert(info.field.name).second) continue;
-      add_setting(app, info, defaults_of(info.field.name, methods), options.request.settings);
-    }
-  }
-  add_model_flags(app, options.model);
-  add_device_flags(app, options.model);
-  add_guard_flags(app, options.guard);
-  app.callback([&app, &model = options.model] {
-    if (model.side) model.load.size = iwmf::Size{*model.side, *model.side};
-    for (const CLI::Option* option : app.parse_order()) {
-      model.given[option->get_group()] = model.given[option->get_name()] = option->get_name();
-    }
-  });
-}
 
 Method open_method(const MethodOptions& options) {
   const ModelOptions& model = options.model;

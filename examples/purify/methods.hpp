@@ -1,7 +1,6 @@
 #pragma once
 // From the command line's method options to a purifier.
 
-#include <CLI/App.hpp>
 #include <iwmf/guard/guard.hpp>
 #include <iwmf/methods/method.hpp>
 #include <nlohmann/json.hpp>
@@ -15,8 +14,6 @@ struct MethodOptions {
   ModelOptions model;
   GuardOptions guard;
 };
-
-void add_method_options(CLI::App& app, MethodOptions& options);
 
 /// The chosen purifier, with its model loaded. Safe to call from many threads.
 struct Method : iwmf::Method<float> {

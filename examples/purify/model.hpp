@@ -1,6 +1,7 @@
 #pragma once
-// From --model and --device to a method's models.
+// What the command line says about models, and the runtimes that open them.
 
+#include <iwmf/guard/model.hpp>
 #include <iwmf/io/checkpoint/options.hpp>
 #include <iwmf/methods/models.hpp>
 #include <map>
@@ -8,6 +9,10 @@
 #include "text.hpp"
 
 namespace purify {
+
+// Groups of the help. Their flags are refused with any other kind of model.
+inline constexpr const char* checkpoint_flags = "With a checkpoint as --model";
+inline constexpr const char* file_flags = "With a checkpoint or a .onnx file as --model";
 
 struct ModelOptions {
   std::optional<std::string> name;  ///< The built-in network if unset.
@@ -23,8 +28,6 @@ struct ModelOptions {
   std::optional<std::size_t> batch;
 
   [[nodiscard]] std::string path() const { return name.value_or("builtin"); }
-  [[nodiscard]] bool is_builtin() const;
-  [[nodiscard]] bool is_onnx() const;
   [[nodiscard]] bool on_gpu() const { return device.starts_with("cuda"); }
 
   /// The N of cuda:N.
@@ -45,6 +48,14 @@ struct GuardOptions {
   bool bgr = false;
 };
 
-iwmf::Models<float> open_models(iwmf::ModelNeed need, const ModelOptions& options);
+// These need ONNX Runtime or LibTorch. A build without one throws an Error that says how to add it.
+
+void add_onnx(iwmf::Models<float>& models, iwmf::ModelNeed need, const ModelOptions& options);
+
+iwmf::GuardedModel open_guarded_model(const GuardOptions& options, std::size_t threads);
+
+/// The built-in network, unless there is a path.
+iwmf::AnyNetwork<float> open_torch_network(const std::optional<std::filesystem::path>& path,
+                                           const ModelOptions& options);
 
 }  // namespace purify

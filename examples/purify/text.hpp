@@ -1,6 +1,7 @@
 #pragma once
 // Messages, and the failures that carry them.
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <iwmf/core/error.hpp>
@@ -26,6 +27,17 @@ inline std::optional<std::uint64_t> whole_number(std::string_view text) {
   std::uint64_t number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+inline std::string flag_for(std::string_view name) {
+  std::string flag = join("--", name);
+  std::replace(flag.begin(), flag.end(), '_', '-');
+  return flag;
+}
+
+/// The library's advice names a field of its options, which is a flag here.
+inline void replace_last(std::string& message, std::string_view phrase, std::string_view flag) {
+  if (const std::size_t at = message.rfind(phrase); at != std::string::npos) message.replace(at, phrase.size(), flag);
 }
 
 /// Exit status 1.

@@ -45,7 +45,7 @@ inline bool image_decodes(io::ByteView file) {
 /// The project's own part of reading a JPEG file, without stb_image.
 inline bool jpeg_parses(io::ByteView file) {
   return accepted([&] {
-    const io::JpegFile jpeg = io::parse_jpeg(file, limits);
+    const io::JpegFile jpeg = io::JpegParser(file, {limits}).parse();
     const unsigned orientation = io::file_orientation(file);
     demand(orientation >= 1 && orientation <= 8, "the orientation is one of eight");
     io::JpegFeed feed(jpeg);

@@ -45,7 +45,7 @@ TEST_CASE("a changed file is refused in one line, or gives a sound image") {
                   properties::jpeg_parses);
   check_mutations(with_chunk(written(pixels, ".png"), "eXIf", exif(6, true)), [](properties::io::ByteView file) {
     return properties::accepted(
-        [&] { properties::io::parse_png(properties::with_png_checksums(file), properties::limits); });
+        [&] { properties::io::parse_png(properties::with_png_checksums(file), {properties::limits}); });
   });
 }
 

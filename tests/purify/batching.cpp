@@ -16,7 +16,7 @@ TEST_CASE("the calls of many workers are joined, and each gets its own answer or
     for (float& value : x.storage()) value += static_cast<float>(timestep);
     return iwmf::Prediction<float>{x, variance};
   };
-  const purify::BatchingNetwork network(iwmf::make_network(add_timestep), 3);
+  const auto network = purify::in_batches(iwmf::make_network(add_timestep), 3);
 
   std::vector<std::future<double>> errors;
   for (unsigned i = 0; i < workers; ++i) {

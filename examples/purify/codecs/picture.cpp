@@ -34,14 +34,6 @@ io::Bytes write_npy(const iwmf::Image<float>& image) {
   return file;
 }
 
-io::Bytes write_pnm(Samples samples) {
-  const auto [height, width, channels] = samples.shape;
-  const std::string header =
-      join(channels == 1 ? "P5\n" : "P6\n", width, ' ', height, samples.sixteen_bits ? "\n65535\n" : "\n255\n");
-  samples.bytes.insert(samples.bytes.begin(), header.begin(), header.end());
-  return std::move(samples.bytes);
-}
-
 /// Turns the image back, and returns an EXIF block with the one tag; empty if there is no turn.
 io::Bytes undo_turn(Picture& picture, io::Format format) {
   const unsigned turn = picture.orientation, back = turn == 6 || turn == 8 ? 14 - turn : turn;
@@ -66,22 +58,14 @@ Picture decode_picture(io::ByteView file, const Admission& admit) {
   if (format == io::Format::jpeg) return JpegReader(file).read(admit);
   if (format == io::Format::webp) return read_webp(file, admit);
   if (!io::is_writable(format)) return read_optional(format, file, admit);
-  const io::ImageHeader header = io::image_header(file, admit.limits);  // BMP, PPM and PGM have no library of their own
-  admit(header.size);
-  return {iwmf::decode_image(file, admit.limits), header.sixteen_bits};
-}
-
-void check_picture_start(io::InputFile& file, const iwmf::ImageLimits& limits) {
-  io::check_start(file, limits, [](io::ByteView start, const iwmf::ImageLimits& same) {
-    decode_picture(start, {same, [](iwmf::Size) { throw io::CutOff(); }});  // which stops it after the header
-  });
+  io::Decoded decoded = io::decode(file, admit);  // BMP, PPM and PGM have no library of their own
+  return {std::move(decoded.image), decoded.sixteen_bits};
 }
 
 io::Bytes encode_picture(Picture picture, io::Format format, std::optional<int> quality) {
   constexpr int default_jpeg_quality = 95;
   io::Bytes exif = undo_turn(picture, format);
   if (format == io::Format::npy) return write_npy(picture.image);
-  if (format == io::Format::bmp || !io::is_writable(format)) return iwmf::encode_image(picture.image, format);
   io::check_fits(format, picture.image.shape());
   const bool deep = picture.sixteen_bits && (format == io::Format::png || format == io::Format::pnm);
   Samples samples{picture.image.shape(), deep, quantise(picture.image, deep), std::move(exif),
@@ -89,8 +73,8 @@ io::Bytes encode_picture(Picture picture, io::Format format, std::optional<int> 
   picture.image = iwmf::Image<float>();  // makes room for the file
   if (format == io::Format::png) return write_png(samples);
   if (format == io::Format::webp) return write_webp(samples, quality);
-  if (format == io::Format::pnm) return write_pnm(std::move(samples));
-  return write_jpeg(std::move(samples), quality.value_or(default_jpeg_quality));
+  if (format == io::Format::jpeg) return write_jpeg(std::move(samples), quality.value_or(default_jpeg_quality));
+  return io::encode(format, {samples.shape, std::move(samples.bytes), deep});
 }
 
 }  // namespace purify

@@ -1,7 +1,6 @@
 #pragma once
 // An image with what its file said about it, in and out of every type of file that the command knows.
 
-#include <functional>
 #include <iwmf/io/image/limits.hpp>
 #include <map>
 
@@ -29,21 +28,9 @@ struct Picture {
   unsigned orientation = 1;
 };
 
-/// A reader calls this with the stored size, as soon as it has the header and before it takes memory for the pixels.
-struct Admission {
-  iwmf::ImageLimits limits;
-  std::function<void(iwmf::Size)> admitted = [](iwmf::Size) {};
-
-  void operator()(iwmf::Size size) const {
-    io::check_size(size, limits);
-    admitted(size);
-  }
-};
+using io::Admission;
 
 Picture decode_picture(io::ByteView file, const Admission& admit);
-
-/// Refuses a large file for what its start shows, before the rest is read.
-void check_picture_start(io::InputFile& file, const iwmf::ImageLimits& limits);
 
 /// `format` is one that io::is_writable.
 io::Bytes encode_picture(Picture picture, io::Format format, std::optional<int> quality);

@@ -1,7 +1,7 @@
 #pragma once
 // Reading TIFF with libtiff: which page is the image, and what its samples mean.
 
-#include "tiff_samples.hpp"
+#include "libtiff.hpp"
 
 namespace purify {
 

@@ -2,9 +2,8 @@
 
 #include <iwmf/core/cpu_count.hpp>
 
-#include "../methods.hpp"
-#include "flags.hpp"
 #include "launcher.hpp"
+#include "method_flags.hpp"
 
 namespace purify {
 

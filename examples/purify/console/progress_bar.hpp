@@ -1,23 +1,40 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <iomanip>
+#include <iostream>
+#include <string>
 
 #include "../text.hpp"
-#include "status_line.hpp"
 
 namespace purify {
 
-class Stopwatch {
+/// One line on standard error if that is a terminal, redrawn in place and erased at the end.
+class StatusLine {
  public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  explicit StatusLine(bool wanted) : wanted_(wanted && isatty(STDERR_FILENO) == 1) {}
+  StatusLine(const StatusLine&) = delete;
+  StatusLine& operator=(const StatusLine&) = delete;
+  ~StatusLine() { show(""); }
+
+  void show(const std::string& text) {
+    if (wanted_ && text != shown_) std::cerr << '\r' + (shown_ = text) + "\x1B[K";
   }
 
  private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::string shown_;
+  bool wanted_;
+};
+
+struct Stopwatch {
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start = Clock::now();
+
+  [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start).count(); }
 };
 
 /// "1:05", or "2:01:05"

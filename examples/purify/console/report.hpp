@@ -7,7 +7,6 @@
 #include "../job/task.hpp"
 #include "../methods.hpp"
 #include "progress_bar.hpp"
-#include "suspicion.hpp"
 
 namespace purify {
 
@@ -75,7 +74,7 @@ class Report {
   }
 
   [[nodiscard]] std::size_t failed() const { return failed_.count; }
-  [[nodiscard]] std::size_t count(Action action) const { return counts_.at(static_cast<std::size_t>(action)); }
+  std::size_t count(Action action) { return counts_[action]; }
 
   void close(bool with_summary) {
     bar_.show("");
@@ -103,12 +102,23 @@ class Report {
     }
   };
 
+  using Alarm = std::pair<std::string_view, bool iwmf::Screening::*>;
+  static constexpr std::array<Alarm, 2> alarms{
+      {{"suspected", &iwmf::Screening::suspected}, {"retake", &iwmf::Screening::retake}}};
+
+  static std::vector<std::size_t> images_with(bool iwmf::Screening::*alarm, const Outcome& outcome) {
+    std::vector<std::size_t> indices;
+    for (std::size_t i = 0; i < outcome.screenings.size(); ++i) {
+      if (outcome.screenings[i].*alarm) indices.push_back(i);
+    }
+    return indices;
+  }
+
   static std::string json_text(const fs::path& path) { return io::printable(path.string(), io::Controls::keep); }
 
   void add_success(const Task& task, const Outcome& outcome) {
-    const Screenings& screenings = outcome.screenings;
     const std::string name = io::path_text(task.input) + ": ";
-    ++counts_.at(static_cast<std::size_t>(task.action));
+    ++counts_[task.action];
     if (task.renamed) ++renamed_;
     if (!outcome.scales.empty()) {
       finest_ = std::max(finest_, outcome.scales.front());
@@ -119,11 +129,11 @@ class Report {
                ", though it may hold images; to purify them, extract them first"));
       unpurified_.add(task.input);
     }
-    for (const Alarm& alarm : alarms) {
-      const std::size_t images = alarm.images(screenings).size(), all = screenings.size();
-      alarmed_[alarm.name] += images;
+    for (const auto& [word, alarm] : alarms) {
+      const std::size_t images = images_with(alarm, outcome).size(), all = outcome.screenings.size();
+      alarmed_[word] += images;
       if (images == 0) continue;
-      say(join(name, alarm.name, ": ", all == 1 ? screenings[0].reason() : join(images, " of its ", all, " images")));
+      say(join(name, word, ": ", all == 1 ? outcome.screenings[0].reason() : join(images, " of its ", all, " images")));
     }
   }
 
@@ -146,7 +156,15 @@ class Report {
     line["scales"] = outcome.scales;
     line["seconds"] = outcome.seconds;
     line["psnr"] = -10 * std::log10(outcome.mean_squared_error);  // null when nothing changed
-    if (!outcome.screenings.empty()) add_screenings(line, outcome.screenings);
+    if (outcome.screenings.empty()) return line;
+
+    // The worst of an array's images speaks for it.
+    line["agreement"] = std::ranges::min(outcome.screenings, {}, &iwmf::Screening::agreement).agreement;
+    line["noise"] = std::ranges::max(outcome.screenings, {}, &iwmf::Screening::noise).noise;
+    for (const auto& [word, alarm] : alarms) {
+      line[join(word)] = !images_with(alarm, outcome).empty();
+      if (outcome.images > 1) line[join(word, "_images")] = images_with(alarm, outcome);
+    }
     return line;
   }
 
@@ -177,7 +195,7 @@ class Report {
   StatusLine bar_{!options_.quiet};
   std::size_t total_, renamed_ = 0, finest_ = 0, coarsest_ = 0;
   double done_ = 0, redraw_at_ = 0;
-  std::array<std::size_t, action_count> counts_{};
+  std::map<Action, std::size_t> counts_;
   NamedFiles failed_, unpurified_;
   std::map<std::string_view, std::size_t> alarmed_;
   bool warned_of_size_ = false, said_ = false;

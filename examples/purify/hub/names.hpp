@@ -12,6 +12,7 @@ namespace purify::hub {
 
 namespace fs = std::filesystem;
 namespace io = iwmf::io;
+using io::is_present;
 
 /// The network or the cache is at fault, and not the model.
 template <class... Parts>
@@ -19,16 +20,7 @@ template <class... Parts>
   throw iwmf::Error(iwmf::ErrorKind::io, join(parts...));
 }
 
-/// A link to nowhere counts.
-inline bool is_present(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(fs::symlink_status(path, ignored));
-}
-
-inline bool is_word_character(char letter) {
-  return (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-         letter == '_';
-}
+inline bool is_word_character(char letter) { return std::isalnum(letter, std::locale::classic()) || letter == '_'; }
 
 /// An owner or a model, by the Hub's rules. They also keep two names from sharing a folder of the cache.
 inline bool is_name_part(std::string_view text) {

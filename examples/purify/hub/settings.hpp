@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "../console/status_line.hpp"
+#include "../console/progress_bar.hpp"
 #include "names.hpp"
 
 namespace purify::hub {

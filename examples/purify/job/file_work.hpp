@@ -2,14 +2,14 @@
 // Reads one file, purifies its images, and writes the result.
 
 #include <iwmf/core/image_id.hpp>
+#include <iwmf/io/image.hpp>
 
 #include "../codecs/picture.hpp"
 #include "../console/interrupt.hpp"
 #include "../console/report.hpp"
 #include "comparison.hpp"
 #include "cpus.hpp"
-#include "file_kind.hpp"
-#include "output.hpp"
+#include "folder.hpp"
 
 namespace purify {
 
@@ -54,7 +54,6 @@ class FileWork {
   }
 
  private:
-  static constexpr io::NpyOptionNames npy_option_names{"--layout", "--range"};
   static constexpr std::uint64_t large_file_bytes = std::uint64_t{8} << 20U;
 
   template <class Read>
@@ -64,6 +63,10 @@ class FileWork {
         return read();
       } catch (const io::TooManyPixels& error) {
         fail(error.what(), "; --max-pixels raises it");
+      } catch (const iwmf::Error& error) {
+        std::string message = error.what();
+        replace_last(message, "NpyOptions::", "--");
+        throw iwmf::Error(error.kind(), message);
       }
     });
   }
@@ -74,7 +77,7 @@ class FileWork {
   }
 
   Picture read_picture(io::InputFile& file) {
-    check_picture_start(file, options_.limits);
+    io::check_start(file, options_.limits, decode_picture);
     const bool large_file = file.size() > large_file_bytes;
     if (large_file) take_cpus(true);
     const io::Bytes bytes = file.take_all(options_.limits.max_file_bytes);
@@ -112,9 +115,8 @@ class FileWork {
   }
 
   void purify_array(io::InputFile& file) {
-    const io::NpyImages images = reading([&] {
-      return io::NpyImages(io::parse_npy_header(file.head(io::max_npy_header_bytes)), options_.npy, npy_option_names);
-    });
+    const io::NpyImages images =
+        reading([&] { return io::NpyImages(io::parse_npy_header(file.head(io::max_npy_header_bytes)), options_.npy); });
     const iwmf::Shape shape = images.shape();
     const iwmf::Size stored{shape[0], shape[1]};
     if (images.count() > 1 && format_ != io::Format::npy) {
@@ -122,7 +124,7 @@ class FileWork {
     }
     // On a device, short arrays share a batch with other files.
     take_cpus(images.count() > shop_.method.images_together || is_large(stored));
-    io::NpyArray array = reading([&] { return io::read_npy_array(file, options_.npy, npy_option_names); });
+    io::NpyArray array = reading([&] { return io::read_npy_array(file, options_.npy); });
     reading([&] { images.check_values(array); });
     const auto image_at = [&](std::size_t index) {
       auto image = iwmf::Image<float>::from_shape(shape);

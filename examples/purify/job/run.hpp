@@ -30,11 +30,11 @@ class Job {
       fail(io::path_text(options_.inputs.front()), options_.inputs.size() > 1 ? " and the other inputs" : "",
            ": no images were found among ", files, files == 1 ? " file" : " files");
     }
-    const bool mirror = (options_.is_data_set() || options_.skip_existing) && !places_.top()->is_command_line();
-    if (mirror && options_.shard.index == 0 && is_folder(options_.output) && !places_.output_holds_inputs()) {
-      report_orphans(*places_.top(), {options_.output, ""}, report);
+    const bool mirror = (options_.is_data_set() || options_.skip_existing) && !places_.top->is_command_line();
+    if (mirror && options_.shard.index == 0 && is_folder(options_.output) && !places_.output_holds_inputs) {
+      report_orphans(*places_.top, {options_.output, ""}, report);
     }
-    report.close(!places_.one_file());
+    report.close(!places_.one_file);
     if (interrupted()) {
       print_line("interrupted; run the command again with --skip-existing to finish");
       pass_on_interrupt();
@@ -73,7 +73,7 @@ class Job {
         outcome.error = io::path_text(task.input) + ": " + error.what();
       }
       const bool failed = !outcome.error.empty();
-      if (failed && is_there(task.output) && !is_folder(task.output) && !places_.one_file() &&
+      if (failed && is_there(task.output) && !is_folder(task.output) && !places_.one_file &&
           !places_.is_beside_inputs(task.output)) {
         outcome.error += "; an earlier " + io::path_text(task.output) + " is still there";
       }

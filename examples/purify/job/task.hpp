@@ -7,7 +7,6 @@
 namespace purify {
 
 enum class Action { purify, keep_existing, copy, keep_copy, skip, refuse };
-inline constexpr std::size_t action_count = static_cast<std::size_t>(Action::refuse) + 1;
 
 /// What to do with one file.
 struct Task {

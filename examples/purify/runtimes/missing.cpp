@@ -1,7 +1,7 @@
 // What a build says in place of the parts whose libraries CMake did not find.
 
 #include "../hub.hpp"
-#include "../runtimes.hpp"
+#include "../model.hpp"
 
 namespace purify {
 

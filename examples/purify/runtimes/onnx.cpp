@@ -1,12 +1,11 @@
 #include <iwmf/io/guarded_onnx.hpp>
 #include <iwmf/io/onnx_models.hpp>
 
-#include "../runtimes.hpp"
+#include "../model.hpp"
 
 namespace purify {
-namespace {
 
-iwmf::OnnxRuntimeOptions runtime_options(const ModelOptions& options) {
+void add_onnx(iwmf::Models<float>& models, iwmf::ModelNeed need, const ModelOptions& options) {
   iwmf::OnnxRuntimeOptions runtime{.provider = options.provider.value_or(options.on_gpu() ? "cuda" : "cpu"),
                                    .threads = options.load.threads};
   for (const std::string& option : options.provider_options) {
@@ -16,14 +15,7 @@ iwmf::OnnxRuntimeOptions runtime_options(const ModelOptions& options) {
   if (options.on_gpu()) {
     runtime.provider_options.emplace("device_id", std::to_string(options.gpu().value_or(options.local_rank)));
   }
-  return runtime;
-}
-
-}  // namespace
-
-void add_onnx(iwmf::Models<float>& models, iwmf::ModelNeed need, const ModelOptions& options) {
-  iwmf::OnnxLoadOptions load{runtime_options(options), options.load.schedule, options.load.prediction,
-                             options.load.size};
+  iwmf::OnnxLoadOptions load{runtime, options.load.schedule, options.load.prediction, options.load.size};
   if (options.channels_last) {
     load.layout = *options.channels_last ? iwmf::OnnxLayout::channels_last : iwmf::OnnxLayout::channels_first;
   }

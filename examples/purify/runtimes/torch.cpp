@@ -2,7 +2,7 @@
 
 #include <iwmf/io/torch.hpp>
 
-#include "../runtimes.hpp"
+#include "../model.hpp"
 
 namespace purify {
 

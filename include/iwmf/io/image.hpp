@@ -9,24 +9,32 @@
 
 namespace iwmf::io {
 
-struct ImageHeader {
-  Size size;  ///< As stored, before it is turned upright.
-  bool sixteen_bits = false;
+/// Pixels for an encoder, height x width x channel. 16-bit samples have their high byte first, as in PNG and PPM.
+struct Samples {
+  Shape shape{};
+  Bytes bytes{};
+  bool sixteen_bits = false;  ///< Only for PPM and PGM.
 };
 
-/// Checks the structure of a file that decode_image reads, without decoding it.
-IWMF_DETAIL_HEAVY ImageHeader image_header(ByteView file, const ImageLimits& limits = {});
+IWMF_DETAIL_HEAVY Bytes encode(Format format, Samples samples);
+
+struct Decoded {
+  Image<float> image;
+  bool sixteen_bits = false;  ///< The file had more than 8.
+};
+
+IWMF_DETAIL_HEAVY Decoded decode(ByteView file, const Admission& admit);
 
 /// Refuses a large file whose start shows it to be no image or past a limit, before the rest takes memory.
-/// `read_header(start, limits)` is image_header or the like.
-template <class ReadHeader>
-void check_start(InputFile& file, const ImageLimits& limits, const ReadHeader& read_header) {
+/// `reader` is decode() or the like.
+template <class Reader>
+void check_start(InputFile& file, const ImageLimits& limits, const Reader& reader) {
   constexpr std::size_t start_bytes = std::size_t{4} << 20U;
   check_file_size(file.size(), limits.max_file_bytes);
   const ByteView start = file.head(start_bytes);
   identify(start);
   try {
-    if (start.size() == start_bytes) read_header(start, limits);
+    if (start.size() == start_bytes) reader(start, {limits, [](Size) { throw CutOff(); }});  // stops after the header
   } catch (const OverLimit&) {
     throw;
   } catch (const Error&) {
@@ -37,27 +45,18 @@ void check_start(InputFile& file, const ImageLimits& limits, const ReadHeader& r
 }  // namespace iwmf::io
 
 namespace iwmf {
-namespace detail::io {
-
-/// 8-bit pixels, height x width x channel.
-struct Samples {
-  Shape shape{};
-  Bytes bytes{};
-};
-
-IWMF_DETAIL_HEAVY Bytes encode(Format format, Samples samples);
-
-}  // namespace detail::io
 
 /// Decodes the bytes of a file, whose content decides its type. The image is upright, and has the file's own
 /// channels: grey or RGB, then any alpha. 16 bits keep their precision.
-IWMF_DETAIL_HEAVY Image<float> decode_image(std::span<const std::uint8_t> file, const ImageLimits& limits = {});
+inline Image<float> decode_image(std::span<const std::uint8_t> file, const ImageLimits& limits = {}) {
+  return io::decode(file, {limits}).image;
+}
 
 /// Reads a file as decode_image does.
 inline Image<float> read_image(const std::filesystem::path& path, const ImageLimits& limits = {}) {
   return io::naming(path, [&] {
     io::InputFile file(path);
-    io::check_start(file, limits, io::image_header);
+    io::check_start(file, limits, io::decode);
     return decode_image(file.take_all(limits.max_file_bytes), limits);
   });
 }
@@ -66,9 +65,9 @@ inline Image<float> read_image(const std::filesystem::path& path, const ImageLim
 template <class E>
 std::vector<std::uint8_t> encode_image(const xt::xexpression<E>& image, io::Format format) {
   if (format > io::Format::pnm) detail::fail("images are encoded as PNG, JPEG, BMP or PPM, not ", format_name(format));
-  detail::io::Samples samples{.bytes = to_bytes(image)};
+  io::Samples samples{.bytes = to_bytes(image)};
   std::copy_n(image.derived_cast().shape().begin(), samples.shape.size(), samples.shape.begin());
-  return detail::io::encode(format, std::move(samples));
+  return io::encode(format, std::move(samples));
 }
 
 /// Writes a file as encode_image does, in the type that the extension names. It is replaced whole or not at all.
@@ -84,5 +83,5 @@ void write_image(const std::filesystem::path& path, const xt::xexpression<E>& im
 }  // namespace iwmf
 
 #ifndef IWMF_COMPILED
-#include <iwmf/io/image/decode.hpp>
+#include <iwmf/io/image/codecs.hpp>
 #endif

@@ -2,8 +2,8 @@
 // Which files of a repository a model needs, for programs that download them. Adds nlohmann/json.
 
 #include <functional>
+#include <iwmf/io/checkpoint/configs.hpp>
 #include <iwmf/io/checkpoint/folder.hpp>
-#include <iwmf/io/checkpoint/unet_json.hpp>
 
 namespace iwmf {
 

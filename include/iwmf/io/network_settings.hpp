@@ -2,8 +2,8 @@
 // How a network in a file of its own was trained, for programs that run it themselves. Adds nlohmann/json.
 
 #include <iwmf/diffusion/adapters.hpp>
+#include <iwmf/io/checkpoint/configs.hpp>
 #include <iwmf/io/checkpoint/folder.hpp>
-#include <iwmf/io/checkpoint/scheduler_json.hpp>
 
 namespace iwmf {
 

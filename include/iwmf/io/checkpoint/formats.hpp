@@ -108,22 +108,20 @@ inline TensorIndex index_source(const SharedSource& source) {
   refuse_unknown_format(head);
 }
 
-inline void add_shard(TensorIndex& tensors, const fs::path& path) {
-  const auto source = std::make_shared<Source>(path);
-  for (auto& entry : index_source(source)) {
-    if (tensors.contains(entry.first)) fail("the tensor ", excerpt(entry.first), " is in another shard too");
-    add_tensor(tensors, entry.first, std::move(entry.second));
-  }
-  source->close();
-}
-
 /// The tensors of one file, or of all the shards that an index names.
 inline TensorIndex index_weights(const fs::path& path) {
   if (!is_shard_index(path)) return io::naming(path, [&] { return index_source(std::make_shared<Source>(path)); });
   TensorIndex tensors;
   for (const std::string& name : io::naming(path, [&] { return shard_names(read_json_file(path)); })) {
     const fs::path shard = path.parent_path() / path_of(name);
-    io::naming(shard, [&] { add_shard(tensors, shard); });
+    io::naming(shard, [&] {
+      const auto source = std::make_shared<Source>(shard);
+      for (auto& entry : index_source(source)) {
+        if (tensors.contains(entry.first)) fail("the tensor ", excerpt(entry.first), " is in another shard too");
+        add_tensor(tensors, entry.first, std::move(entry.second));
+      }
+      source->close();
+    });
   }
   return tensors;
 }

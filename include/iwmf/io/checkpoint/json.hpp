@@ -15,23 +15,17 @@ constexpr int max_json_depth = 32;
 
 /// Python writes Infinity and NaN bare, as in the configs of diffusers' multistep schedulers. This quotes them.
 inline std::string quote_python_constants(std::string_view text) {
-  const auto token_length = [](std::string_view rest) -> std::size_t {
-    if (rest[0] != '"') return 1;
-    std::size_t end = 1;
-    while (end < rest.size() && rest[end] != '"') end += rest[end] == '\\' ? 2U : 1U;
-    return std::min(end + 1, rest.size());
-  };
   std::string result;
-  while (!text.empty()) {
-    const std::size_t constant = text.starts_with("-Infinity")  ? 9
-                                 : text.starts_with("Infinity") ? 8
-                                 : text.starts_with("NaN")      ? 3
-                                                                : 0;
-    const std::string_view token = text.substr(0, constant != 0 ? constant : token_length(text));
-    if (constant != 0) result += '"';
-    result += token;
-    if (constant != 0) result += '"';
-    text.remove_prefix(token.size());
+  for (std::size_t length = 1; !text.empty(); text.remove_prefix(std::min(length, text.size())), length = 1) {
+    for (const std::string_view name : {"-Infinity", "Infinity", "NaN"}) {
+      if (text.starts_with(name)) length = name.size();
+    }
+    const std::string_view quote = length > 1 ? "\"" : "";
+    if (text[0] == '"') {  // a string goes over whole
+      while (length < text.size() && text[length] != '"') length += text[length] == '\\' ? 2U : 1U;
+      ++length;
+    }
+    result.append(quote).append(text.substr(0, length)).append(quote);
   }
   return result;
 }

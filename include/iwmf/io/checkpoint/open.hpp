@@ -1,10 +1,9 @@
 #pragma once
 // From a path to an architecture and its weights, for any backend.
 
+#include <iwmf/io/checkpoint/configs.hpp>
 #include <iwmf/io/checkpoint/formats.hpp>
 #include <iwmf/io/checkpoint/inferred_config.hpp>
-#include <iwmf/io/checkpoint/scheduler_json.hpp>
-#include <iwmf/io/checkpoint/unet_json.hpp>
 
 namespace iwmf::detail {
 
@@ -76,15 +75,6 @@ inline Checkpoint open_file(const fs::path& file, const LoadOptions& options) {
   return {std::move(config), std::move(weights), file};
 }
 
-inline void apply_head_options(const LoadOptions& options, UnetConfig& config) {
-  if (options.heads && options.head_width) fail("give the option heads or the option head_width, not both");
-  if (options.up_heads && !options.heads) fail("the option up_heads needs the option heads");
-  if (options.heads == 0U || options.up_heads == 0U) fail("a count of attention heads must be at least 1");
-  config.head_width = options.head_width.value_or(config.head_width);
-  config.heads = options.heads.value_or(0);
-  config.up_heads = options.up_heads.value_or(config.heads);
-}
-
 inline void apply_options(const LoadOptions& options, Checkpoint& opened) {
   UnetConfig& config = opened.config;
   if (options.new_attention_order && opened.weights.naming() != Naming::guided) {
@@ -93,7 +83,12 @@ inline void apply_options(const LoadOptions& options, Checkpoint& opened) {
   opened.new_attention_order = options.new_attention_order;
   if (options.groups && config.mid_attention_groups == config.groups) config.mid_attention_groups = *options.groups;
   config.groups = options.groups.value_or(config.groups);
-  apply_head_options(options, config);
+  if (options.heads && options.head_width) fail("give the option heads or the option head_width, not both");
+  if (options.up_heads && !options.heads) fail("the option up_heads needs the option heads");
+  if (options.heads == 0U || options.up_heads == 0U) fail("a count of attention heads must be at least 1");
+  config.head_width = options.head_width.value_or(config.head_width);
+  config.heads = options.heads.value_or(0);
+  config.up_heads = options.up_heads.value_or(config.heads);
   config.schedule = options.schedule.value_or(config.schedule);
   config.prediction = options.prediction.value_or(config.prediction);
   check_config(config);

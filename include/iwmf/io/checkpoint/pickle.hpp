@@ -1,7 +1,7 @@
 #pragma once
 // Python's pickle, protocols 2 to 5, read into a graph. Nothing is imported, looked up or run.
 
-#include <iwmf/io/checkpoint/pickle_graph.hpp>
+#include <iwmf/io/checkpoint/pickled_tensors.hpp>
 
 namespace iwmf::detail::checkpoint {
 
@@ -18,9 +18,7 @@ class PickleReader {
     marks_.clear();
     memos_.clear();
     for (std::uint32_t code = number(1); code != '.'; code = number(1)) {
-      if (!read_value(code) && !read_container(code) && !read_object(code) && !read_bookkeeping(code)) {
-        fail("the pickle has an unknown operation, ", code, ", at byte ", position_ - 1);
-      }
+      apply(code);
       if (stack_.size() + marks_.size() + memos_.size() > 4 * PickleGraph::max_nodes) {
         fail("the pickle has more objects than the limit of ", PickleGraph::max_nodes);
       }
@@ -36,7 +34,7 @@ class PickleReader {
 
   // The comments give the names that Python's pickletools has for the operations.
   // clang-format off
-  bool read_value(std::uint32_t code) {
+  void apply(std::uint32_t code) {
     switch (code) {
       case 'N': case 0x88: case 0x89: return push(PickleGraph::nothing);        // NONE, NEWTRUE, NEWFALSE
       case 'G': take(8); return push(PickleGraph::nothing);                     // BINFLOAT
@@ -48,12 +46,6 @@ class PickleReader {
       case 'C': case 'U': case 0x8C: return push_text(take(number(1)));         // SHORT_BIN(BYTES, STRING, UNICODE)
       case 'B': case 'T': case 'X': return push_text(take(number(4)));          // BIN(BYTES, STRING, UNICODE)
       case 0x8D: case 0x8E: case 0x96: return push_text(take(little_endian64(take(8), 0)));  // their 8-byte forms
-      default: return false;
-    }
-  }
-
-  bool read_container(std::uint32_t code) {
-    switch (code) {
       case ')': case ']': case 0x8F: return push_new(sequence, {});             // EMPTY_(TUPLE, LIST, SET)
       case '}': return push_new(dictionary, {});                                // EMPTY_DICT
       case 0x85: case 0x86: case 0x87: return push_new(sequence, pop(code - 0x84));  // TUPLE1 to TUPLE3
@@ -62,35 +54,23 @@ class PickleReader {
       case 'e': case 0x90: return extend(sequence, pop_marked());               // APPENDS, ADDITEMS
       case 's': return extend(dictionary, pop(2));                              // SETITEM
       case 'u': return extend(dictionary, pop_marked());                        // SETITEMS
-      default: return false;
-    }
-  }
-
-  bool read_object(std::uint32_t code) {
-    switch (code) {
       case 'c': push_line(); push_line(); return push_new(global, pop(2));      // GLOBAL
       case 0x93: return push_new(global, pop(2));                               // STACK_GLOBAL
       case 'R': case 0x81: return push_call(pop(2));                            // REDUCE, NEWOBJ
       case 0x92: return push_call(pop(3));                                      // NEWOBJ_EX
       case 'b': return set_state(pop());                                        // BUILD
       case 'Q': return push(graph_.add({.kind = persistent, .arguments = pop()}));  // BINPERSID
-      default: return false;
-    }
-  }
-
-  bool read_bookkeeping(std::uint32_t code) {
-    switch (code) {
-      case 0x80: take(1); return true;                                          // PROTO
-      case 0x95: take(8); return true;                                          // FRAME
-      case '(': marks_.push_back(stack_.size()); return true;                   // MARK
-      case '0': pop(); return true;                                             // POP
-      case '1': pop_marked(); return true;                                      // POP_MARK
+      case 0x80: take(1); return;                                               // PROTO
+      case 0x95: take(8); return;                                               // FRAME
+      case '(': marks_.push_back(stack_.size()); return;                        // MARK
+      case '0': pop(); return;                                                  // POP
+      case '1': pop_marked(); return;                                           // POP_MARK
       case 'q': return remember(number(1));                                     // BINPUT
       case 'r': return remember(number(4));                                     // LONG_BINPUT
       case 0x94: return remember(memos_.size());                                // MEMOIZE
       case 'h': return recall(number(1));                                       // BINGET
       case 'j': return recall(number(4));                                       // LONG_BINGET
-      default: return false;
+      default: fail("the pickle has an unknown operation, ", code, ", at byte ", position_ - 1);
     }
   }
   // clang-format on
@@ -105,18 +85,15 @@ class PickleReader {
 
   std::uint32_t number(std::size_t size) { return io::little_endian(take(size), 0, size); }
 
-  bool push(NodeId id) {
-    stack_.push_back(id);
-    return true;
-  }
+  void push(NodeId id) { stack_.push_back(id); }
 
-  bool push_new(NodeKind kind, std::vector<NodeId> items) {
-    return push(graph_.add({.kind = kind, .items = std::move(items)}));
+  void push_new(NodeKind kind, std::vector<NodeId> items) {
+    push(graph_.add({.kind = kind, .items = std::move(items)}));
   }
-  bool push_integer(std::int64_t value) { return push(graph_.add({.kind = integer, .number = value})); }
-  bool push_text(io::ByteView bytes) { return push(graph_.add({.kind = text, .text = io::as_text(bytes)})); }
-  bool push_call(const std::vector<NodeId>& parts) {
-    return push(graph_.add({.kind = call, .callee = parts[0], .arguments = parts[1]}));
+  void push_integer(std::int64_t value) { push(graph_.add({.kind = integer, .number = value})); }
+  void push_text(io::ByteView bytes) { push(graph_.add({.kind = text, .text = io::as_text(bytes)})); }
+  void push_call(const std::vector<NodeId>& parts) {
+    push(graph_.add({.kind = call, .callee = parts[0], .arguments = parts[1]}));
   }
 
   void push_line() {
@@ -125,11 +102,11 @@ class PickleReader {
   }
 
   /// Two's complement, of any length. No tensor needs more than 64 bits.
-  bool push_long(io::ByteView bytes) {
+  void push_long(io::ByteView bytes) {
     if (bytes.size() > 8) return push(PickleGraph::nothing);
     std::uint64_t bits = !bytes.empty() && bytes.back() >= 0x80 ? ~std::uint64_t{0} : 0;
     for (std::size_t i = bytes.size(); i-- > 0;) bits = bits << 8U | bytes[i];
-    return push_integer(static_cast<std::int64_t>(bits));
+    push_integer(static_cast<std::int64_t>(bits));
   }
 
   void need(std::size_t count) const {
@@ -158,31 +135,28 @@ class PickleReader {
   }
 
   /// A call's result takes items too: an OrderedDict is made empty and then filled.
-  bool extend(NodeKind kind, const std::vector<NodeId>& items) {
+  void extend(NodeKind kind, const std::vector<NodeId>& items) {
     PickleNode& target = graph_[top()];
     if ((target.kind != kind && target.kind != call) || (kind == dictionary && items.size() % 2 != 0)) {
       damaged("misplaces an item");
     }
     if (target.kind == kind || kind == dictionary) target.items.insert(target.items.end(), items.begin(), items.end());
-    return true;
   }
 
-  bool set_state(NodeId state) {
+  void set_state(NodeId state) {
     if (graph_[top()].kind != call) damaged("misplaces an object's state");
     graph_[top()].state = state;
-    return true;
   }
 
-  bool remember(std::size_t index) {
+  void remember(std::size_t index) {
     if (index > memos_.size() + 1) damaged("skips memos");  // Python 2 counts them from 1
     memos_.resize(std::max(memos_.size(), index + 1));
     memos_[index] = top();
-    return true;
   }
 
-  bool recall(std::size_t index) {
+  void recall(std::size_t index) {
     if (index >= memos_.size()) damaged("recalls an object that it never made");
-    return push(memos_[index]);
+    push(memos_[index]);
   }
 
   io::ByteView bytes_;

@@ -11,16 +11,11 @@ namespace iwmf::detail::checkpoint {
 static_assert(std::endian::native == std::endian::little, "checkpoints are read on little-endian processors only");
 
 namespace fs = std::filesystem;
+using io::is_present;
 
 inline bool is_file(const fs::path& path) {
   std::error_code ignored;
   return fs::is_regular_file(path, ignored);
-}
-
-/// A link to nowhere counts, so that it is reported and not passed over.
-inline bool is_present(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(fs::symlink_status(path, ignored));
 }
 
 inline bool is_folder(const fs::path& path) {

@@ -2,9 +2,8 @@
 // File names as text. A name may hold any bytes, but a message is one line of UTF-8.
 
 #include <filesystem>
-#include <iwmf/core/error.hpp>
+#include <iwmf/io/files/byte_view.hpp>
 #include <string>
-#include <string_view>
 
 namespace iwmf::io {
 
@@ -74,7 +73,3 @@ auto naming(const std::filesystem::path& path, const Work& work) {
 }
 
 }  // namespace iwmf::io
-
-namespace iwmf::detail::io {
-using namespace iwmf::io;
-}

@@ -24,6 +24,12 @@ inline void check_file_size(std::uint64_t size, std::uint64_t limit) {
   if (size > limit) throw OverLimit(detail::join("the file is larger than the limit of ", limit, " bytes"));
 }
 
+/// A link to nowhere counts, so that it is reported and not passed over.
+inline bool is_present(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
+}
+
 /// A file or a pipe, read in steps, so that its start can refuse it before the rest takes memory.
 class InputFile {
  public:

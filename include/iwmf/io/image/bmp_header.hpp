@@ -3,7 +3,6 @@
 
 #include <array>
 #include <bit>
-#include <iwmf/io/image/format.hpp>
 #include <iwmf/io/image/limits.hpp>
 
 namespace iwmf::detail::io {
@@ -24,7 +23,7 @@ struct BmpFile {
   }
 };
 
-inline BmpFile parse_bmp(ByteView file, const ImageLimits& limits) {
+inline BmpFile parse_bmp(ByteView file, const Admission& admit) {
   const auto field = [&](std::uint64_t offset, std::size_t size = 4) { return little_endian(file, offset, size); };
   const std::uint32_t header = field(14);
   const bool os2 = header == 12;
@@ -35,7 +34,7 @@ inline BmpFile parse_bmp(ByteView file, const ImageLimits& limits) {
   BmpFile bmp{.size = {static_cast<std::size_t>(height < 0 ? -height : height), os2 ? field(18, 2) : field(18)},
               .bits = field(os2 ? 24 : 28, 2),
               .top_down = height < 0};
-  check_size(bmp.size, limits);
+  admit(bmp.size);
 
   const std::uint32_t compression = os2 ? 0 : field(30);
   if (compression == 3 && (bmp.bits == 16 || bmp.bits == 32)) {

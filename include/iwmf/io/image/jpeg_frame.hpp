@@ -57,7 +57,7 @@ struct JpegFrame {
   }
 };
 
-inline JpegFrame parse_jpeg_frame(std::uint8_t code, ByteView data, const ImageLimits& limits) {
+inline JpegFrame parse_jpeg_frame(std::uint8_t code, ByteView data, const Admission& admit) {
   if (code >= 0xC9) unsupported("outside the purify command, arithmetic-coded JPEG");
   if (code == 0xC3) unsupported("lossless JPEG");
   if (code > 0xC3) unsupported("hierarchical JPEG");
@@ -66,7 +66,7 @@ inline JpegFrame parse_jpeg_frame(std::uint8_t code, ByteView data, const ImageL
   if (data[5] == 2 || data[5] > 4) unsupported("JPEG of ", int{data[5]}, " components");
   JpegFrame frame{.size = {big_endian(data, 1, 2), big_endian(data, 3, 2)}, .progressive = code == 0xC2};
   if (frame.size.height == 0) fail("JPEG whose height comes after the picture, in a DNL segment, is not supported");
-  check_size(frame.size, limits);
+  admit(frame.size);
 
   for (std::size_t i = 6; i < data.size(); i += 3) {
     const JpegComponent component{data[i], data[i + 1] / 16U, data[i + 1] % 16U, data[i + 2]};

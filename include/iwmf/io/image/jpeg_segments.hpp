@@ -24,7 +24,7 @@ struct JpegFile {
 
 class JpegParser {
  public:
-  JpegParser(ByteView file, const ImageLimits& limits) : file_(file), limits_(limits) {}
+  JpegParser(ByteView file, const Admission& admit) : file_(file), admit_(admit) {}
 
   /// Stops after the last coefficient: phones put previews and videos there, with or without an end marker.
   JpegFile parse() && {
@@ -66,7 +66,7 @@ class JpegParser {
       restart_interval_ = big_endian(data, 0, 2);
     } else if (code >= 0xC0 && code <= 0xCF && code != 0xCC) {
       if (!frame_.components.empty()) damaged("JPEG", "it has two frame headers");
-      frame_ = parse_jpeg_frame(code, data, limits_);
+      frame_ = parse_jpeg_frame(code, data, admit_);
       frame_part_ = jpeg_.parts.size();
     } else {
       return false;
@@ -150,7 +150,7 @@ class JpegParser {
   }
 
   ByteView file_;
-  ImageLimits limits_;
+  Admission admit_;
   JpegFile jpeg_;
   JpegFrame frame_;
   std::string_view names_ = "1234";
@@ -159,7 +159,5 @@ class JpegParser {
   std::size_t frame_part_ = 0, restart_interval_ = 0, scans_ = 0, coded_bytes_ = 0;
   bool jfif_ = false;
 };
-
-inline JpegFile parse_jpeg(ByteView file, const ImageLimits& limits) { return JpegParser(file, limits).parse(); }
 
 }  // namespace iwmf::detail::io

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <iwmf/core/image.hpp>
 #include <iwmf/io/files/whole_file.hpp>
 #include <iwmf/io/image/format.hpp>
@@ -28,6 +29,17 @@ inline void check_size(Size size, const ImageLimits& limits) {
                                      " pixels, more than the limit of ", limits.max_pixels, " pixels"));
   }
 }
+
+/// A reader calls this with the stored size, as soon as it has the header and before it takes memory for the pixels.
+struct Admission {
+  ImageLimits limits{};
+  std::function<void(Size)> admitted = [](Size) {};
+
+  void operator()(Size size) const {
+    check_size(size, limits);
+    admitted(size);
+  }
+};
 
 /// Refuses to drop alpha or rows without a word.
 inline void check_fits(Format format, const Shape& shape) {

@@ -59,11 +59,11 @@ inline bool png_depth_fits(unsigned colour_type, unsigned depth) {
   return (colour_type == 2 || colour_type == 4 || colour_type == 6) && (depth == 8 || depth == 16);
 }
 
-inline PngFile parse_png_header(ByteView data, const ImageLimits& limits) {
+inline PngFile parse_png_header(ByteView data, const Admission& admit) {
   if (data.size() != 13 || !png_depth_fits(data[9], data[8])) damaged("PNG", "its colour type or depth is invalid");
   if (data[10] != 0 || data[11] != 0 || data[12] > 1) damaged("PNG", "its header names an unknown method");
   const Size size{big_endian(data, 4, 4), big_endian(data, 0, 4)};
-  check_size(size, limits);
+  admit(size);
   return {.size = size, .depth = data[8], .colour_type = data[9], .header = data};
 }
 
@@ -74,16 +74,16 @@ inline bool takes_transparency(const PngFile& png, std::size_t size) {
   return (png.colour_type == 0 && size == 2) || (png.colour_type == 2 && size == 6);
 }
 
-inline PngFile parse_png(ByteView file, const ImageLimits& limits) {
+inline PngFile parse_png(ByteView file, const Admission& admit) {
   PngFile png;
-  const bool ended = for_each_png_chunk(file, [&](const PngChunk& chunk) {
+  png.ended = for_each_png_chunk(file, [&](const PngChunk& chunk) {
     const std::string_view type = chunk.type();
     const ByteView data = chunk.data();
     if ((type == "IHDR") != (png.depth == 0)) damaged("PNG", "it must start with one header chunk");
     if (!chunk.sound()) {
       if (type == "IHDR" || type == "PLTE" || type == "IDAT") damaged("PNG", "its ", type, " has a wrong checksum");
     } else if (type == "IHDR") {
-      png = parse_png_header(data, limits);
+      png = parse_png_header(data, admit);
     } else if (type == "PLTE") {
       if (png.colour_type != 3) return;  // a suggestion for displays with few colours
       if (data.size() > 768 || data.size() % 3 != 0) damaged("PNG", "its palette is invalid");
@@ -98,8 +98,7 @@ inline PngFile parse_png(ByteView file, const ImageLimits& limits) {
       unsupported("PNG with a critical chunk of an unknown type");
     }
   });
-  png.ended = ended;
-  if (png.compressed.empty() && !ended) throw CutOff();
+  if (png.compressed.empty() && !png.ended) throw CutOff();
   if (png.compressed.empty()) damaged("PNG", "it has no image data");
   if (png.colour_type == 3 && png.palette.empty()) damaged("PNG", "it has no palette");
   return png;

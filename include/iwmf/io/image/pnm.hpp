@@ -1,7 +1,6 @@
 #pragma once
 // PPM and PGM: three numbers, then the samples. stb_image misreads every maximum but 255.
 
-#include <iwmf/io/image/format.hpp>
 #include <iwmf/io/image/limits.hpp>
 
 namespace iwmf::detail::io {
@@ -32,7 +31,7 @@ inline std::uint32_t take_pnm_number(std::string_view& text) {
   return static_cast<std::uint32_t>(value);
 }
 
-inline PnmFile parse_pnm(ByteView file, const ImageLimits& limits) {
+inline PnmFile parse_pnm(ByteView file, const Admission& admit) {
   const std::uint8_t kind = slice(file, 0, 2)[1];
   PnmFile pnm{.shape = {0, 0, kind == '3' || kind == '6' ? 3U : 1U}, .plain = kind < '5'};
   const std::string_view header = as_text(file).substr(0, max_pnm_header_bytes);
@@ -46,7 +45,7 @@ inline PnmFile parse_pnm(ByteView file, const ImageLimits& limits) {
     if (header.size() == file.size()) throw;
     throw OverLimit(join("the PPM or PGM header is longer than the limit of ", max_pnm_header_bytes, " bytes"));
   }
-  check_size({pnm.shape[0], pnm.shape[1]}, limits);
+  admit({pnm.shape[0], pnm.shape[1]});
   if (pnm.maximum == 0 || pnm.maximum > 65'535 || pnm_spaces.find(text[0]) == std::string_view::npos) {
     damaged("PPM or PGM", "its maximum must be a number from 1 to 65535");
   }
@@ -75,6 +74,13 @@ inline Image<float> pnm_image(const PnmFile& pnm) {
     fail("the PPM or PGM file holds more than its header says; if it is several images, split them with pamsplit");
   }
   return image;
+}
+
+inline Bytes encode_pnm(const Shape& shape, bool sixteen_bits, Bytes samples) {
+  const std::string header =
+      join(shape[2] == 1 ? "P5\n" : "P6\n", shape[1], ' ', shape[0], sixteen_bits ? "\n65535\n" : "\n255\n");
+  samples.insert(samples.begin(), header.begin(), header.end());
+  return samples;
 }
 
 }  // namespace iwmf::detail::io

@@ -7,21 +7,12 @@
 #include <iwmf/io/files/whole_file.hpp>
 #include <iwmf/io/npy/header.hpp>
 
-namespace iwmf::detail::io {
-
-inline void check_npy_length(const NpyHeader& header, std::uint64_t file_size) {
-  if (file_size < header.file_size()) throw CutOff();
-  if (file_size > header.file_size()) fail("the .npy file holds more than its header says; save one array to a file");
-}
-
-}  // namespace iwmf::detail::io
-
 namespace iwmf::io {
 
 class NpyArray {
  public:
   explicit NpyArray(Bytes file) : header_(parse_npy_header(file)), file_(std::move(file)) {
-    detail::io::check_npy_length(header_, file_.size());
+    header_.check_length(file_.size());
   }
 
   /// An array of zeros.

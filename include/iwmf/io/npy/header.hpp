@@ -3,8 +3,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <iwmf/io/files/byte_view.hpp>
+#include <functional>
 #include <iwmf/io/files/names.hpp>
+#include <numeric>
 
 namespace iwmf::io {
 
@@ -20,12 +21,14 @@ struct NpyHeader {
   std::size_t data_offset = 0;
 
   [[nodiscard]] std::size_t count() const {
-    std::size_t product = 1;
-    for (const std::size_t extent : shape) product *= extent;
-    return product;
+    return std::reduce(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
   }
-
   [[nodiscard]] std::size_t file_size() const { return data_offset + count() * item_size; }
+
+  void check_length(std::uint64_t size) const {
+    if (size < file_size()) throw CutOff();
+    if (size > file_size()) detail::fail("the .npy file holds more than its header says; save one array to a file");
+  }
 
   /// In items, for each axis.
   [[nodiscard]] std::vector<std::size_t> strides() const {
@@ -53,93 +56,52 @@ class NotNumbers : public Error {
 
 namespace iwmf::detail::io {
 
-/// Reads the Python dictionary of a header. It has three keys and no nesting, so nothing here recurses.
-class NpyDictionary {
- public:
-  explicit NpyDictionary(std::string_view text) : text_(text) {}
+inline void expect_in_npy_header(bool holds) {
+  if (!holds) fail("the .npy file is damaged: its header is invalid");
+}
 
-  NpyHeader parse() && {
-    unsigned seen = 0;
-    expect("{");
-    while (!accept("}")) {
-      const std::string_view key = take_string();
-      expect(":");
-      if (key == "descr") {
-        read_type();
-        seen |= 1U;
-      } else if (key == "fortran_order") {
-        header_.fortran_order = accept("True");
-        if (!header_.fortran_order) expect("False");
-        seen |= 2U;
-      } else if (key == "shape") {
-        read_shape();
-        seen |= 4U;
-      } else {
-        invalid();
-      }
-      accept(",");
-    }
-    if (seen != 7) invalid();
-    return std::move(header_);
+/// `text` is what follows the opening bracket.
+inline std::vector<std::size_t> parse_npy_shape(std::string_view text) {
+  std::vector<std::size_t> shape;
+  for (std::size_t product = 1; !text.starts_with(')');) {
+    std::size_t extent = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), extent);
+    expect_in_npy_header(error == std::errc{});
+    if (shape.size() == max_npy_rank) fail("the array has more than the limit of ", max_npy_rank, " axes");
+    if (extent > SIZE_MAX / 16 / product) fail("the .npy file is damaged: its shape is impossibly large");
+    product *= std::max<std::size_t>(extent, 1);
+    shape.push_back(extent);
+    text.remove_prefix(static_cast<std::size_t>(end - text.data()));
+    text.remove_prefix(std::min(text.size(), text.find_first_not_of("L,")));  // Python 2 wrote 3L
   }
+  return shape;
+}
 
- private:
-  [[noreturn]] static void invalid() { fail("the .npy file is damaged: its header is invalid"); }
+/// The Python dictionary of a header. For an array of numbers it has three keys and no nesting.
+inline NpyHeader parse_npy_dictionary(std::string text) {
+  std::erase_if(text, [](char letter) { return std::string_view(" \t\r\n").find(letter) != std::string::npos; });
+  std::replace(text.begin(), text.end(), '"', '\'');
+  const auto after = [&](std::string_view key) {
+    expect_in_npy_header(text.find(key) != std::string::npos);
+    return std::string_view(text).substr(text.find(key) + key.size());
+  };
+  NpyHeader header{.shape = parse_npy_shape(after("'shape':("))};
+  header.fortran_order = after("'fortran_order':").starts_with("True");
+  expect_in_npy_header(header.fortran_order || after("'fortran_order':").starts_with("False"));
 
-  bool accept(std::string_view token) {
-    text_.remove_prefix(std::min(text_.size(), text_.find_first_not_of(" \t\r\n")));
-    if (!text_.starts_with(token)) return false;
-    text_.remove_prefix(token.size());
-    return true;
+  std::string_view type = after("'descr':").starts_with('[') ? "structured" : after("'descr':'");
+  type = type.substr(0, type.find('\''));
+  const auto one_of = [&](std::size_t i, std::string_view set) { return set.find(type[i]) != std::string::npos; };
+  if (type.size() != 3 || !one_of(0, "<>|=") || !one_of(1, "fuib") || !one_of(2, type[1] == 'f' ? "248" : "1248")) {
+    throw NotNumbers(join("arrays of type ", type == "|O" ? "object" : printable(type.substr(0, 20)),
+                          " are not supported; save one array of float16, float32, float64 or uint8"));
   }
-
-  void expect(std::string_view token) {
-    if (!accept(token)) invalid();
-  }
-
-  std::string_view take_string() {
-    const std::string_view quote = accept("\"") ? "\"" : "'";
-    if (quote == "'") expect(quote);
-    const std::string_view value = text_.substr(0, text_.find(quote));
-    text_.remove_prefix(value.size());
-    expect(quote);
-    return value;
-  }
-
-  void read_type() {
-    const std::string_view type = accept("[") ? "structured" : take_string();
-    const auto one_of = [&](std::size_t i, std::string_view letters) {
-      return letters.find(type[i]) != std::string_view::npos;
-    };
-    if (type.size() != 3 || !one_of(0, "<>|=") || !one_of(1, "fuib") || !one_of(2, type[1] == 'f' ? "248" : "1248")) {
-      throw NotNumbers(join("arrays of type ", type == "|O" ? "object" : printable(type.substr(0, 20)),
-                            " are not supported; save one array of float16, float32, float64 or uint8"));
-    }
-    header_.big_endian = type[0] == '>';
-    header_.kind = type[1];
-    header_.item_size = static_cast<std::size_t>(type[2] - '0');
-  }
-
-  void read_shape() {
-    header_.shape.clear();
-    expect("(");
-    for (std::size_t product = 1; !accept(")");) {
-      std::size_t extent = 0;
-      const auto [end, error] = std::from_chars(text_.data(), text_.data() + text_.size(), extent);
-      if (error != std::errc{}) invalid();
-      text_.remove_prefix(static_cast<std::size_t>(end - text_.data()));
-      if (header_.shape.size() == max_npy_rank) fail("the array has more than the limit of ", max_npy_rank, " axes");
-      if (extent > SIZE_MAX / 16 / product) fail("the .npy file is damaged: its shape is impossibly large");
-      product *= std::max<std::size_t>(extent, 1);
-      header_.shape.push_back(extent);
-      accept("L");  // Python 2
-      accept(",");
-    }
-  }
-
-  std::string_view text_;
-  NpyHeader header_;
-};
+  expect_in_npy_header(text.starts_with('{') && text.ends_with('}') && std::count(text.begin(), text.end(), ':') == 3);
+  header.big_endian = type[0] == '>';
+  header.kind = type[1];
+  header.item_size = static_cast<std::size_t>(type[2] - '0');
+  return header;
+}
 
 }  // namespace iwmf::detail::io
 
@@ -155,7 +117,7 @@ inline NpyHeader parse_npy_header(ByteView head) {
   if (length > max_npy_header_bytes - start) {
     detail::fail("the .npy header is longer than the limit of ", max_npy_header_bytes, " bytes");
   }
-  NpyHeader header = detail::io::NpyDictionary(as_text(slice(head, start, length))).parse();
+  NpyHeader header = detail::io::parse_npy_dictionary(std::string(as_text(slice(head, start, length))));
   header.data_offset = start + length;
   return header;
 }

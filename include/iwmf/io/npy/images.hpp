@@ -25,45 +25,10 @@ namespace io {
 /// One letter for each axis, in the order of NpyLayout.
 inline constexpr std::array<std::string_view, 7> npy_layout_names{"", "hw", "hwc", "chw", "nhw", "nhwc", "nchw"};
 
-/// What messages call the options.
-struct NpyOptionNames {
-  std::string_view layout = "NpyOptions::layout", range = "NpyOptions::range";
-};
-
-}  // namespace io
-
-namespace detail::io {
-
-inline std::string_view npy_axes(const std::vector<std::size_t>& shape, NpyLayout layout, std::string_view option) {
-  const std::size_t rank = shape.size();
-  if (rank < 2 || rank > 4) fail("images have 2 to 4 axes, but the array is ", shape_text(shape));
-  if (layout != NpyLayout::automatic) {
-    const std::string_view axes = npy_layout_names.at(static_cast<std::size_t>(layout));
-    if (axes.size() != rank) fail(option, " is ", axes, ", but the array is ", shape_text(shape));
-    return axes;
-  }
-  if (rank == 2) return "hw";
-  const bool last = shape[rank - 1] <= 4;
-  const bool first = shape[rank - 3] <= 4;
-  const bool one_pixel = shape[rank - 3] * shape[rank - 2] * shape[rank - 1] == 1;
-  // Two or four planes may be grey images, and the last would pass for alpha, which is not purified.
-  const bool maybe_grey = rank == 3 && (shape[0] == 2 || shape[0] == 4);
-  if (last && (!first || one_pixel)) return rank == 3 ? "hwc" : "nhwc";
-  if (first && !last && !maybe_grey) return rank == 3 ? "chw" : "nchw";
-  if (!first && rank == 4) fail("images have 1 to 4 channels, but the array is ", shape_text(shape));
-  fail("the layout of an array of ", shape_text(shape), " is ambiguous; set ", option, " to ",
-       rank == 4 ? "nhwc or nchw" : "hwc, chw or nhw (grey images)");
-}
-
-}  // namespace detail::io
-
-namespace io {
-
 /// Where the images of an array are, and how their values map to [0, 1].
 class NpyImages {
  public:
-  NpyImages(const NpyHeader& header, const NpyOptions& options, NpyOptionNames names = {})
-      : axes_(detail::io::npy_axes(header.shape, options.layout, names.layout)), range_option_(names.range) {
+  NpyImages(const NpyHeader& header, const NpyOptions& options) : axes_(axes_of(header.shape, options.layout)) {
     const bool bytes = header.kind == 'u' && header.item_size == 1;
     if (header.kind != 'f' && !bytes) {
       detail::fail("arrays of ", header.type_name(), " are not supported; convert with astype to float32 or uint8");
@@ -75,13 +40,12 @@ class NpyImages {
     range_ = options.range.value_or(std::array<double, 2>{0, bytes ? 255.0 : 1.0});
     const auto [black, white] = range_;
     if (!detail::is_finite(white - black) || black >= white || (bytes && (black < 0 || white > 255))) {
-      detail::fail(range_option_, " cannot be ", black, " to ", white, " for an array of ", header.type_name());
+      detail::fail("NpyOptions::range cannot be ", black, " to ", white, " for an array of ", header.type_name());
     }
   }
 
   [[nodiscard]] std::size_t count() const { return extents_[0]; }
   [[nodiscard]] Shape shape() const { return {extents_[1], extents_[2], extents_[3]}; }
-  [[nodiscard]] bool is_batch() const { return axes_.starts_with('n'); }
 
   /// Gives the images another size, and changes the header to match.
   void resize(NpyHeader& header, Size size) {
@@ -114,6 +78,28 @@ class NpyImages {
   }
 
  private:
+  static std::string_view axes_of(const std::vector<std::size_t>& shape, NpyLayout layout) {
+    const std::size_t rank = shape.size();
+    const std::string shown = detail::shape_text(shape);
+    if (rank < 2 || rank > 4) detail::fail("images have 2 to 4 axes, but the array is ", shown);
+    if (layout != NpyLayout::automatic) {
+      const std::string_view axes = npy_layout_names.at(static_cast<std::size_t>(layout));
+      if (axes.size() != rank) detail::fail("NpyOptions::layout is ", axes, ", but the array is ", shown);
+      return axes;
+    }
+    if (rank == 2) return "hw";
+    const bool last = shape[rank - 1] <= 4;
+    const bool first = shape[rank - 3] <= 4;
+    const bool one_pixel = shape[rank - 3] * shape[rank - 2] * shape[rank - 1] == 1;
+    // Two or four planes may be grey images, and the last would pass for alpha, which is not purified.
+    const bool maybe_grey = rank == 3 && (shape[0] == 2 || shape[0] == 4);
+    if (last && (!first || one_pixel)) return rank == 3 ? "hwc" : "nhwc";
+    if (first && !last && !maybe_grey) return rank == 3 ? "chw" : "nchw";
+    if (!first && rank == 4) detail::fail("images have 1 to 4 channels, but the array is ", shown);
+    detail::fail("the layout of an array of ", shown, " is ambiguous; set NpyOptions::layout to ",
+                 rank == 4 ? "nhwc or nchw" : "hwc, chw or nhw (grey images)");
+  }
+
   void locate(const NpyHeader& header) {
     const std::vector<std::size_t> strides = header.strides();
     for (std::size_t i = 0; i < axes_.size(); ++i) {
@@ -140,22 +126,22 @@ class NpyImages {
   }
 
   [[noreturn]] void refuse(double value, std::size_t image) const {
-    const std::string place = is_batch() ? detail::join("image ", image, " of the array") : "the array";
+    const std::string place = axes_.starts_with('n') ? detail::join("image ", image, " of the array") : "the array";
     if (!detail::is_finite(value)) detail::fail(place, " holds ", detail::is_nan(value) ? "NaN" : "an infinite value");
     detail::fail(place, " holds ", std::setprecision(9), value, ", outside [", range_[0], ", ", range_[1],
-                 "]; clip it, or set ", range_option_, " to the values of black and white, such as 0,255 or -1,1");
+                 "]; clip it, or set NpyOptions::range to the values of black and white, such as 0,255 or -1,1");
   }
 
-  std::string_view axes_, range_option_;
+  std::string_view axes_;
   std::array<std::size_t, 4> extents_{1, 1, 1, 1}, strides_{};
   std::array<double, 2> range_{};
 };
 
 /// Checks all that the header shows before it reads the data.
-inline NpyArray read_npy_array(InputFile& file, const NpyOptions& options, NpyOptionNames names = {}) {
+inline NpyArray read_npy_array(InputFile& file, const NpyOptions& options) {
   const NpyHeader header = parse_npy_header(file.head(max_npy_header_bytes));
-  static_cast<void>(NpyImages(header, options, names));
-  if (file.size() != 0) detail::io::check_npy_length(header, file.size());
+  static_cast<void>(NpyImages(header, options));
+  if (file.size() != 0) header.check_length(file.size());
   return NpyArray(file.take_all(options.limits.max_file_bytes));
 }
 

@@ -1,14 +1,12 @@
 #pragma once
-// The flags that say what a model's file does not, and where the model runs.
+// The flags of the methods, which come from the registry, and those of their models, devices and guard.
 
-#include "console/flags.hpp"
-#include "model.hpp"
+#include <set>
+
+#include "../methods.hpp"
+#include "flags.hpp"
 
 namespace purify {
-
-// Groups of the help. Their flags are refused with any other kind of model.
-inline constexpr const char* checkpoint_flags = "With a checkpoint as --model";
-inline constexpr const char* file_flags = "With a checkpoint or a .onnx file as --model";
 
 inline void add_device_flags(CLI::App& app, ModelOptions& options) {
   app.option_defaults()->group("Devices");
@@ -84,6 +82,64 @@ inline void add_guard_flags(CLI::App& app, GuardOptions& options) {
   add_colours("--std", "(default: 1)", options.std);
   app.add_option("--scale", options.scale, "255 for a model in 8-bit units (default: 1)")->type_name("N")->needs(guard);
   app.add_flag("--bgr", options.bgr, "That model takes blue first")->needs(guard);
+}
+
+/// The methods that take a setting, each with its default, such as "iwmf-diff 0.08, iwmf 0.4".
+inline std::string defaults_of(std::string_view setting, const std::vector<iwmf::MethodInfo>& methods) {
+  std::vector<std::string> defaults;
+  for (const iwmf::MethodInfo& method : methods) {
+    for (const iwmf::SettingInfo& info : method.settings) {
+      if (info.field.name != setting) continue;
+      const char* const unset =
+          info.type == iwmf::SettingType::list || setting == "size" ? "none" : "as the model says";
+      defaults.push_back(join(method.name, ": ", info.usual ? iwmf::setting_text(*info.usual) : unset));
+    }
+  }
+  return CLI::detail::join(defaults, ", ");
+}
+
+inline void add_setting(CLI::App& app, const iwmf::SettingInfo& info, const std::string& defaults,
+                        iwmf::SettingTexts& given) {
+  const iwmf::Field& field = info.field;
+  const std::string names = flag_for(field.name) + (field.alias.empty() ? "" : join(",--", field.alias));
+  const auto take = [&given, name = field.name](const std::string& text) { given.emplace_back(name, text); };
+  CLI::Option* option = app.add_option_function<std::string>(names, take, join(field.help, "\n(", defaults, ')'));
+  option->type_name(info.choices.empty() ? "N" : CLI::detail::join(info.choices, "|"));
+  if (info.type == iwmf::SettingType::list) option->type_name("N,N,...")->join(',');
+}
+
+inline void add_method_options(CLI::App& app, MethodOptions& options) {
+  app.option_defaults()->group("Method");
+  const std::vector<iwmf::MethodInfo> methods = iwmf::methods();
+  std::string list;
+  for (const iwmf::MethodInfo& method : methods) list += join('\n', method.name, ": ", method.help);
+
+  options.request.spell = flag_for;
+  const std::string what =
+      join("The defence (default: ", methods.front().name, "); a list such as iwmf,diffpure chains them");
+  add_text(app, "--method", "NAME", what + list, options.request.method)->join(',');
+  const std::string presets = CLI::detail::join(iwmf::preset_names, ", ");
+  add_text(app, "--preset", "NAME", "Settings to start from, by default the first: " + presets, options.request.preset);
+  add_text(app, "--model", "NAME", "builtin (the default), a folder, a checkpoint, a .onnx file or a Hugging Face name",
+           options.model.name);
+
+  app.option_defaults()->group("Settings, with each method's default");
+  std::set<std::string_view> added;
+  for (const iwmf::MethodInfo& method : methods) {
+    for (const iwmf::SettingInfo& info : method.settings) {
+      if (!added.insert(info.field.name).second) continue;
+      add_setting(app, info, defaults_of(info.field.name, methods), options.request.settings);
+    }
+  }
+  add_model_flags(app, options.model);
+  add_device_flags(app, options.model);
+  add_guard_flags(app, options.guard);
+  app.callback([&app, &model = options.model] {
+    if (model.side) model.load.size = iwmf::Size{*model.side, *model.side};
+    for (const CLI::Option* option : app.parse_order()) {
+      model.given[option->get_group()] = model.given[option->get_name()] = option->get_name();
+    }
+  });
 }
 
 }  // namespace purify
