@@ -29,6 +29,15 @@ TEST_CASE("a write that cannot be right leaves the old file, and nothing else") 
 }
 
 #ifdef __linux__
+TEST_CASE("what replaces a private file is private while it is written") {
+  const TempFolder folder;
+  constexpr fs::perms mine = fs::perms::owner_read | fs::perms::owner_write;
+  fs::permissions(folder.save("a.png", "old"), mine);
+  iwmf::io::replace_file(folder / "a.png", 1,
+                         [&](std::ostream&) { CHECK(fs::status(folder / ".iwmf-1.tmp").permissions() == mine); });
+  CHECK(fs::status(folder / "a.png").permissions() == mine);
+}
+
 TEST_CASE("a full disk is an error") {
   const TempFolder folder;
   fs::create_symlink("/dev/full", folder / "full.png");

@@ -98,8 +98,10 @@ void replace_file(const std::filesystem::path& path, std::uint64_t tag, const Wr
   const fs::path partial = target.parent_path() / detail::join(".iwmf-", std::hex, tag, ".tmp");
   fs::remove(partial, ignored);
   try {
-    write_stream(partial, write);
-    if (fs::exists(old)) fs::permissions(partial, old.permissions(), ignored);
+    write_stream(partial, [&](std::ostream& stream) {
+      if (fs::exists(old)) fs::permissions(partial, old.permissions(), ignored);  // first, since it may be private
+      write(stream);
+    });
     fs::rename(partial, target, error);
     if (error) detail::fail(ErrorKind::io, "cannot write the file: ", error.message());
   } catch (...) {
