@@ -38,6 +38,10 @@ Listing list_repository(Http& http, const Settings& settings, const ModelName& n
   return listing;
 }
 
+constexpr std::array scheduler_paths{"scheduler_config.json", "scheduler/scheduler_config.json"};
+
+bool is_scheduler_config(const std::string& path) { return path.ends_with("scheduler_config.json"); }
+
 /// The snapshot of the revision's last known commit, if it holds all of a model. Otherwise, why not.
 struct Cached {
   std::optional<fs::path> folder{};
@@ -51,6 +55,13 @@ Cached find_cached(const Cache& cache, const std::string& variant) {
   std::vector<std::string> paths;
   for (const auto& entry : fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
     if (entry.is_regular_file()) paths.push_back(entry.path().lexically_relative(folder).string());
+  }
+  // UNet2DModel.from_pretrained fetches no scheduler's config, and a wrong schedule would spoil every image.
+  const auto absent = [&](const char* path) { return fs::exists(cache.absence(commit, path)); };
+  const bool whole = fs::exists(folder / ".gitattributes");  // only a download of the whole repository has it
+  if (!whole && std::ranges::none_of(paths, is_scheduler_config) && !std::ranges::all_of(scheduler_paths, absent)) {
+    return {.lack = join("; the cached copy may lack the model's scheduler_config.json: run once online, or if the ",
+                         "model has none, give --model ", io::path_text(folder))};
   }
   try {
     return {iwmf::fetch_model_files(paths, variant, [&](const std::string& path) {
@@ -79,7 +90,7 @@ fs::path fetch(const ModelName& name, const std::string& variant, const Wait& wa
     listing = cached.folder ? list() : retrying(wait, list);
   } catch (const iwmf::Error& error) {
     if (cached.folder) return *cached.folder;  // at once, as Hugging Face's tools do
-    throw iwmf::Error(error.kind(), join(error.what(), " [", io::printable(settings.endpoint), ']'));
+    throw iwmf::Error(error.kind(), join(error.what(), " [", io::printable(settings.endpoint), ']', cached.lack));
   }
 
   fs::path folder = iwmf::fetch_model_files(listing.paths, variant, [&](const std::string& path) {
@@ -93,6 +104,9 @@ fs::path fetch(const ModelName& name, const std::string& variant, const Wait& wa
     });
     return link;
   });
+  if (std::ranges::none_of(listing.paths, is_scheduler_config)) {
+    for (const char* path : scheduler_paths) Cache::note(cache.absence(listing.commit, path), "");
+  }
   cache.remember_commit(listing.commit);  // last, so that a broken update leaves the older commit in use
   return folder;
 }

@@ -79,6 +79,27 @@ TEST_CASE("a snapshot that lacks a shard is not a cached model") {
   CHECK_THAT(fetch_failure(), mentions(shard + " is missing"));
 }
 
+TEST_CASE("offline, a schedule is not assumed for a model that may have its own") {
+  const bool has_scheduler = GENERATE(true, false);
+  Hub hub(has_scheduler ? "pipeline" : "old_names");
+  // What UNet2DModel.from_pretrained leaves.
+  for (const std::string& path : tree(fixture(has_scheduler ? "pipeline" : "old_names"))) {
+    if (!path.starts_with("scheduler")) store(hub, path);
+  }
+  put(hub.cached() / "refs/main", hub.commit());
+  ::setenv("HF_HUB_OFFLINE", "1", 1);
+  CHECK_THAT(fetch_failure(), mentions("scheduler_config.json: run once online"));
+  put(hub.link(".gitattributes"), "as after a download of the whole repository");
+  CHECK_NOTHROW(fetch());
+  fs::remove(hub.link(".gitattributes"));
+
+  ::unsetenv("HF_HUB_OFFLINE");
+  const fs::path folder = fetch();
+  ::setenv("HF_HUB_OFFLINE", "1", 1);
+  CHECK(fetch() == folder);
+  CHECK(fs::exists(folder / "scheduler/scheduler_config.json") == has_scheduler);
+}
+
 TEST_CASE("without links, the snapshot holds the files") {
   const Hub hub("pipeline");
   put(hub.blob("unet/config.json"), hub.file("unet/config.json"));

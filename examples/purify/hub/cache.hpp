@@ -1,6 +1,6 @@
 #pragma once
 // One model's part of the Hugging Face cache: blobs by checksum, a folder of links for each commit, and refs.
-// Other programs share it, so only our own partial downloads are ever deleted, and only a ref is ever replaced.
+// Other programs share it, so only our own partial downloads are ever deleted, and only a note is ever replaced.
 
 #include <sys/stat.h>
 
@@ -51,15 +51,21 @@ class Cache {
     return is_hash(commit, 40) ? commit : "";
   }
 
+  /// huggingface_hub's note, an empty file, that a commit has no file at this path.
+  [[nodiscard]] fs::path absence(const std::string& commit, const std::string& path) const {
+    return folder_ / ".no_exist" / commit / path;
+  }
+
   void remember_commit(const std::string& commit) const {
-    if (is_hash(revision_, 40) || known_commit() == commit) return;
+    if (!is_hash(revision_, 40) && known_commit() != commit) note(ref(), commit);
+  }
+
+  static void note(const fs::path& file, const std::string& text) try {
     std::error_code ignored;
-    fs::create_directories(ref().parent_path(), ignored);
-    try {
-      io::write_file(ref(), io::as_bytes(commit));
-    } catch (const iwmf::Error&) {
-      return;  // a full cache may be read-only
-    }
+    fs::create_directories(file.parent_path(), ignored);
+    io::write_file(file, io::as_bytes(text));
+  } catch (const iwmf::Error&) {
+    return;  // a full cache may be read-only
   }
 
   /// Makes `link`, a file of a snapshot, from the file's blob, or else from what `download` gives.
