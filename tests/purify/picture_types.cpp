@@ -141,6 +141,7 @@ TEST_CASE("a build without an optional library refuses that type by name") {
 TEST_CASE("a lack of memory is not blamed on the picture", "[.][large]") {
   const Workspace here;
   std::string jpeg = libjpeg_write(ramps(8, 8, 3), {JCS_YCbCr, 1, 1, true});
+  jpeg.insert(jpeg.size() - 2, 250'000, '\0');  // a bit for each block, or the file is refused undecoded
   here.save("in/libjpeg.jpg", jpeg.replace(jpeg.find("\xFF\xC2") + 5, 4, big(10'000, 2) + big(12'000, 2)));
   std::string bitmap = bmp(10'000, 12'000, 1, "", little(0x010203, 8));
   fs::resize_file(here.save("in/stb.bmp", bitmap), bitmap.size() + 15'000'000);

@@ -1,114 +1,117 @@
 #pragma once
-// Reading and writing JPEG with libjpeg-turbo.
+// Reading and writing JPEG with libjpeg-turbo. The headers check a file's structure first.
 
+#include <array>
+#include <csetjmp>
+#include <cstdio>
+#include <iwmf/io/image/jpeg_segments.hpp>
 #include <iwmf/io/image/orientation.hpp>
 
-#include "libjpeg.hpp"
+#include "codec.hpp"
+
+// It needs <cstdio> first.
+#include <jpeglib.h>
+
+// It needs <jpeglib.h> first.
+#include <jerror.h>
 
 namespace purify {
 
-class JpegReader {
+/// `State` is jpeg_compress_struct or jpeg_decompress_struct.
+template <class State>
+class Libjpeg : public State {
  public:
-  explicit JpegReader(io::ByteView file) : file_(file), source_(file) {}
-
-  Picture read(const Admission& admit) && {
-    const bool read = jpeg_.succeeds([&] {
-      jpeg_create_decompress(&jpeg_);
-      jpeg_.src = &source_;
-      jpeg_save_markers(&jpeg_, JPEG_APP0 + 2, 0xFFFF);
-      jpeg_read_header(&jpeg_, TRUE);
-    });
-    const iwmf::Size size{jpeg_.image_height, jpeg_.image_width};
-    if (size.height != 0 && size.width != 0 && jpeg_.comp_info != nullptr) admit(size);
-    if (!read) refuse();
-    if (jpeg_.data_precision != 8) io::unsupported(jpeg_.data_precision, "-bit JPEG");
-    if (jpeg_.out_color_space == JCS_UNKNOWN) io::unsupported("JPEG of ", jpeg_.num_components, " components");
-    // Without the marker, nothing says whether 0 is no ink or full ink.
-    if (jpeg_.num_components == 4 && jpeg_.saw_Adobe_marker == FALSE) {
-      io::unsupported("four-component JPEG without Adobe's colour marker");
-    }
-
-    ColourProfile profile{read_profile()};
-    run([&] {
-      jpeg_.buffered_image = jpeg_has_multiple_scans(&jpeg_);
-      jpeg_start_decompress(&jpeg_);
-    });
-    if (jpeg_.buffered_image != FALSE) read_scans();
-    Raster<JSAMPLE> raster{{size.height, size.width, static_cast<std::size_t>(jpeg_.output_components)}};
-    run([&] {
-      while (jpeg_.output_scanline < jpeg_.output_height) {
-        JSAMPROW row = raster.row(jpeg_.output_scanline);
-        jpeg_read_scanlines(&jpeg_, &row, 1);
-      }
-    });
-    if (jpeg_.arith_code != FALSE && source_.ran_out()) throw io::CutOff();  // that decoder gives no warning
-    jpeg_abort_decompress(&jpeg_);  // frees its buffers, and leaves unread whatever follows the last scan
-    if (raster.shape[2] == 4) raster.print_inks();
-    return raster.picture(io::file_orientation(file_), std::move(profile));
+  Libjpeg() : State() {
+    this->err = jpeg_std_error(&errors_);
+    this->client_data = &escape_;
+    errors_.error_exit = [](j_common_ptr jpeg) { std::longjmp(*static_cast<std::jmp_buf*>(jpeg->client_data), 1); };
+    // Where data is missing it would warn and paint grey.
+    errors_.emit_message = [](j_common_ptr jpeg, int) {
+#ifdef D_ARITH_CODING_SUPPORTED
+      if (jpeg->err->msg_code == JWRN_ARITH_BAD_CODE) jpeg->err->error_exit(jpeg);
+#endif
+      if (jpeg->err->msg_code == JWRN_HIT_MARKER || jpeg->err->msg_code == JWRN_HUFF_BAD_CODE)
+        jpeg->err->error_exit(jpeg);
+    };
   }
+  Libjpeg(const Libjpeg&) = delete;
+  Libjpeg& operator=(const Libjpeg&) = delete;
+  ~Libjpeg() { jpeg_destroy(common()); }
 
- private:
-  static constexpr int max_scans = 100;  // each costs a pass over the image; encoders write about ten
-
-  void run(const std::function<void()>& step) {
-    if (!jpeg_.succeeds(step)) refuse();
-  }
-
-  [[noreturn]] void missing_data() const {
-    if (source_.ran_out()) throw io::CutOff();
-    io::damaged("JPEG", "part of its image data is missing");
-  }
-
-  [[noreturn]] void refuse() {
-    const std::string message = jpeg_.message();
-    const int code = jpeg_.err->msg_code, marker = jpeg_.err->msg_parm.i[0];
-    if (code == JWRN_HIT_MARKER || source_.ran_out()) missing_data();
-    if (code == JERR_EMPTY_IMAGE && jpeg_.image_height == 0) {
-      fail("JPEG whose height comes after the picture, in a DNL segment, is not supported");
-    }
-    if (code == JERR_BAD_PRECISION) io::unsupported(jpeg_.data_precision, "-bit JPEG");
-    if (code == JERR_SOF_UNSUPPORTED) io::unsupported(marker % 4 == 3 ? "lossless JPEG" : "hierarchical JPEG");
-    if (code == JERR_UNKNOWN_MARKER && marker == 0xF7) io::unsupported("JPEG-LS");
-    if (code == JERR_FRACT_SAMPLE_NOTIMPL) io::unsupported("JPEG with fractional sampling");
-    if (code == JERR_IMAGE_TOO_BIG) io::unsupported("JPEG of more than ", JPEG_MAX_DIMENSION, " pixels a side");
-    library_failed(io::Format::jpeg, message);
-  }
-
-  io::Bytes read_profile() {
-    JOCTET* data = nullptr;
-    unsigned size = 0;
-    run([&] { jpeg_read_icc_profile(&jpeg_, &data, &size); });
-    const std::unique_ptr<JOCTET, void (*)(void*)> owner(data, std::free);
-    return {data, data + size};
-  }
-
-  /// Whether every component has been in a scan, and with `to_the_last_bit`, all of it.
-  [[nodiscard]] bool scanned(bool to_the_last_bit) const {
-    for (int c = 0; c < jpeg_.num_components; ++c) {
-      if (jpeg_.comp_info[c].quant_table == nullptr) return false;
-      if (jpeg_.progressive_mode == FALSE) continue;
-      const std::span<const int> bits_to_come(jpeg_.coef_bits[c]);  // -1 before a coefficient's first scan
-      if (bits_to_come[0] < 0) return false;
-      if (to_the_last_bit && std::count(bits_to_come.begin(), bits_to_come.end(), 0) != DCTSIZE2) return false;
-    }
+  /// libjpeg reports errors by longjmp, so nothing in `step` may have a destructor.
+  bool succeeds(const std::function<void()>& step) {
+    if (setjmp(escape_) != 0) return false;
+    step();
     return true;
   }
 
-  /// Stops after the last coefficient: phones put previews and videos there, with or without an end marker.
-  void read_scans() {
-    for (int status = JPEG_REACHED_SOS; status != JPEG_REACHED_EOI;) {
-      run([&] { status = jpeg_consume_input(&jpeg_); });
-      if (jpeg_.input_scan_number > max_scans) fail("the JPEG file has more than the limit of ", max_scans, " scans");
-      if (status == JPEG_SCAN_COMPLETED && scanned(true)) break;
-    }
-    if (!scanned(source_.ran_out())) missing_data();
-    run([&] { jpeg_start_output(&jpeg_, jpeg_.input_scan_number); });
+  /// Of the last error.
+  std::string message() {
+    if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
+    std::array<char, JMSG_LENGTH_MAX> text{};
+    errors_.format_message(common(), text.data());
+    return text.data();
   }
 
-  io::ByteView file_;
-  JpegSource source_;
-  Libjpeg<jpeg_decompress_struct> jpeg_;
+ private:
+  j_common_ptr common() { return reinterpret_cast<j_common_ptr>(static_cast<State*>(this)); }
+
+  jpeg_error_mgr errors_{};
+  std::jmp_buf escape_{};
 };
+
+inline io::Bytes joined_parts(const io::JpegFile& parsed, std::size_t room) {
+  io::Bytes file;
+  file.reserve(room);
+  for (const auto& [segment, coded] : parsed.parts) {
+    io::append(file, segment);
+    io::append(file, coded);
+  }
+  // Zeros before a real end marker forgive an encoder that left out its last bits.
+  if (parsed.ended) file.insert(file.end() - 2, 4, 0);
+  return file;
+}
+
+inline Picture read_jpeg(io::ByteView file, const Admission& admit) {
+  const io::JpegFile parsed = io::JpegParser(file, admit).parse();
+  if (parsed.arithmetic && !parsed.ended) throw io::CutOff();  // that decoder gives no warning
+  const io::Bytes plain = joined_parts(parsed, file.size() + 32);
+  Libjpeg<jpeg_decompress_struct> jpeg;
+  const auto run = [&](const std::function<void()>& step) {
+    if (jpeg.succeeds(step)) return;
+    const std::string message = jpeg.message();
+    if (jpeg.err->msg_code == JWRN_HIT_MARKER) parsed.lacks_data();
+    if (jpeg.err->msg_code == JERR_IMAGE_TOO_BIG)
+      io::unsupported("JPEG of more than ", JPEG_MAX_DIMENSION, " pixels a side");
+    library_failed(io::Format::jpeg, message);
+  };
+  JOCTET* icc = nullptr;
+  unsigned icc_size = 0;
+  run([&] {
+    jpeg_create_decompress(&jpeg);
+    jpeg_mem_src(&jpeg, plain.data(), plain.size());
+    // Some encoders misnumber their restart markers. If one is really missing, the scan ends too early.
+    jpeg.src->resync_to_restart = [](j_decompress_ptr state, int) -> boolean {
+      if (state->unread_marker >= JPEG_RST0 && state->unread_marker <= JPEG_RST0 + 7) state->unread_marker = 0;
+      return TRUE;
+    };
+    jpeg_save_markers(&jpeg, JPEG_APP0 + 2, 0xFFFF);
+    jpeg_read_header(&jpeg, TRUE);
+    jpeg_read_icc_profile(&jpeg, &icc, &icc_size);
+  });
+  const std::unique_ptr<JOCTET, void (*)(void*)> owner(icc, std::free);
+  run([&] { jpeg_start_decompress(&jpeg); });
+  Raster<JSAMPLE> raster{{parsed.size.height, parsed.size.width, static_cast<std::size_t>(jpeg.output_components)}};
+  run([&] {
+    while (jpeg.output_scanline < jpeg.output_height) {
+      JSAMPROW row = raster.row(jpeg.output_scanline);
+      jpeg_read_scanlines(&jpeg, &row, 1);
+    }
+  });
+  jpeg_abort_decompress(&jpeg);  // frees its buffers
+  if (raster.shape[2] == 4) raster.print_inks();
+  return raster.picture(io::file_orientation(file), {{icc, icc + icc_size}});
+}
 
 inline io::Bytes write_jpeg(Samples samples, int quality) {
   const io::ByteView icc = samples.profile.icc_for(samples.shape[2]);

@@ -55,7 +55,7 @@ Picture decode_picture(io::ByteView file, const Admission& admit) {
   const io::Format format = io::identify(file);
   errno = 0;
   if (format == io::Format::png) return read_png(file, admit);
-  if (format == io::Format::jpeg) return JpegReader(file).read(admit);
+  if (format == io::Format::jpeg) return read_jpeg(file, admit);
   if (format == io::Format::webp) return read_webp(file, admit);
   if (!io::is_writable(format)) return read_optional(format, file, admit);
   io::Decoded decoded = io::decode(file, admit);  // BMP, PPM and PGM have no library of their own

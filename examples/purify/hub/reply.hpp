@@ -3,7 +3,6 @@
 
 #include <map>
 
-#include "../hub.hpp"
 #include "settings.hpp"
 
 namespace purify::hub {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "../console/progress_bar.hpp"
-#include "names.hpp"
+#include "../hub.hpp"
 
 namespace purify::hub {
 

@@ -107,6 +107,8 @@ inline Bytes standard_huffman_tables() {
 
 inline Image<float> decode_jpeg(ByteView file, const Admission& admit) {
   JpegFile jpeg = JpegParser(file, admit).parse();
+  if (jpeg.arithmetic) unsupported("outside the purify command, arithmetic-coded JPEG");
+  std::erase_if(jpeg.parts, [](const JpegPart& part) { return part.segment[1] == 0xCC || part.segment[1] == 0xE2; });
   if (jpeg.standard_tables) jpeg.parts.insert(jpeg.parts.begin() + 1, JpegPart{standard_huffman_tables()});
   JpegFeed source(jpeg);
   const auto load = [&](int* width, int* height, int* channels) {

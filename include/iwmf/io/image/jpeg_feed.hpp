@@ -13,7 +13,7 @@ namespace iwmf::detail::io {
 /// both, and a decoder that uses up the padding without asking has run out of data.
 class JpegFeed {
  public:
-  explicit JpegFeed(const JpegFile& jpeg) : parts_(jpeg.parts), ended_(jpeg.ended) {}
+  explicit JpegFeed(const JpegFile& jpeg) : jpeg_(jpeg), parts_(jpeg.parts) {}
 
   /// Copies up to `size` bytes, and returns their count.
   std::size_t read(std::uint8_t* target, std::size_t size) {
@@ -57,16 +57,14 @@ class JpegFeed {
   void check(bool decoded) const {
     const bool failed_in_padding = !decoded && in_scan_ && offset_ > parts_.front().coded.size();
     if (lost_step_) damaged("JPEG", "a restart marker is out of place, or has stray bytes before it");
-    if (!lost_data_ && !failed_in_padding) return;
-    if (!ended_) throw CutOff();
-    damaged("JPEG", "part of its image data is missing");
+    if (lost_data_ || failed_in_padding) jpeg_.lacks_data();
   }
 
  private:
   static constexpr std::size_t padding = 8;  // the decoder reads up to four bytes ahead
 
   /// Zeros forgive an encoder that left out its last bits. A file that may be cut off gets ones, which are no code.
-  [[nodiscard]] std::uint8_t padding_at(std::size_t index) const { return !ended_ && index % 2 == 0 ? 0xFF : 0; }
+  [[nodiscard]] std::uint8_t padding_at(std::size_t index) const { return !jpeg_.ended && index % 2 == 0 ? 0xFF : 0; }
 
   void next_part() {
     parts_ = parts_.subspan(1);
@@ -74,9 +72,10 @@ class JpegFeed {
     in_scan_ = false;
   }
 
+  const JpegFile& jpeg_;
   std::span<const JpegPart> parts_;
   std::size_t offset_ = 0;
-  bool ended_, in_scan_ = false, lost_data_ = false, lost_step_ = false;
+  bool in_scan_ = false, lost_data_ = false, lost_step_ = false;
 };
 
 }  // namespace iwmf::detail::io

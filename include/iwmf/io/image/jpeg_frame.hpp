@@ -58,13 +58,12 @@ struct JpegFrame {
 };
 
 inline JpegFrame parse_jpeg_frame(std::uint8_t code, ByteView data, const Admission& admit) {
-  if (code >= 0xC9) unsupported("outside the purify command, arithmetic-coded JPEG");
-  if (code == 0xC3) unsupported("lossless JPEG");
-  if (code > 0xC3) unsupported("hierarchical JPEG");
+  const int process = code % 8;  // each has a code with Huffman coding, and one with arithmetic coding
+  if (process > 2) unsupported(process == 3 ? "lossless JPEG" : "hierarchical JPEG");
   if (data.size() < 9 || data.size() != 6 + 3U * data[5]) damaged("JPEG", "its frame header is invalid");
   if (data[0] != 8) unsupported(int{data[0]}, "-bit JPEG");
   if (data[5] == 2 || data[5] > 4) unsupported("JPEG of ", int{data[5]}, " components");
-  JpegFrame frame{.size = {big_endian(data, 1, 2), big_endian(data, 3, 2)}, .progressive = code == 0xC2};
+  JpegFrame frame{.size = {big_endian(data, 1, 2), big_endian(data, 3, 2)}, .progressive = process == 2};
   if (frame.size.height == 0) fail("JPEG whose height comes after the picture, in a DNL segment, is not supported");
   admit(frame.size);
 

@@ -17,9 +17,15 @@ struct JpegPart {
 
 struct JpegFile {
   Size size;
-  std::vector<JpegPart> parts{};  ///< Without metadata and stray bytes.
+  std::vector<JpegPart> parts{};  ///< Without stray bytes, and with no metadata but the colour profile.
   bool standard_tables = false;   ///< It leaves out the Huffman tables of the standard, as Motion JPEG does.
   bool ended = true;              ///< If no marker follows the last scan, only decoding shows whether it is whole.
+  bool arithmetic = false;
+
+  [[noreturn]] void lacks_data() const {
+    if (!ended) throw CutOff();
+    damaged("JPEG", "part of its image data is missing");
+  }
 };
 
 class JpegParser {
@@ -41,11 +47,9 @@ class JpegParser {
       }
       offset = next_jpeg_marker(file_, offset);
     }
-    // Every 8 x 8 block takes a bit at least. This spares decoding a huge image that is not there.
-    if (scans_ == 0 || !frame_.all_started() || coded_bytes_ < frame_.size.height * frame_.size.width / 64 / 8) {
-      if (!jpeg_.ended) throw CutOff();
-      damaged("JPEG", "part of its image data is missing");
-    }
+    // In a Huffman code, every 8 x 8 block takes a bit at least. This spares decoding a huge image that is not there.
+    const bool too_short = !jpeg_.arithmetic && coded_bytes_ < frame_.size.height * frame_.size.width / 64 / 8;
+    if (scans_ == 0 || !frame_.all_started() || too_short) jpeg_.lacks_data();
     jpeg_.size = frame_.size;
     jpeg_.parts.push_back({{0xFF, jpeg_end_of_image}});
     return std::move(jpeg_);
@@ -68,8 +72,9 @@ class JpegParser {
       if (!frame_.components.empty()) damaged("JPEG", "it has two frame headers");
       frame_ = parse_jpeg_frame(code, data, admit_);
       frame_part_ = jpeg_.parts.size();
+      jpeg_.arithmetic = code >= 0xC8;
     } else {
-      return false;
+      return code == 0xCC || (code == 0xE2 && has_at(data, 0, "ICC_PROFILE"));  // the first is arithmetic coding's
     }
     return true;
   }
@@ -99,7 +104,7 @@ class JpegParser {
   }
 
   void need_huffman_table(unsigned table) {
-    if (huffman_tables_[table]) return;
+    if (huffman_tables_[table] || jpeg_.arithmetic) return;
     if (table % 16 > 1) damaged("JPEG", "a Huffman table is missing");
     jpeg_.standard_tables = true;
   }
@@ -161,3 +166,7 @@ class JpegParser {
 };
 
 }  // namespace iwmf::detail::io
+
+namespace iwmf::io {
+using detail::io::JpegFile, detail::io::JpegParser;  // for a program with a decoder of its own
+}
