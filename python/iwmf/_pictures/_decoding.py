@@ -6,6 +6,7 @@ Pillow decodes most files. It cuts colour of 16 bits to 8, so imagecodecs decode
 import dataclasses
 import io
 import re
+import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -92,8 +93,7 @@ def _decode(data: bytes, kind: str, check_size: Callable[[int, int], None]) -> P
     check_size(*image.size)
     if kind != "TIFF" and getattr(image, "is_animated", False):
         raise InputError(f"animated {kind} is not supported: save its frames as images")
-    if kind == "AVIF" and (count := _avif_images(data)) > 1:
-        raise InputError(f"the AVIF file holds {count} images: save them one by one")
+    shown = _avif_area(data, *image.size) if kind == "AVIF" else np.s_[:, :]
     image = _loaded_jpeg(image, data) if kind == "JPEG" else image
     icc = image.info.get("icc_profile") or b""
     orientation = _orientation(image) if kind == "TIFF" else 1  # Pillow forgets it once it has turned a TIFF
@@ -102,15 +102,25 @@ def _decode(data: bytes, kind: str, check_size: Callable[[int, int], None]) -> P
         pixels = turned(_plain_pixels(image), orientation, back=True)  # Pillow has turned a TIFF
     if kind != "TIFF":
         orientation = _orientation(image)
-    return Picture(np.atleast_3d(pixels), kind, icc, colours, orientation)
+    return Picture(np.atleast_3d(pixels[shown]), kind, icc, colours, orientation)
 
 
-def _avif_images(data: bytes) -> int:
-    """Pillow sees only the primary one."""
+def _avif_area(data: bytes, width: int, height: int) -> tuple[slice, slice]:
+    """What a viewer shows. Pillow sees neither the crop nor any image but the primary one."""
     try:
-        return len(pi_heif.open_heif(io.BytesIO(data)))
+        file = pi_heif.open_heif(io.BytesIO(data))
     except Exception:  # libheif is stricter than Pillow's reader
-        return 1
+        return np.s_[:, :]
+    if len(file) > 1:
+        raise InputError(f"the AVIF file holds {len(file)} images: save them one by one")
+    # libheif gives only the crop's size, which tells this image's box from a thumbnail's.
+    for box in re.findall(rb"\0\0\0\x28clap(.{32})", data, re.DOTALL):
+        terms = struct.unpack(">8i", box)
+        columns, rows, right, down = (over / (under or 1) for over, under in zip(terms[::2], terms[1::2], strict=True))
+        left, top = int((width - columns) / 2 + right), int((height - rows) / 2 + down)
+        if sorted((columns, rows)) == sorted(file.size) and 0 <= left <= width - columns and 0 <= top <= height - rows:
+            return np.s_[top : top + int(rows), left : left + int(columns)]
+    return np.s_[:, :]
 
 
 def _loaded_jpeg(image: Any, data: bytes) -> Any:

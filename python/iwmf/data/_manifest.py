@@ -16,7 +16,7 @@ from typing import Any
 from .. import __version__
 from .._errors import FileError, SettingError
 from ._plan import Part
-from ._stores import Store
+from ._stores import Store, is_own
 from ._tally import Tally
 
 
@@ -52,7 +52,7 @@ class Manifest:
     def __init__(self, target: Store, job: dict[str, Any], seed: int | None) -> None:
         self._target, self._name = target, target.own("manifest.json")
         self.address = target.address(self._name)
-        self._written = {file.name for file in target.files(lambda name: ".iwmf-" in name)}
+        self._written = {file.name: file.size for file in target.files(is_own)}
         earlier = self._read(self._name) if self._written else None
         if self._written and earlier is None:
             what = "exists" if target.only else "has files"
@@ -121,7 +121,8 @@ class Manifest:
         if receipt.again or (failed and (receipt.max_pixels != max_pixels or patterns[0] != patterns[1])):
             return False
         absent = _absent(failed)
-        return all(output in self._written or name in absent for name, output, _ in part.files)
+        # Small files are not synced, so a power failure can leave one empty though its receipt is whole.
+        return all(self._written.get(new, -1) >= min(size, 1) or name in absent for name, new, size in part.files)
 
     def add(self, part: str, receipt: Receipt) -> None:
         self._receipts[part] = receipt
@@ -133,7 +134,7 @@ class Manifest:
         tally.failed.sort(key=lambda entry: entry["file"])
         absent = _absent(tally.failed)
         current = {output for part in parts for name, output, _ in part.files if name not in absent}
-        self.stale = sorted(name for name in self._written - current if not re.search(r"(^|/)\.[^/]*/", name))
+        self.stale = sorted(name for name in self._written.keys() - current if not re.search(r"(^|/)\.[^/]*/", name))
         counts = dict.fromkeys(("images", "failed", "records", "shards", "other_files"), 0) | tally.counts
         verdicts = {"verdicts": dict(sorted(tally.verdicts.items()))} if tally.verdicts else {}
         self._save(

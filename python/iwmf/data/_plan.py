@@ -13,7 +13,7 @@ from .._errors import FileError, SettingError
 from ._kinds import shard_suffix
 from ._names import matches, renamed_together
 from ._step import Options
-from ._stores import File, Store, open_store
+from ._stores import File, Store, is_own, open_store
 from ._tally import Tally
 
 _PART_BYTES = 16 << 20
@@ -54,7 +54,7 @@ def open_places(source_text: str, target_text: str) -> tuple[Store, Store]:
 
 def plan(source: Store, target: Store, options: Options, tally: Tally) -> list[Part]:
     def skip(name: str) -> bool:
-        if ".iwmf-" in name or source.address(name.rstrip("/")) == target.address():
+        if is_own(name) or source.address(name.rstrip("/")) == target.address():
             return True
         if found := _LEFT_OUT.search(name):
             tally.note("left_out", found[found.lastindex or 0], name.rstrip("/"))

@@ -4,6 +4,7 @@ import contextlib
 import mmap
 import os
 import posixpath
+import re
 import shutil
 import tempfile
 import uuid
@@ -14,6 +15,11 @@ from typing import Any, NamedTuple
 from pyarrow import fs
 
 from .._errors import SettingError
+
+
+def is_own(name: str) -> bool:
+    """Whether `Store.own` gave this name, or that of a folder on the way."""
+    return bool(re.search(r"(^|/)(\.[^/]*)?\.iwmf-", name))
 
 
 class File(NamedTuple):

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import itertools
 import posixpath
 import shutil
 import warnings
@@ -46,8 +45,11 @@ def has_photo(source: Store, name: str, size: int) -> bool:
         else:
             file.seek(0)
             pictures = pictures_in_tar(file) if is_named_as_tar(name) or is_tar(head) else values_in_table(file)
-        plain = itertools.starmap(unpacked, pictures)
-        return any(kind_of(label, data, len(data)) == FileKind.photo for data, label in plain)
+        for packed in pictures:
+            with contextlib.suppress(InputError):  # one broken picture must not hide the photos after it
+                data, label = unpacked(*packed)
+                if kind_of(label, data, len(data)) == FileKind.photo:
+                    return True
     return False
 
 

@@ -76,6 +76,12 @@ def test_photos_count_wherever_they_are(command, source, target, photos):
     assert (row["png"] is None, list(read_tar(target / "a.tar"))) == ((True, []) if photos else (False, ["1.png"]))
 
 
+def test_a_broken_picture_hides_no_photo_after_it(command, source, target):
+    write_tar(source / "a.tar", {"1.png.gz": b"junk", "2.jpg": encoded(1), "3.png": GREY})
+    assert "3.png: it may be a mask" in command(source, target, status=1)
+    assert list(read_tar(target / "a.tar")) == ["2.jpg"]
+
+
 def test_an_array_is_never_changed_and_one_of_photos_is_not_passed_on_unasked(command, source, target, tmp_path):
     members = {"1.jpg": encoded(1), "1.seg.png": GREY, "1.npy": array(32, 32), "1.box.npy": array(9, 4)}
     write_tar(source / "a.tar", members)

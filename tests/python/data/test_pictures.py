@@ -96,8 +96,7 @@ def differences(command, source, tmp_path):
 def test_the_pixels_and_the_refusals_are_those_of_purify(command, source, tmp_path):
     write_files(source, saved_pictures())
     shutil.copytree(ROOT / "tests/fixtures/pictures", source / "fixtures")
-    # Pillow does not crop an AVIF picture.
-    assert set(differences(command, source, tmp_path)) <= {"fixtures/AVIF/cropped.avif"}
+    assert differences(command, source, tmp_path) == {}
 
 
 @pytest.mark.skipif(not PURIFY or not SHARED.is_dir(), reason="it needs IWMF_PURIFY and the shared data")

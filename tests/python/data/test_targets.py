@@ -74,6 +74,23 @@ def test_no_output_outlives_its_source_unreported(command, source, target):
         assert manifest(target)["stale"] == ["a.jpg", "b.jpg"]
 
 
+def test_a_name_like_the_command_s_own_is_data(command, source, target):
+    write_files(source, files := {"a.iwmf-diff.jpg": encoded(1), "b.iwmf-diff/c.jpg": encoded(2)})
+    command(source, target)
+    assert all(is_purified((target / name).read_bytes(), data, name) for name, data in files.items())
+    command(source, target)
+    assert command.done == []
+
+
+def test_an_output_that_never_reached_the_disk_is_made_again(command, source, target):
+    write_files(source, {"a.jpg": encoded(1), "empty.txt": b""})
+    command(source, target)
+    whole = read_files(target)
+    (target / "a.jpg").write_bytes(b"")
+    command(source, target)
+    assert read_files(target) == whole
+
+
 def test_other_built_in_weights_are_noticed(command, source, target, monkeypatch):
     write_files(source, {"a.png": encoded(1, "PNG", (8, 8))})
     command(source, target, method=())
