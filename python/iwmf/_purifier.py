@@ -1,7 +1,7 @@
 """Every method of the registry, behind one class."""
 
 import keyword
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -112,15 +112,12 @@ class Purifier:
                 tensors channels-first.
             order: "bgr" for OpenCV's colour images.
         """
-        return self._purify(images, seed, ids, threads, layout, order)
-
-    def _purify(self, images: Any, seed: int | None, ids: Ids, threads: int | None, layout: Any, order: str) -> Any:
         if not isinstance(images, list | tuple):
             given = Images(images, layout, order)
             return given.like_given(self._run(given.batch, seed, image_ids(ids, len(given.batch)), threads))
 
         # Images of one shape go together, since small ones share the threads better in a batch.
-        results = list(images)
+        results: Any = list(images)
         groups: dict[Any, list[int]] = {}
         for index, image in enumerate(images):
             if image is not None:
@@ -132,7 +129,7 @@ class Purifier:
             purified = self._run(batch, seed, [numbers[index] for index in group], threads)
             for index, image in zip(group, purified, strict=True):
                 results[index] = results[index].like_given(image[None])
-        return tuple(results) if isinstance(images, tuple) else results
+        return cast(T, tuple(results) if isinstance(images, tuple) else results)
 
     def _run(self, batch: Any, seed: int | None, ids: list[int], threads: int | None) -> Any:
         options = run_options(seed, ids, threads)
@@ -178,8 +175,7 @@ def purify(
     **settings: Any,
 ) -> T:
     """Makes a `Purifier`, and calls it once. To open a model only once, keep the `Purifier` instead."""
-    purifier = Purifier(method, preset, **settings)
-    return purifier._purify(images, seed, ids, threads, layout, order)
+    return Purifier(method, preset, **settings)(images, seed=seed, ids=ids, threads=threads, layout=layout, order=order)
 
 
 def network_of(model: "ModelSource | Purifier", options: dict[str, Any]) -> tuple[Model, _native.Network]:

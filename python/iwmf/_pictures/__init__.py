@@ -8,25 +8,9 @@ from PIL import Image, ImageOps
 
 from .._errors import InputError, MissingFileError
 from .._images import Array
-from ._decoding import Picture, decode, is_readable, turned
-from ._png import png_with_colours
-from ._types import EXTENSIONS, refuse_pointer, type_of_content, type_of_name
+from ._decoding import decode
+from ._types import type_of_name
 
-__all__ = [
-    "EXTENSIONS",
-    "Picture",
-    "as_rgb",
-    "decode",
-    "is_readable",
-    "picture_files",
-    "png_with_colours",
-    "read_picture",
-    "read_pictures",
-    "refuse_pointer",
-    "turned",
-    "type_of_content",
-    "type_of_name",
-]
 MOST_PIXELS = 1 << 28
 
 

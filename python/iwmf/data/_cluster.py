@@ -100,15 +100,12 @@ class Board:
 
     def __init__(self) -> None:
         self._parts: dict[str, tuple[int, int]] = {}
-        self._images = self._size = 0
 
     def post(self, part: str, images: int, size: int) -> None:
-        before, self._parts[part] = self._parts.get(part, (0, 0)), (images, size)
-        self._images += images - before[0]
-        self._size += size - before[1]
+        self._parts[part] = images, size
 
     def read(self) -> tuple[int, int]:
-        return self._images, self._size
+        return sum(images for images, _ in self._parts.values()), sum(size for _, size in self._parts.values())
 
 
 def _failure(part: Part, error: object) -> Receipt:

@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from .._errors import InputError, SettingError
 from .._images import Array
 from .._native import FileKind
-from .._pictures import EXTENSIONS, is_readable, type_of_name
-from ._kinds import kind_of
-from ._names import matches, renamed
+from .._pictures._decoding import is_readable
+from .._pictures._types import EXTENSIONS, type_of_name
+from ._files import kind_of, matches, renamed
 from ._step import Result, Step
 
 _KEY_COLUMNS = ("__key__", "key", "id")

@@ -17,8 +17,8 @@ from ..models import digest, open_model
 from ._claim import claimed
 from ._cluster import Cluster, run_parts
 from ._columns import row_keys
+from ._files import is_named_as_tar, shard_suffix
 from ._flags import GUARD_OPTIONS, given, parse, purifier_keywords, with_flags
-from ._kinds import is_named_as_tar, shard_suffix
 from ._manifest import Manifest
 from ._parquet import open_parquet
 from ._plan import Part, open_places, plan

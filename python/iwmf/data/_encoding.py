@@ -7,7 +7,8 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from .._errors import InputError
-from .._pictures import Picture, png_with_colours
+from .._pictures._decoding import Picture
+from .._pictures._png import png_with_colours
 
 FORMATS = {"png": "PNG", "jpg": "JPEG", "webp": "WebP"}
 

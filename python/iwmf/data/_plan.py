@@ -10,8 +10,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 
 from .._errors import FileError, SettingError
-from ._kinds import shard_suffix
-from ._names import matches, renamed_together
+from ._files import matches, renamed_together, shard_suffix
 from ._step import Options
 from ._stores import File, Store, is_own, open_store
 from ._tally import Tally
@@ -34,9 +33,7 @@ def open_places(source_text: str, target_text: str) -> tuple[Store, Store]:
     source, target = open_store(source_text), open_store(target_text)
     if (source.address() + "/").startswith(target.address().rstrip("/") + "/") and source.is_folder():
         raise SettingError(f"TARGET, {target.address()}, may neither be SOURCE nor hold it")
-    if source.is_folder():
-        pass
-    elif source.stat():
+    if source.stat():
         source.narrow_to_file()
         if suffix := shard_suffix(target.root):
             if suffix != shard_suffix(source.only):
@@ -44,7 +41,7 @@ def open_places(source_text: str, target_text: str) -> tuple[Store, Store]:
             target.narrow_to_file()
         if source.address(source.only) == target.address(target.only or source.only):
             raise SettingError(f"the output would replace SOURCE, {source.address(source.only)}")
-    else:
+    elif not source.is_folder():
         advice = "; name the folder, not a pattern" if re.search(r"[*{]", source.root) else ""
         raise FileError(f"{source.address()}: there is no such file or folder{advice}")
     if not target.only and target.stat():

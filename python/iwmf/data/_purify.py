@@ -86,8 +86,8 @@ class Purify:
         purify = self._purify_arrays if _holds_arrays(given) else self._purify_files
         images, results = purify(self._step, given, keys)
 
-        added = {f"{self._column}_error": pa.array([_first_error(row) for row in results], pa.string())}
-        added |= verdict_columns(self._options, results)
+        errors = [next((result.error for result in row if result.error), None) for row in results]
+        added = {f"{self._column}_error": pa.array(errors, pa.string()), **verdict_columns(self._options, results)}
         if taken := [name for name in added if name in names]:
             raise InputError(f"the batch has a column {taken[0]} already: rename it or drop it")
         if arrow:
@@ -140,10 +140,6 @@ def _holds_arrays(column: Any) -> bool:
         return "tensor" in getattr(column.type, "extension_name", "")
     first = next((value for value in column if value is not None), None)
     return hasattr(first, "__array__") and np.ndim(first) >= 2
-
-
-def _first_error(results: list[Result]) -> str | None:
-    return next((result.error for result in results if result.error), None)
 
 
 def _objects(values: list[Any]) -> Any:

@@ -17,12 +17,12 @@ from .. import _native
 from .._arguments import choice, whole
 from .._errors import InputError, SettingError
 from .._images import Array
-from .._pictures import decode, turned, type_of_name
+from .._pictures._decoding import decode, turned
+from .._pictures._types import type_of_name
 from .._purifier import Purifier
 from ..guard import Guard
 from ._encoding import FORMATS, encode
-from ._kinds import is_gzipped_image, kind_of
-from ._names import matches
+from ._files import is_gzipped_image, kind_of, matches
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -19,8 +19,7 @@ from typing import Any
 import pyarrow as pa
 
 from .._native import FileKind
-from ._kinds import HEAD_BYTES, IMAGES, kind_of
-from ._names import field_of, matches, renamed_together
+from ._files import HEAD_BYTES, IMAGES, field_of, kind_of, matches, renamed_together
 from ._step import Result, Step, check_bytes
 from ._tally import Tally
 
@@ -37,21 +36,9 @@ _PACKINGS: dict[bytes, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
 }
 
 
-class _Unclosed(io.RawIOBase):
-    """PyArrow's streams close the file under them."""
-
-    def __init__(self, file: Any) -> None:
-        self._file = file
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        return int(self._file.write(data))
-
-
 def _packer(file: Any, codec: str) -> Any:
-    return pa.CompressedOutputStream(_Unclosed(file), codec)
+    """PyArrow's streams close the file under them, so this one gets its own handle."""
+    return pa.CompressedOutputStream(open(file.fileno(), "wb", closefd=False), codec)
 
 
 def _packing(head: bytes) -> tuple[Callable[[Any], Any], Callable[[Any], Any]]:

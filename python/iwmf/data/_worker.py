@@ -10,10 +10,9 @@ from typing import Any
 
 from .._errors import FileError, InputError
 from .._native import FileKind
-from .._pictures import refuse_pointer, type_of_name
-from ._kinds import HEAD_BYTES, IMAGES, is_named_as_tar, kind_of, shard_suffix
+from .._pictures._types import refuse_pointer, type_of_name
+from ._files import HEAD_BYTES, IMAGES, field_of, is_named_as_tar, kind_of, matches, shard_suffix
 from ._manifest import Receipt, save_receipt
-from ._names import field_of, matches
 from ._parquet import ParquetShard, values_in_table
 from ._plan import Part
 from ._step import Options, Step, check_bytes, unpacked
@@ -69,9 +68,8 @@ class Worker:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("ignore")
             warnings.filterwarnings("default", category=UserWarning, module=r"iwmf\.")
-            for file, (outcome, head) in zip(part.files, self._step.map(self._start, part.files), strict=True):
-                if head is not None:
-                    outcome = self._shard(*file, head, advance)
+            for file, started in zip(part.files, self._step.map(self._start, part.files), strict=True):
+                outcome = self._shard(*file, started, advance) if isinstance(started, bytes) else started
                 if isinstance(outcome, Tally):
                     tally.add(outcome)
                 else:  # the disk or the network may be at fault
@@ -84,7 +82,7 @@ class Worker:
         save_receipt(self._target, part.id, receipt)
         return receipt
 
-    def _start(self, file: tuple[str, str, int]) -> tuple[Tally | Exception, bytes | None]:
+    def _start(self, file: tuple[str, str, int]) -> Tally | Exception | bytes:
         """Does a loose file. Of a shard, which needs all the threads, it only returns the first bytes."""
         name, output, size = file
         tally, field = Tally(), field_of(name)
@@ -94,16 +92,16 @@ class Worker:
                 if matches(name, self._options.copy):
                     tally.note("copied_by_request", field, name)
                 elif _is_shard(name, head):
-                    return tally, head
+                    return bytes(head)
                 elif (kind := kind_of(name, head, size)) in IMAGES:
                     self._image(name, output, functools.partial(_read_rest, source, head, size), tally)
-                    return tally, None
+                    return tally
                 elif kind == FileKind.container:
                     tally.note("may_hold_images", field, name)
                 self._copy(source, output, tally)
-            return tally, None
+            return tally
         except (OSError, ValueError) as error:
-            return error, None
+            return error
 
     def _image(self, name: str, output: str, read: Callable[[], bytes], tally: Tally) -> None:
         result = self._step.image(read, name, name, name)

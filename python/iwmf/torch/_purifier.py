@@ -12,9 +12,8 @@ from .. import _purifier as native
 from .._arguments import Ids, image_ids, whole
 from .._errors import InputError, SettingError
 from .._images import needs_clipping
-from ._methods import METHODS, mean_of
+from ._methods import METHODS, across_scales, mean_of
 from ._models import open_network
-from ._multiscale import across_scales
 from ._randomness import Branch, Randomness
 
 

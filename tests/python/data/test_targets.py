@@ -128,11 +128,13 @@ class Blobs(Disk):
 @pytest.mark.parametrize("system", [Disk, Blobs])
 def test_another_store_works_with_or_without_rename(command, source, target, monkeypatch, system):
     write_tar(source / "a.tar", members := samples(0, 2))
+    write_files(source, {"a.tar.zst": pyarrow.compress((source / "a.tar").read_bytes(), "zstd", asbytes=True)})
     write_files(source, {"b/c.jpg": encoded(3), "empty.txt": b"", "cut.tar": b"?" * 600, ".cache/x.jpg": b""})
     mock = pyarrow.fs.PyFileSystem(pyarrow.fs.FSSpecHandler(system()))
     monkeypatch.setattr(_plan, "open_store", lambda name: _stores.ArrowStore(mock, name, "mock"))
     command(source, target, status=1)
-    assert list(read_files(target)) == ["a.tar", "b/c.jpg", "empty.txt"]
+    assert list(read_files(target)) == ["a.tar", "a.tar.zst", "b/c.jpg", "empty.txt"]
+    assert pyarrow.input_stream(str(target / "a.tar.zst")).read() == (target / "a.tar").read_bytes()
     assert is_purified(read_tar(target / "a.tar")["00001.jpg"], members["00001.jpg"], "00001.jpg")
     (source / "cut.tar").unlink()
     command(source, target)

@@ -1,12 +1,43 @@
-"""The names of files, members and columns: which ones --copy picks, and what --rename makes of them."""
+"""What a file, a member or a column is, and what --rename calls it.
 
+The rule for kinds is that of `purify`, in iwmf/io/file_kind.hpp; this adds shards and packed members.
+"""
+
+import collections
 import fnmatch
 import posixpath
 import re
 from collections.abc import Iterable
 
-from .._pictures import type_of_name
+from .._native import FileKind, kind_of_file
+from .._pictures._types import type_of_name
 from ._encoding import output_type
+
+HEAD_BYTES = 1 << 16
+IMAGES = (FileKind.refused, FileKind.photo, FileKind.plane, FileKind.doubtful)
+
+_SHARD = re.compile(r"\.(?:(tar(?:\.(?:gz|bz2|xz|zst|lz4))?|tgz|tbz2|txz)|parquet|parq|pq)$", re.IGNORECASE)
+
+
+def is_gzipped_image(name: str) -> bool:
+    """The readers of WebDataset unpack a member such as a.png.gz."""
+    return name.lower().endswith(".gz") and type_of_name(name[:-3]) is not None
+
+
+def kind_of(name: str, head: bytes, size: int) -> FileKind:
+    """It is `refused` too where only the whole file can tell."""
+    kind = FileKind.refused if is_gzipped_image(name) else kind_of_file(name, head, size)
+    # No array is purified here, so one that may be labels can be copied without asking.
+    return FileKind.container if head.startswith(b"\x93NUMPY") and kind in IMAGES[2:] else kind
+
+
+def shard_suffix(name: str) -> str:
+    found = None if posixpath.basename(name).startswith("._") else _SHARD.search(name)
+    return found[0].lower() if found else ""
+
+
+def is_named_as_tar(name: str) -> bool:
+    return shard_suffix(name).startswith(".t")
 
 
 def matches(name: str, patterns: Iterable[str]) -> bool:
@@ -39,9 +70,7 @@ def renamed_together(names: list[str], format: str | None, fixed: Iterable[str],
     """
     fixed = set(fixed)
     wanted = {name: name if name in fixed else renamed(name, format) for name in names}
-    claims: dict[str, int] = {}
-    for new in wanted.values():
-        claims[new.lower()] = claims.get(new.lower(), 0) + 1
+    claims = collections.Counter(new.lower() for new in wanted.values())
     result = {}
     for name, new in wanted.items():
         extension = posixpath.splitext(new)[1]
