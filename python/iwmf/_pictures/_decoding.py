@@ -1,8 +1,9 @@
 """From the bytes of an image file to its pixels, as `purify` reads them.
 
-Pillow decodes most files. It cuts colour of 16 bits to 8, so imagecodecs decodes those.
+Pillow decodes most files. It cuts colour of 16 bits to 8, so imagecodecs decodes those, and AVIF.
 """
 
+import contextlib
 import dataclasses
 import io
 import re
@@ -14,7 +15,6 @@ import imagecodecs
 import numpy as np
 import pi_heif
 from PIL import (
-    AvifImagePlugin,
     BmpImagePlugin,
     GifImagePlugin,
     JpegImagePlugin,
@@ -27,7 +27,7 @@ from PIL.ExifTags import Base as Tag
 
 from .._errors import InputError
 from .._images import Array
-from . import _png
+from . import _avif, _png
 from ._types import refuse_pointer, type_of_content
 
 # Image.open would try every plugin on a stranger's file, and apply a limit on pixels that the whole process shares.
@@ -39,7 +39,6 @@ _PLUGINS: dict[str, Any] = {
     "PPM": PpmImagePlugin.PpmImageFile,
     "TIFF": TiffImagePlugin.TiffImageFile,
     "GIF": GifImagePlugin.GifImageFile,
-    "AVIF": AvifImagePlugin.AvifImageFile,
 }
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 
@@ -72,10 +71,11 @@ def decode(data: bytes, check_size: Callable[[int, int], None], upright: bool = 
     if kind is None:
         refuse_pointer(data)
         raise InputError("it is not an image of a known type" if data else "it is empty")
-    if kind not in _PLUGINS and kind != "HEIC":
+    own = {"HEIC": _decode_heic, "AVIF": _decode_avif}.get(kind)
+    if kind not in _PLUGINS and not own:
         raise InputError(f"{kind} is not supported: convert it to PNG")
     try:
-        picture = _decode_heic(data, check_size) if kind == "HEIC" else _decode(data, kind, check_size)
+        picture = own(data, check_size) if own else _decode(data, kind, check_size)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # the decoders raise errors of every class
@@ -93,7 +93,6 @@ def _decode(data: bytes, kind: str, check_size: Callable[[int, int], None]) -> P
     check_size(*image.size)
     if kind != "TIFF" and getattr(image, "is_animated", False):
         raise InputError(f"animated {kind} is not supported: save its frames as images")
-    shown = _avif_area(data, *image.size) if kind == "AVIF" else np.s_[:, :]
     image = _loaded_jpeg(image, data) if kind == "JPEG" else image
     icc = image.info.get("icc_profile") or b""
     orientation = _orientation(image) if kind == "TIFF" else 1  # Pillow forgets it once it has turned a TIFF
@@ -102,25 +101,7 @@ def _decode(data: bytes, kind: str, check_size: Callable[[int, int], None]) -> P
         pixels = turned(_plain_pixels(image), orientation, back=True)  # Pillow has turned a TIFF
     if kind != "TIFF":
         orientation = _orientation(image)
-    return Picture(np.atleast_3d(pixels[shown]), kind, icc, colours, orientation)
-
-
-def _avif_area(data: bytes, width: int, height: int) -> tuple[slice, slice]:
-    """What a viewer shows. Pillow sees neither the crop nor any image but the primary one."""
-    try:
-        file = pi_heif.open_heif(io.BytesIO(data))
-    except Exception:  # libheif is stricter than Pillow's reader
-        return np.s_[:, :]
-    if len(file) > 1:
-        raise InputError(f"the AVIF file holds {len(file)} images: save them one by one")
-    # libheif gives only the crop's size, which tells this image's box from a thumbnail's.
-    for box in re.findall(rb"\0\0\0\x28clap(.{32})", data, re.DOTALL):
-        terms = struct.unpack(">8i", box)
-        columns, rows, right, down = (over / (under or 1) for over, under in zip(terms[::2], terms[1::2], strict=True))
-        left, top = int((width - columns) / 2 + right), int((height - rows) / 2 + down)
-        if sorted((columns, rows)) == sorted(file.size) and 0 <= left <= width - columns and 0 <= top <= height - rows:
-            return np.s_[top : top + int(rows), left : left + int(columns)]
-    return np.s_[:, :]
+    return Picture(np.atleast_3d(pixels), kind, icc, colours, orientation)
 
 
 def _loaded_jpeg(image: Any, data: bytes) -> Any:
@@ -196,8 +177,6 @@ def _exact_pixels(image: Any, data: bytes, kind: str) -> "Array | None":
     elif kind == "PPM" and image.mode == "RGB" and image.tile[0].codec_name == "ppm" and image.tile[0].args[1] > 255:
         samples = np.frombuffer(data, ">u2", 3 * image.width * image.height, image.tile[0].offset)
         pixels = _scaled(samples.reshape(image.height, image.width, 3), image.tile[0].args[1])
-    elif kind == "AVIF" and (flags := data[data.index(b"av1C") + 6]) & 0x40:
-        pixels = _scaled(imagecodecs.avif_decode(data, numthreads=1), 4095 if flags & 0x20 else 1023)
     return pixels
 
 
@@ -216,3 +195,23 @@ def _decode_heic(data: bytes, check_size: Callable[[int, int], None]) -> Picture
     pixels = _scaled(pixels, 2**bits - 1) if bits > 8 else pixels
     pixels = _unmultiplied(pixels) if file.premultiplied_alpha else pixels
     return Picture(pixels, "HEIC", file.info.get("icc_profile") or b"")
+
+
+def _decode_avif(data: bytes, check_size: Callable[[int, int], None]) -> Picture:
+    try:
+        found, count = _avif.properties(data), 1
+        check_size(*struct.unpack(">4xII", found[b"ispe"]))
+    except LookupError:
+        raise ValueError("its header is incomplete") from None
+    with contextlib.suppress(IndexError):  # a still image has no second frame
+        imagecodecs.avif_decode(data, index=1, numthreads=1)
+        raise InputError("animated AVIF is not supported: save its frames as images")
+    with contextlib.suppress(Exception):  # libheif counts the images, but is stricter than libavif
+        count = len(pi_heif.open_heif(io.BytesIO(data)))
+    if count > 1:
+        raise InputError(f"the AVIF file holds {count} images: save them one by one")
+    pixels = np.atleast_3d(imagecodecs.avif_decode(data, index=0, numthreads=1))
+    if pixels.dtype == np.uint16:
+        pixels = _scaled(pixels, 4095 if data[data.index(b"av1C") + 6] & 0x20 else 1023)
+    pixels = pixels[_avif.shown_area(found, *pixels.shape[:2])]
+    return Picture(pixels, "AVIF", found.get(b"colr", b"")[4:], orientation=_avif.orientation(found))
