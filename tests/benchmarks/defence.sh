@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: tests/benchmarks/defence.sh DATA OUTPUT [methods|blind|budgets|checks|dodging|photos|groups|cifar|diffpure]...
+# Usage: tests/benchmarks/defence.sh DATA OUTPUT [methods|standard|budgets|checks|dodging|photos|groups|cifar|diffpure]...
 # Measures the figures of docs/defence.md, methods.md and model-card.md, and writes a report for each part under OUTPUT.
 # DATA holds faces/ and photos/, each with a tuning and a report set, and cifar/. It needs iwmf[evaluate] and
 # face_recognition_models, and about four hours of one core. Run it again to go on after a stop.
@@ -8,7 +8,7 @@ here=$(dirname "${BASH_SOURCE[0]}")
 data=$1 output=$2
 shift 2
 matcher=(--model "$data/faces/mobilefacenet.onnx" --mean .485 .456 .406 --std .229 .224 .225)
-blind=({fgsm,grey,pgd}":linf:1,2,4,8,16" "apgd:linf:1,2,4,8,16:20" "square:linf:4,8,16:300")
+standard=({fgsm,grey,pgd}":linf:1,2,4,8,16" "apgd:linf:1,2,4,8,16:20" "square:linf:4,8,16:300")
 
 # faces TASK PART [OPTION...]
 faces() {
@@ -21,7 +21,7 @@ measure_methods() {
     'iwmf-diff --lambda 0' paper one-shot ddrm ddim ddpm diffpure iwmf blur:2.5 jpeg:10
 }
 
-measure_blind() { faces impersonation blind --count 50 --rows none balanced guard --attacks "${blind[@]}"; }
+measure_standard() { faces impersonation standard --rows none balanced guard --attacks "${standard[@]}"; }
 
 measure_budgets() {
   local run=(faces impersonation budgets --count 50 --step-draws 3 --scored-draws 3 --surrogates dlib)
@@ -65,5 +65,5 @@ measure_diffpure() {
   python3 "$here/diffpure_peer.py" "$data/cifar/images.npy"
 }
 
-(($# > 0)) || set -- methods blind budgets checks dodging photos groups cifar diffpure
+(($# > 0)) || set -- methods standard budgets checks dodging photos groups cifar diffpure
 for part in "$@"; do "measure_$part"; done

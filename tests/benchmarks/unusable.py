@@ -4,6 +4,7 @@ What the guard makes of spoilt photos, and of large galleries. DATA/faces holds 
 and MATCHER.onnx: mobilefacenet or edgeface. The guard is calibrated on tuning, and tried on SET, by default report.
 """
 
+import json
 import sys
 from pathlib import Path
 
@@ -21,6 +22,10 @@ SPOILT = 100  # people
 
 def photos(folder):
     return [Image.open(file).convert("RGB") for file in sorted((DATA / folder).iterdir())]
+
+
+def unit(rows):
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
 
 def pixels(change):
@@ -66,6 +71,12 @@ if __name__ == "__main__":
     print(f"penalised {penalised.sum()}, not enrolled {guard.screen(enrolled).retake.sum()}")
 
     strangers = plain.enrol(tuning[0])
+    tail = json.loads(guard.calibration.to_json())["verification"]["tail"]
+    scores = unit(plain.enrol(genuine)) @ unit(np.vstack([templates, strangers])).T
+    scores = np.arctanh(scores[~np.eye(*scores.shape, dtype=bool)])
+    for size in (10, 30, 100):
+        over = (scores > np.arctanh(tail["start"]) + tail["scale"] * np.log(size)).sum()
+        print(f"Over the threshold for {size}: {over} of {scores.size} pairs; the fit allows {scores.size / size / 1000:.1f}")
     for size in (1, 30, len(strangers)):
         let_in = guard.identify(genuine, strangers[:size], seed=1).accepted.sum()
         galleries = [np.vstack([template, strangers[: size - 1]]) for template in templates]
@@ -77,8 +88,8 @@ if __name__ == "__main__":
     print("| | Retake | Strangers accepted | By the matcher alone |\n| --- | --- | --- | --- |")
     for name, spoil in ways_to_spoil().items():
         shown, stored = [spoil(p) for p in genuine[:SPOILT]], plain.enrol([spoil(p) for p in enrolled[:SPOILT]])
-        rows = [row / np.linalg.norm(row, axis=1, keepdims=True) for row in (plain.enrol(shown), stored)]
-        matching = (rows[0] @ rows[1].T > guard.calibration.raw_score_threshold) & ~np.eye(SPOILT, dtype=bool)
+        scores = unit(plain.enrol(shown)) @ unit(stored).T
+        matching = (scores > guard.calibration.raw_score_threshold) & ~np.eye(SPOILT, dtype=bool)
         retake, alone = guard.screen(shown, seed=1).retake, matching.sum() / SPOILT / (SPOILT - 1)
         # No other pair can be accepted, and a sample of these stands for them all.
         pairs = np.random.default_rng(0).permutation(np.argwhere(matching & ~retake[:, None]))
