@@ -164,6 +164,7 @@ def certify(
 class CalibrationSettings:
     false_accepts: float
     false_alarms: float
+    false_rejects: float
     size: tuple[int, int] | None
     embeddings: bool
     noise_test: bool | None
@@ -190,7 +191,11 @@ class Guard:
     def screen(self, images: _Pictures, purified: _Pictures | None, options: RunOptions) -> _Results: ...
 
 def make_guard(
-    model: Callable[[_Floats], _Floats], size: tuple[int, int] | None, method: Method, calibration: Calibration | None
+    model: Callable[[_Floats], _Floats],
+    size: tuple[int, int] | None,
+    method: Method,
+    calibration: Calibration | None,
+    hardened: Callable[[_Floats], _Floats] | None,
 ) -> Guard: ...
 
 class Degradation:

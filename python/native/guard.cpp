@@ -22,11 +22,16 @@ iwmf::Photos photos_of(const Pictures& pictures) {
 iwmf::Templates templates_of(const Given<float, 2>& rows) { return {rows.data(), rows.shape(0), rows.shape(1)}; }
 
 Guard make_guard(nb::handle model, std::optional<iwmf::Size> size, const iwmf::Method<float>& method,
-                 const std::optional<Calibration>& calibration) {
-  const auto run = [model](const iwmf::Batch<float>& images) {
-    return with_gil([&] { return tensor_from<2>(model(to_numpy(images))); });
+                 const std::optional<Calibration>& calibration, nb::handle hardened) {
+  const auto running = [](nb::handle function) {
+    return [function](const iwmf::Batch<float>& images) {
+      return with_gil([&] { return tensor_from<2>(function(to_numpy(images))); });
+    };
   };
-  return without_gil([&] { return Guard({run, size}, method, calibration); });
+  return without_gil([&] {
+    const Guard guard({running(model), size}, method, calibration);
+    return hardened.is_none() ? guard : guard.hardened(running(hardened));
+  });
 }
 
 Guard calibrated(const Guard& guard, const Pictures& photos, const std::optional<Pictures>& genuine,
@@ -52,8 +57,8 @@ auto match(const Guard& guard, const Pictures& presented, const Given<float, 2>&
   });
   nb::list results;
   for (const iwmf::Verdict& v : verdicts) {
-    results.append(
-        fields_of(v, v.accepted, v.score, v.raw_score, v.score_passed, v.raw_score_passed, v.match, v.reason()));
+    results.append(fields_of(v, v.accepted, v.score, v.raw_score, v.score_passed, v.raw_score_passed, v.match,
+                             v.reason(), v.hardened_score, v.hardened_score_passed));
   }
   return results;
 }
@@ -86,6 +91,7 @@ void bind_calibration(nb::module_& module) {
   settings.def(nb::init<>())
       .def_rw("false_accepts", &Settings::false_accepts)
       .def_rw("false_alarms", &Settings::false_alarms)
+      .def_rw("false_rejects", &Settings::false_rejects)
       .def_rw("noise_test", &Settings::noise_test)
       .def_rw("embeddings", &Settings::embeddings)
       .def_rw("size", &Settings::size);
@@ -116,7 +122,8 @@ void bind_guard(nb::module_& module) {
       .def("match", match, "presented"_a.noconvert(), "templates"_a, "search"_a, "options"_a)
       .def("classify", classify, "images"_a.noconvert(), "options"_a)
       .def("screen", screen, "images"_a.noconvert(), "purified"_a.none().noconvert(), "options"_a);
-  module.def("make_guard", make_guard, "model"_a, "size"_a.none(), "method"_a, "calibration"_a.none());
+  module.def("make_guard", make_guard, "model"_a, "size"_a.none(), "method"_a, "calibration"_a.none(),
+             "hardened"_a.none());
 }
 
 }  // namespace native

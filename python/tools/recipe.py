@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from iwmf.attacks import FreePgd
 from iwmf.train._fit_objective import cohort_distance
-from iwmf.train._unet_training import falling
+from iwmf.train._run import falling
 from iwmf.train._unets import (
     HIGH_SIGMA_DRAWS,
     HIGH_SIGMAS,

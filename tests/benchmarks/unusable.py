@@ -76,7 +76,7 @@ if __name__ == "__main__":
     scores = np.arctanh(scores[~np.eye(*scores.shape, dtype=bool)])
     for size in (10, 30, 100):
         over = (scores > np.arctanh(tail["start"]) + tail["scale"] * np.log(size)).sum()
-        print(f"Over the threshold for {size}: {over} of {scores.size} pairs; the fit allows {scores.size / size / 1000:.1f}")
+        print(f"Over the threshold for {size}: {over} of {scores.size} pairs; allowed {scores.size / size / 1000:.1f}")
     for size in (1, 30, len(strangers)):
         let_in = guard.identify(genuine, strangers[:size], seed=1).accepted.sum()
         galleries = [np.vstack([template, strangers[: size - 1]]) for template in templates]

@@ -72,6 +72,37 @@ TEST_CASE("C verifies and identifies with a calibration from Python") {
   iwmf_details_destroy(details);
 }
 
+TEST_CASE("C calibrates with a hardened copy, and needs it from then on") {
+  const iwmf_model copy = [](void*, const float* images, size_t count, size_t, size_t, float* outputs) {
+    return toy::embed_robustly(images, count, outputs), 0;
+  };
+  const auto hardened = [&](const Guard& plain) {
+    iwmf_guard* made = nullptr;
+    REQUIRE(iwmf_guard_hardened(plain.get(), copy, nullptr, &made) == IWMF_OK);
+    return Guard(made, iwmf_guard_destroy);
+  };
+  std::vector<Image> owned;
+  std::vector<iwmf_image*> photos;
+  for (std::size_t i = 0; i < 400; ++i)
+    photos.push_back(owned.emplace_back(image_of(toy::photo(i % 200, i / 200))).get());
+  iwmf_guard* made = nullptr;
+  REQUIRE(iwmf_guard_calibrated(hardened(open_guard(nullptr)).get(), photos.data(), &photos[200], 200,
+                                "false_rejects=0.1", handles::seeded(1).get(), &made) == IWMF_OK);
+  REQUIRE(iwmf_guard_save_calibration(Guard(made, iwmf_guard_destroy).get(), "hardened.json") == IWMF_OK);
+
+  const Guard without = open_guard("hardened.json"), guard = hardened(without);
+  const std::vector<float> enrolled = gallery_of(guard, 1);
+  const Image presented = image_of(toy::attacked(1, 0));
+  int accepted = 1;
+  iwmf_details* details = nullptr;
+  CHECK(iwmf_guard_verify(without.get(), presented.get(), enrolled.data(), nullptr, &accepted, nullptr) ==
+        IWMF_BAD_MODEL);
+  REQUIRE(iwmf_guard_verify(guard.get(), presented.get(), enrolled.data(), nullptr, &accepted, &details) == IWMF_OK);
+  double score = 1;
+  CHECK((iwmf_details_number(details, "hardened_score", &score) == IWMF_OK && std::abs(score) < 0.5 && accepted == 0));
+  iwmf_details_destroy(details);
+}
+
 TEST_CASE("C calibrates, saves, classifies and screens") {
   const Guard plain = open_guard(nullptr);
   std::vector<Image> owned;

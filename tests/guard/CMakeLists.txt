@@ -1,1 +1,1 @@
-iwmf_add_test(guard calibrating.cpp deciding.cpp refusing.cpp storing.cpp)
+iwmf_add_test(guard calibrating.cpp deciding.cpp hardened.cpp refusing.cpp storing.cpp)

@@ -1,6 +1,7 @@
 #pragma once
 // People of 4 x 4 blocks of colour, and a matcher that a checkerboard fools, as in tests/python/support/toy_faces.py.
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -51,6 +52,15 @@ inline void embed(const float* images, std::size_t count, float* outputs) {
     for (std::size_t i = 0; i < values; ++i)
       sums[place_of(i)] += (2.0 * images[n * values + i] - 1) * (1 + gain * sign_of(i));
     for (std::size_t k = 0; k < width; ++k) outputs[n * width + k] = static_cast<float>(sums[k] / (block * block));
+  }
+}
+
+/// A hardened copy: the checkerboard does not move it, and it sees a little less.
+inline void embed_robustly(const float* images, std::size_t count, float* outputs) {
+  std::fill_n(outputs, count * width, 0.0F);
+  for (std::size_t i = 0; i < count * values; ++i) {
+    if (const std::size_t place = place_of(i % values); place % 8 != 0)
+      outputs[i / values * width + place] += 2 * images[i] - 1;
   }
 }
 

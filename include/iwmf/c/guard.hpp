@@ -46,6 +46,15 @@ iwmf_status iwmf_guard_destroy(iwmf_guard* guard) {
   return IWMF_OK;
 }
 
+iwmf_status iwmf_guard_hardened(const iwmf_guard* guard, iwmf_model copy, void* data, iwmf_guard** hardened) {
+  using namespace iwmf_c;
+  return status_of([&] {
+    *given(hardened, "hardened") = nullptr;
+    given(guard, "guard"), given(copy, "copy");
+    *hardened = new iwmf_guard{guard->guard.hardened(guarded_model(copy, data, guard->row_length)), guard->row_length};
+  });
+}
+
 iwmf_status iwmf_guard_calibrated(const iwmf_guard* guard, iwmf_image* const* enrolled, iwmf_image* const* genuine,
                                   size_t count, const char* settings, const iwmf_options* options,
                                   iwmf_guard** calibrated) {
@@ -106,7 +115,9 @@ iwmf_status iwmf_guard_identify(const iwmf_guard* guard, const iwmf_image* prese
     found.numbers.insert({{"score", verdict.score},
                           {"raw_score", verdict.raw_score},
                           {"score_passed", verdict.score_passed},
-                          {"raw_score_passed", verdict.raw_score_passed}});
+                          {"raw_score_passed", verdict.raw_score_passed},
+                          {"hardened_score", verdict.hardened_score},
+                          {"hardened_score_passed", verdict.hardened_score_passed}});
     found.reason = verdict.reason();
     *match = verdict.match;
     return verdict.accepted;

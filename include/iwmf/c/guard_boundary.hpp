@@ -46,6 +46,8 @@ inline iwmf::CalibrationSettings calibration_settings(const char* text, bool pai
     char times = 'x';
     if (name == "false_accepts" && pairs) {
       in >> settings.false_accepts;
+    } else if (name == "false_rejects" && pairs) {
+      in >> settings.false_rejects;
     } else if (name == "false_alarms") {
       in >> settings.false_alarms;
     } else if (name == "embeddings") {
@@ -65,7 +67,7 @@ inline iwmf::CalibrationSettings calibration_settings(const char* text, bool pai
                                               .append(value)
                                               .append("': the settings are like false_alarms=0.01, size=112x112, "
                                                       "embeddings=true, noise_test=false and, with "
-                                                      "genuine photos, false_accepts=0.001"));
+                                                      "genuine photos, false_accepts=0.001 and false_rejects=0.05"));
     }
   }
   return settings;

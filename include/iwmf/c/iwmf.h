@@ -138,10 +138,14 @@ IWMF_API iwmf_status iwmf_guard_create(iwmf_model model, void* data, size_t row_
                                        const char* calibration, iwmf_guard** guard);
 IWMF_API iwmf_status iwmf_guard_destroy(iwmf_guard* guard);
 
+/** Makes a new guard that also asks a hardened copy of its model: before calibrating, and with that calibration. */
+IWMF_API iwmf_status iwmf_guard_hardened(const iwmf_guard* guard, iwmf_model copy, void* data, iwmf_guard** hardened);
+
 /**
  * Makes a new guard, with thresholds from `count` clean photos in each array.
  *   genuine   A second photo of each person, for verification; NULL for classification or screening.
- *   settings  NULL, or any of "false_accepts=0.001 false_alarms=0.01 size=112x112 embeddings=true noise_test=false".
+ *   settings  NULL, or any of "false_accepts=0.001 false_alarms=0.01 false_rejects=0.05 size=112x112
+ *             embeddings=true noise_test=false".
  */
 IWMF_API iwmf_status iwmf_guard_calibrated(const iwmf_guard* guard, iwmf_image* const* enrolled,
                                            iwmf_image* const* genuine, size_t count, const char* settings,

@@ -12,6 +12,7 @@ struct Pipeline {
   const AnyPurifier<float>& purifier;
   Size size;
   std::size_t width = 0;  ///< Of the model's outputs; 0 until it is known.
+  const GuardedModel* hardened = nullptr;
 
   /// The outputs for the raw photos alone, and their qualities.
   [[nodiscard]] ModelOutputs raw_outputs(const Photos& photos, std::vector<Quality>& qualities) {
@@ -55,9 +56,15 @@ struct Pipeline {
       }
       purify_into_second_half(both, unpurified, part_of(options, first, unpurified, scratch));
       const ModelOutputs outputs = run_model(both);
+      ModelOutputs robust;
+      if (hardened != nullptr) {
+        auto raw = rgb_batch(count);
+        std::copy_n(both.data(), raw.size(), raw.data());
+        robust = (*hardened)(raw, width);
+      }
       for (std::size_t i = 0; i < count; ++i) {
         visit(first + i, {row_of(outputs, i), row_of(outputs, count + i), colour_noise(image_values(both, i), size),
-                          qualities[i]});
+                          qualities[i], hardened != nullptr ? row_of(robust, i) : Row()});
       }
     }
   }

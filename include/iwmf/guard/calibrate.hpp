@@ -17,6 +17,7 @@ inline double alarms_of_each_test(const CalibrationSettings& settings, bool pair
 inline void check_enough_photos(std::size_t count, bool pairs, const CalibrationSettings& settings) {
   check_range("false_alarms", settings.false_alarms, 1e-8, 0.5);
   if (pairs) check_range("false_accepts", settings.false_accepts, 1e-8, 0.5);
+  if (pairs) check_range("false_rejects", settings.false_rejects, 1e-8, 0.5);
   if (pairs && count > max_people) fail("got ", count, " people, but the limit is ", max_people, ": use a sample");
   const std::size_t for_alarms = people_for_alarms(alarms_of_each_test(settings, pairs));
   const std::size_t for_accepts = pairs ? people_for_accepts(settings.false_accepts) : 0;
@@ -57,14 +58,14 @@ inline Calibration calibrate_photos(Pipeline pipeline, const Photos& photos, con
   std::vector<double> agreements, as_probabilities, noises, between_photos;
   std::vector<float> first;
   pipeline.for_each_answer(photos, nullptr, options, [&](std::size_t /*index*/, const Answer& answer) {
-    const auto [raw, purified, noise, quality] = answer;
+    const Row raw = answer.raw, purified = answer.purified;
     if (!first.empty()) {
       const bool probable = !settings.embeddings && are_probabilities(raw) && are_probabilities(first);
       between_photos.push_back(agreement(raw, first, probable ? OutputKind::probabilities : otherwise));
     } else {
       first.assign(raw.begin(), raw.end());
     }
-    noises.push_back(noise);
+    noises.push_back(answer.noise);
     agreements.push_back(agreement(raw, purified, otherwise));
     if (!settings.embeddings && are_probabilities(raw) && are_probabilities(purified)) {
       as_probabilities.push_back(agreement(raw, purified, OutputKind::probabilities));

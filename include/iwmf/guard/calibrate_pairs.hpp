@@ -35,6 +35,32 @@ inline double needed_likeness(const UnitRows& templates, const UnitRows& raw, co
   return std::min(std::sqrt(std::max(needs[alarm_rank(0.005, needs.size() - 1, 1) - 1], 0.0) + 1e-6), 1.0);
 }
 
+/// As high as the rate of false rejections allows. The photos that set the other thresholds pass them, but stand for
+/// new ones that would not, so two rejections are kept in hand. If the rest take them all, it rejects no one more.
+inline double hardened_threshold(const std::vector<Verdict>& genuine, double false_rejects) {
+  std::vector<double> passing;
+  for (const Verdict& verdict : genuine) {
+    if (verdict.accepted) passing.push_back(verdict.hardened_score);
+  }
+  std::sort(passing.begin(), passing.end());
+  const std::size_t allowed = alarm_rank(false_rejects, genuine.size(), 1), taken = genuine.size() - passing.size() + 2;
+  return passing.empty() ? 1 : std::max(passing[std::max(allowed, taken + 1) - taken - 1] - 1e-6, -1.0);
+}
+
+/// Its scores are with the model's own templates, so it must answer nearly as the model does.
+inline void check_hardened(const std::vector<Answer>& answers) {
+  std::vector<double> agreements;
+  agreements.reserve(answers.size());
+  for (const Answer& answer : answers) agreements.push_back(unit_cosine(answer.hardened, answer.raw));
+  const double usual = quantile(agreements, 0.5);
+  if (usual > 0.99999) fail(ErrorKind::bad_model, "the hardened copy is the model itself: give what harden made of it");
+  if (usual < 0.5) {
+    fail(ErrorKind::bad_model,
+         "the hardened copy does not answer as the model does: see that it was made from this "
+         "model, and has the same mean, std and channel order");
+  }
+}
+
 /// Each score is held to the rate by itself, since an attacker can raise either one alone.
 inline void set_verification(Calibration& calibration, const UnitRows& templates, const std::vector<Answer>& answers,
                              const GuardedModel& model, const CalibrationSettings& settings, const Context& context) {
@@ -59,6 +85,11 @@ inline void set_verification(Calibration& calibration, const UnitRows& templates
   for (std::size_t i = 0; i < presented.size(); ++i) genuine.push_back(verdict(i, i));
   found.raw_score_threshold = raised_raw_threshold(genuine, settings.false_alarms / 2, found);
   usual = std::max(least_usual, needed_likeness(templates, raw, genuine, found));
+  if (!answers.front().hardened.empty()) {
+    check_hardened(answers);
+    for (std::size_t i = 0; i < presented.size(); ++i) genuine[i] = verdict(i, i);
+    found.hardened = {hardened_threshold(genuine, settings.false_rejects)};
+  }
 
   std::vector<std::size_t> accepted(templates.size());
   for_each_impostor(templates, raw, context, [&](std::size_t i, std::size_t j, double score) {
@@ -75,13 +106,13 @@ inline Calibration calibrate_pairs(Pipeline pipeline, const Photos& all, const C
                                    const RunOptions& options) {
   const std::size_t people = all.size() / 2;
   const Context context(1, options.stop);
-  std::vector<std::vector<float>> raw(all.size()), purified(all.size());
+  std::vector<std::vector<float>> raw(all.size()), purified(all.size()), hardened(all.size());
   std::vector<Answer> answers;
   std::vector<double> agreements, noises;
   std::vector<Quality> qualities;
   pipeline.for_each_answer(all, nullptr, options, [&](std::size_t i, const Answer& answer) {
-    raw[i] = unit(answer.raw), purified[i] = unit(answer.purified);
-    if (i < people) answers.push_back({raw[i], purified[i], answer.noise, answer.quality});
+    raw[i] = unit(answer.raw), purified[i] = unit(answer.purified), hardened[i] = unit(answer.hardened);
+    if (i < people) answers.push_back({raw[i], purified[i], answer.noise, answer.quality, hardened[i]});
     agreements.push_back(unit_cosine(raw[i], purified[i]));
     noises.push_back(answer.noise);
     qualities.push_back(answer.quality);

@@ -15,6 +15,9 @@ struct CalibrationSettings {
   bool embeddings = false;      ///< Without pairs: the model returns embeddings, not class scores.
   /// Also suspect colour noise, at half the false alarms. By default only with pairs: on other photos it gains little.
   std::optional<bool> noise_test{};
+  /// With a hardened copy: the share of genuine photos that may be rejected in all. Its score takes what the other
+  /// tests leave, since each step up in that threshold costs an attacker more.
+  double false_rejects = 0.05;
 };
 
 /// A share, and its 95% interval.
@@ -37,6 +40,12 @@ struct Calibration {
     double usual_likeness = 1;                 ///< A pair that shares more needs a higher raw score.
   };
 
+  /// The hardened copy's cosine with the template must be above the threshold. The probe stands for its weights.
+  struct Hardened {
+    double score_threshold = 1;
+    std::vector<float> probe{};
+  };
+
   /// What pairs of photos add.
   struct Verification {
     double score_threshold = 1;      ///< The purified photo's cosine with the template must be above it.
@@ -46,6 +55,7 @@ struct Calibration {
     /// A file of version 1 lacks these two. A guard then assumes them.
     std::optional<Tail> tail{};
     std::optional<Usability> usability{};
+    std::optional<Hardened> hardened{};
   };
 
   OutputKind outputs = OutputKind::embeddings;
@@ -108,6 +118,9 @@ inline void check_calibration(const Calibration& calibration) {
     if (calibration.outputs != OutputKind::embeddings) fail("a calibration for verification must be of embeddings");
     check_range("score_threshold", calibration.verification->score_threshold, -1, 1);
     check_range("raw_score_threshold", calibration.verification->raw_score_threshold, -1, 1);
+    if (const auto& hardened = calibration.verification->hardened) {
+      check_range("the hardened score_threshold", hardened->score_threshold, -1, 1);
+    }
     if (const auto& tail = calibration.verification->tail) {
       check_range("the tail's start", tail->start, -1, 1);
       check_range("the tail's scale", tail->scale, 0, 100);

@@ -24,6 +24,18 @@ class Guard {
     if (calibration) adopt(std::move(*calibration));
   }
 
+  /// With a hardened copy of the model, which must match the template too. Give it before calibrating, and whenever
+  /// that calibration is used to verify.
+  [[nodiscard]] Guard hardened(GuardedModel copy) const {
+    if (calibration_) {
+      if (!needs_hardened()) detail::guard::refuse_calibration("without a hardened copy");
+      detail::guard::check_model(*calibration_, copy, calibration_->verification->hardened->probe, "hardened copy");
+    }
+    Guard guard = *this;
+    guard.hardened_ = std::make_shared<const GuardedModel>(std::move(copy));
+    return guard;
+  }
+
   /// For verification: two clean photos of each person, in one order. A few bad pairs are left out, and named in the
   /// calibration. Throws if there are many, or if the guard would be of no use.
   [[nodiscard]] Guard calibrated(const Photos& enrolled, const Photos& genuine,
@@ -40,6 +52,9 @@ class Guard {
   /// For classification, or for screening alone: clean photos, without labels.
   [[nodiscard]] Guard calibrated(const Photos& photos, const CalibrationSettings& settings = {},
                                  const RunOptions& options = {}) const {
+    if (hardened_) {
+      detail::fail(ErrorKind::bad_setting, "a hardened copy is for verification: to classify, give it as the model");
+    }
     detail::guard::check_enough_photos(photos.size(), false, settings);
     return with(detail::guard::calibrate_photos(pipeline_to_calibrate(photos, settings), photos, settings, options),
                 options);
@@ -161,8 +176,7 @@ class Guard {
     detail::guard::check_calibration(calibration);
     detail::guard::check_settings(calibration, parts_->method, parts_->settings);
     detail::guard::check_purifier(calibration, parts_->purifier);
-    detail::guard::check_model(calibration, parts_->model);
-    detail::guard::check_batch_independence(parts_->model, calibration.size, calibration.width);
+    detail::guard::check_model(calibration, parts_->model, calibration.model_probe, "model");
     if (calibration.verification) detail::guard::assume_what_is_missing(calibration, parts_->model);
     calibration_ = std::make_shared<const Calibration>(std::move(calibration));
   }
@@ -173,6 +187,7 @@ class Guard {
     made.settings = parts_->settings;
     made.purifier_probe = detail::guard::probe_purifier(parts_->purifier, made.size, options.threads);
     made.model_probe = detail::guard::probe_model(parts_->model, made);
+    if (hardened_) made.verification->hardened->probe = detail::guard::probe_model(*hardened_, made);
     Guard guard = *this;
     guard.calibration_ = std::make_shared<const Calibration>(std::move(made));
     return guard;
@@ -188,20 +203,28 @@ class Guard {
 
   [[nodiscard]] detail::guard::Pipeline pipeline_to_calibrate(const Photos& photos,
                                                               const CalibrationSettings& settings) const {
-    const detail::guard::Pipeline found = pipeline_for(photos, settings.size);
+    detail::guard::Pipeline found = pipeline_for(photos, settings.size);
     detail::guard::check_batch_independence(parts_->model, found.size);
+    if (hardened_) detail::guard::check_batch_independence(*hardened_, found.size);
+    found.hardened = hardened_.get();
     return found;
   }
 
-  [[nodiscard]] detail::guard::Pipeline pipeline() const {
-    return {parts_->model, parts_->purifier, calibration().size, calibration().width};
+  [[nodiscard]] detail::guard::Pipeline pipeline(const GuardedModel* hardened = nullptr) const {
+    return {parts_->model, parts_->purifier, calibration().size, calibration().width, hardened};
+  }
+
+  [[nodiscard]] bool needs_hardened() const {
+    return calibration().verification && calibration_->verification->hardened;
   }
 
   [[nodiscard]] std::vector<Verdict> match(const Photos& presented, const Templates& templates, bool pair_by_pair,
                                            const RunOptions& options) const {
     const detail::guard::Matcher matcher(templates, calibration());
+    if (needs_hardened() && !hardened_)
+      detail::guard::refuse_calibration("with a hardened copy, and this guard has none");
     std::vector<Verdict> verdicts;
-    pipeline().for_each_answer(presented, nullptr, options, [&](std::size_t i, const Answer& answer) {
+    pipeline(hardened_.get()).for_each_answer(presented, nullptr, options, [&](std::size_t i, const Answer& answer) {
       const detail::guard::Evidence evidence(answer, *calibration_);
       verdicts.push_back(pair_by_pair ? matcher.against(i, evidence) : matcher.best(evidence));
     });
@@ -218,6 +241,7 @@ class Guard {
   }
 
   std::shared_ptr<const Parts> parts_;
+  std::shared_ptr<const GuardedModel> hardened_;
   std::shared_ptr<const Calibration> calibration_;
 };
 

@@ -89,6 +89,7 @@ struct Answer {
   Row raw, purified;
   double noise;
   Quality quality{};
+  Row hardened{};  ///< The hardened copy's output for the raw photo, if it was asked.
 };
 
 }  // namespace iwmf::detail::guard

@@ -86,14 +86,15 @@ inline void check_batch_independence(const GuardedModel& model, Size size, std::
        "batch normalisation must use running statistics, and dropout must be off");
 }
 
-inline void check_model(const Calibration& calibration, const GuardedModel& model) {
+inline void check_model(const Calibration& calibration, const GuardedModel& model, const std::vector<float>& then,
+                        const char* what) {
   std::vector<float> gap = probe_model(model, calibration);
-  const std::vector<float>& then = calibration.model_probe;
   const double allowed = model_tolerance * length(gap);
   if (gap.size() == then.size()) std::transform(gap.begin(), gap.end(), then.begin(), gap.begin(), std::minus());
   if (gap.size() != then.size() || !within(length(gap), 0, allowed)) {
-    refuse_calibration("for a model with other weights, normalisation or channel order");
+    refuse_calibration("for a ", what, " with other weights, normalisation or channel order");
   }
+  check_batch_independence(model, calibration.size, calibration.width);
 }
 
 }  // namespace iwmf::detail::guard

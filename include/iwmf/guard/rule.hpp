@@ -34,11 +34,14 @@ inline Classification classify(const Answer& answer, const Calibration& calibrat
 
 /// What a presented photo gives, whatever the template.
 struct Evidence {
-  std::vector<float> raw, purified;
+  std::vector<float> raw, purified, hardened;
   Screening screening;
 
   Evidence(const Answer& answer, const Calibration& calibration)
-      : raw(unit(answer.raw)), purified(unit(answer.purified)), screening(screen(answer, calibration)) {}
+      : raw(unit(answer.raw)),
+        purified(unit(answer.purified)),
+        hardened(unit(answer.hardened)),
+        screening(screen(answer, calibration)) {}
 };
 
 /// The raw score's threshold for a search of so many templates. It alone holds ordinary impostors to their rate. The
@@ -57,7 +60,10 @@ inline Verdict judge(const Evidence& evidence, Row enrolled, const Calibration::
   verdict.raw_score_passed =
       verdict.raw_score > raw_score_threshold &&  // which spares most templates the penalty's work
       verdict.raw_score - penalty(evidence.raw, enrolled, thresholds.usability.value()) > raw_score_threshold;
-  verdict.accepted = verdict.score_passed && verdict.raw_score_passed && !verdict.suspected && !verdict.retake;
+  if (!evidence.hardened.empty()) verdict.hardened_score = unit_cosine(evidence.hardened, enrolled, enrolled_length);
+  verdict.hardened_score_passed = !thresholds.hardened || verdict.hardened_score > thresholds.hardened->score_threshold;
+  verdict.accepted = verdict.score_passed && verdict.raw_score_passed && verdict.hardened_score_passed &&
+                     !verdict.suspected && !verdict.retake;
   return verdict;
 }
 

@@ -37,17 +37,20 @@ struct Classification : Screening {
 
 /// Only `accepted` and `retake` may reach the person who is verified: the rest would guide an attacker.
 struct Verdict : Screening {
-  bool accepted = false;  ///< Both scores passed, the photo is usable, and no attack is suspected.
+  bool accepted = false;  ///< Every score passed, the photo is usable, and no attack is suspected.
   double score = -1;      ///< The cosine of the purified photo's embedding with the template.
   double raw_score = -1;  ///< That of the raw photo's.
   bool score_passed = false;
-  bool raw_score_passed = false;  ///< Its threshold rises with a gallery's size, and for two photos spoilt alike.
-  std::size_t match = 0;          ///< The template's row.
+  bool raw_score_passed = false;       ///< Its threshold rises with a gallery's size, and for two photos spoilt alike.
+  std::size_t match = 0;               ///< The template's row.
+  double hardened_score = -1;          ///< The cosine of the hardened copy's embedding, if the guard has one.
+  bool hardened_score_passed = false;  ///< True too if it has none.
 
   [[nodiscard]] std::string reason() const {
     std::string text = Screening::reason();
     if (!score_passed) add(text, "the purified image does not match");
     if (!raw_score_passed) add(text, "the raw image does not match");
+    if (!hardened_score_passed) add(text, "the hardened copy finds no match");
     return text;
   }
 };

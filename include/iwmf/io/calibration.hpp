@@ -84,6 +84,9 @@ inline Calibration::Verification read_verification(const Stored& pairs, std::siz
                                   pairs["false_accepts"].rate(), pairs["genuine_rejected"].rate()};
   if (version < 2) return found;
   if (const Stored tail = pairs["tail"]; !tail.is_null()) found.tail = {tail["start"].number(), tail["scale"].number()};
+  if (const Stored copy = pairs["hardened"]; !copy.is_null()) {
+    found.hardened = {copy["score_threshold"].number(), copy["probe"].floats()};
+  }
   if (const Stored limits = pairs["usability"]; !limits.is_null()) {
     Calibration::Usability& usability = found.usability.emplace();
     for (const auto& [name, limit] : usability_limits) usability.*limit = limits[name].number();
@@ -144,7 +147,11 @@ inline std::string calibration_to_json(const Calibration& calibration) {
                             {"false_accepts", rate(pairs->false_accepts)},
                             {"genuine_rejected", rate(pairs->genuine_rejected)},
                             {"tail", nullptr},
-                            {"usability", nullptr}};
+                            {"usability", nullptr},
+                            {"hardened", nullptr}};
+    if (const auto& copy = pairs->hardened) {
+      json["verification"]["hardened"] = {{"score_threshold", copy->score_threshold}, {"probe", copy->probe}};
+    }
     if (pairs->tail) json["verification"]["tail"] = {{"start", pairs->tail->start}, {"scale", pairs->tail->scale}};
     if (pairs->usability) {
       Json& limits = json["verification"]["usability"];

@@ -8,7 +8,7 @@ import torch
 
 from ._attack import Attack
 from ._budget import unit
-from ._pgd import Function
+from ._pgd import Function, gaussian_blur
 
 WINDOW, FLAT, HALVINGS = 2, 0.03, 2
 MUCH = 0.15  # of the rise of the loss
@@ -46,6 +46,7 @@ class Eot:
     objective: Objective
     repeats: int
     batch: int
+    low_pass: float = 0  # blurs the gradient: a purifier keeps low frequencies (Kassis et al., 2024)
 
     def __call__(self, images: torch.Tensor, cases: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """For each image: the gradient, the mean loss, and the least margin."""
@@ -56,6 +57,7 @@ class Eot:
             gradient.index_add_(0, places, torch.autograd.grad(loss.sum(), x)[0])
             losses.append(loss.detach())
             margins.append(margin.detach())
+        gradient = gaussian_blur(gradient, self.low_pass) if self.low_pass else gradient
         shape = (self.repeats, len(images))
         return gradient, torch.cat(losses).view(shape).mean(0), torch.cat(margins).view(shape).amin(0)
 

@@ -8,8 +8,8 @@ from ._budget import Budget
 
 # Each kind, with its steps. Those that restart stop sooner, when their loss is flat.
 NON_ADAPTIVE = {"fgsm": 1, "pgd": 20, "apgd": 50, "square": 2000, "grey": 1}
-ADAPTIVE = {"bpda": 200, "exact": 200, "transfer": 200, "query": 2000, "auto": 100, "auto-rand": 100}
-RESTARTING = ("bpda", "exact", "transfer")
+ADAPTIVE = {"bpda": 200, "exact": 200, "smooth": 200, "transfer": 200, "query": 2000, "auto": 100, "auto-rand": 100}
+RESTARTING = ("bpda", "exact", "smooth", "transfer")
 NUMBER = r"\d*\.?\d+"
 
 
@@ -20,6 +20,7 @@ class Attack(Budget):
     kind: str
     steps: int
     restarts: int | None = None  # even 0 goes on from the plain attack, with more patience
+    smoothness: float = 1  # of a grey attack, in pixels
     swept: bool = field(default=False, compare=False)  # one of a list of sizes
     after: "Attack | None" = field(default=None, compare=False)  # the next smaller one of that list
 

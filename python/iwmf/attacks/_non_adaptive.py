@@ -32,7 +32,7 @@ def non_adaptive_attack(
         case "square", _:
             attacked = square_attack_in_l2(margins, images, labels, attack)
         case "grey", _:
-            attacked = grey_step(loss, images, attack)
+            attacked = grey_step(loss, images, attack, attack.smoothness)
         case "apgd", _:
             attacked = apgd(logits, images, labels, attack)
         case "fgsm", _:

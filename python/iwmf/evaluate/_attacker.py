@@ -17,6 +17,8 @@ from ._target import Target, transfer_objective
 from ._task_attacks import attack_cases, auto_attack_on, eot_of
 from ._tasks import Task
 
+SMOOTHNESSES = (0.3, 0.7, 1, 1.5, 2.5, 4)  # of a grey attack, in pixels
+
 
 def warm_starts(attack: Attack) -> list[Attack]:
     """The non-adaptive attacks that this one goes on from, the latest first. Other kinds keep their definitions."""
@@ -48,6 +50,8 @@ class Attacker:
 
     def attack(self, attack: Attack, target: Target) -> tuple[torch.Tensor, Result]:
         """The attacked images, and what there is to record of their making."""
+        if attack.kind == "grey":
+            return self.worst_shading(attack, target)
         if attack.kind in NON_ADAPTIVE:
             return self.non_adaptive(attack, self.cases), {"swept": True} if warm_starts(attack) else {}
         objective = transfer_objective(self.on_surrogates(target)) if attack.kind == "transfer" else target.objective
@@ -56,7 +60,7 @@ class Attacker:
         if attack.kind.startswith("auto"):
             if isinstance(target, GuardedTarget):
                 raise NotImplementedError("AutoAttack does not know the guard's rule")
-            attacked, verdicts = auto_attack_on(attack, self.task, self.count, target.defence)
+            attacked, verdicts = auto_attack_on(attack, target.task, self.count, target.defence)
             values = {"figures": {"by AutoAttack's count": rate(verdicts)}}
         elif attack.kind == "query":
             margins, grey = partial(target.margins, cases=self.cases), target.noise_limit is not None
@@ -69,9 +73,19 @@ class Attacker:
         self.store(attack, target).save(self.cases, attacked)
         return attacked, values
 
+    def worst_shading(self, attack: Attack, target: Target) -> tuple[torch.Tensor, Result]:
+        """At the smoothness that does best against this defence, on a sample of it that is not scored."""
+        made = {sigma: self.non_adaptive(replace(attack, smoothness=sigma), self.cases) for sigma in SMOOTHNESSES}
+        self.plan.reseed(target.name, str(attack))
+        margins = {sigma: target.margins(images, self.cases) for sigma, images in made.items()}
+        sigma = max(margins, key=lambda sigma: (int((margins[sigma] > 0).sum()), float(margins[sigma].mean())))
+        return made[sigma], {"smoothness": sigma}
+
     def non_adaptive(self, attack: Attack, cases: torch.Tensor) -> torch.Tensor:
         chain = warm_starts(attack)
-        store = Store(self.plan.cache or self.folder, self.task, attack, self.plan.seed, *map(str, chain))
+        store = Store(
+            self.plan.cache or self.folder, self.task, attack, self.plan.seed, attack.smoothness, *map(str, chain)
+        )
         for batch in filter(len, store.missing(cases).split(self.task.model.batch)):
             start = self.non_adaptive(chain[0], batch) if chain else None
             self.plan.reseed(str(attack), int(batch[0]))

@@ -47,6 +47,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("--label-column", metavar="HEADING", help="or number, from 1, of the table's column of classes")
     add("--slice", type=python_slice, metavar="START:STOP", help="use only these images or people")
     add("--far", type=float, default=0.001, help="the FAR of each threshold (0.001)")
+    add("--frr", type=float, help="raise each threshold to this FRR, and add the best blur and JPEG at it")
+    add("--hardened", type=Path, help="the model's hardened copy, for the defences hardened and hardened:THAT")
     add("--false-alarms", type=float, default=0.01, help="of each guard on clean images (0.01)")
     add(
         "--rows",
@@ -85,7 +87,7 @@ def evaluate(args: argparse.Namespace) -> None:
             columns = labelled_images(model, source, labels, args.label_column, part, ours)
         else:
             columns = [read_pictures(paths, model.size) for paths in face_files(source, part, ours)]
-        return task_of(args.task, model, columns, args.far)
+        return task_of(args.task, model, columns, args.far, args.frr)
 
     plan = Plan(**{field.name: getattr(args, field.name) for field in fields(Plan)})
     size: Any = as_images(read_array(args.folder)[:1], args.folder).shape[2:] if is_array(args.folder) else None
@@ -95,13 +97,14 @@ def evaluate(args: argparse.Namespace) -> None:
         surrogates[text] = open_differentiable(
             flags.model, model.size, **{"device": args.device} | model_options(flags)
         )
+    hardened = args.hardened and open_differentiable(args.hardened, model.size, **model.options.given())
     task = open_task(args.folder, args.labels, args.slice)
     tuning = open_task(args.tuning, args.tuning_labels, args.tuning_slice) if args.tuning else None
     labels = args.labels and str(args.labels.resolve() if args.labels.is_file() else args.labels)
     part = args.slice and f"{args.slice.start or ''}:{args.slice.stop or ''}"
     setup = {"model": args.model, "folder": str(args.folder.resolve()), "labels": labels, "slice": part}
     command = shlex.join(["iwmf-evaluate", *sys.argv[1:]])
-    results = Evaluation(plan, task, tuning, surrogates, args.output, setup, command).run()
+    results = Evaluation(plan, task, tuning, surrogates, args.output, setup, command, hardened).run()
     print(write_report(results), end="")
     if broken := broken_attacks(list(results.latest().values())):
         raise Error(f"{', '.join(broken)} failed without a bound, so do not trust that attack's figures")

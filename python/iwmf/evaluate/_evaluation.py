@@ -29,13 +29,17 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def at_best_settings(names: list[str], task: Task) -> list[str]:
-    """Gives each filter that has no setting the one with the least sum of clean errors and successes of PGD."""
+def at_best_settings(names: list[str], task: Task, frr: float | None) -> list[str]:
+    """Gives each filter that has no setting the one with the least sum of clean errors and successes of PGD.
+
+    With `frr`, that is among those that keep to it.
+    """
     attacked = attack_undefended(Attack.parse("pgd:linf:8"), task, len(task.images))
 
-    def errors(name: str) -> float:
+    def errors(name: str) -> tuple[float, float]:
         target = Target(name, task, make_defence(name))
-        return target.calibrate({})["figures"]["clean error"][0] + target.score(attacked, 1)["figures"]["one draw"][0]
+        clean = target.calibrate({})["figures"]["clean error"][0]
+        return max(round(clean - 100 * (frr or 1), 3), 0), clean + target.score(attacked, 1)["figures"]["one draw"][0]
 
     return [min((f"{n}:{s}" for s in FILTERS[n].SETTINGS), key=errors) if n in FILTERS else n for n in names]
 
@@ -63,8 +67,9 @@ class Evaluation:
         folder: Path,
         setup: Result,
         command: str,
+        hardened: DifferentiableModel | None = None,
     ) -> None:
-        self.plan, self.task, self.tuning = plan, task, tuning
+        self.plan, self.task, self.tuning, self.hardened = plan, task, tuning, hardened and task.answered_by(hardened)
         self.count = min(plan.count or len(task.images), len(task.images))
         self.target, self.calibrated = cache(self.make_target), cache(self.calibrate)
         for name in set(plan.rows) - FILTERS.keys():  # a mistake should not show only after hours
@@ -79,15 +84,17 @@ class Evaluation:
         packages = ", ".join(f"{name} {version(name)}" for name in ("torch", "pyautoattack"))
         self.origin = {"command": command, "versions": f"iwmf {__version__}, {packages}, on {task.model.device.type}"}
         options = task.model.options
-        setup = {key: getattr(plan, key) for key in ("task", "far", "step_draws", "seed")} | setup
+        setup = {key: getattr(plan, key) for key in ("task", "far", "frr", "step_draws", "seed")} | setup
         setup |= {"mean": options.mean or [0], "std": options.std or [1], "digest": task.model.digest[:16]}
         self.results = Results(folder, setup | {"data": task.digest()})
         self.attacker = Attacker(plan, task, surrogates, self.results, self.count)
 
     def run(self) -> Results:
         names = list(dict.fromkeys(self.plan.rows))
+        if self.plan.frr:  # what costs nothing stands beside what does
+            names += [free for free in ("blur", "jpeg") if not any(name.startswith(free) for name in names)]
         if FILTERS.keys() & names:
-            names = at_best_settings(names, self.tuning or self.task)
+            names = at_best_settings(names, self.tuning or self.task, self.plan.frr)
         self.calibrated("none")  # each defence's cost is counted from it
         targets = [self.calibrated(name) for name in names]
         for attack in self.plan.parsed_attacks():
@@ -98,16 +105,23 @@ class Evaluation:
         return self.results
 
     def make_target(self, name: str) -> Target:
-        kind, _, guarded = name.partition(":")
-        model, inner = self.task.model, (guarded or "iwmf-diff") if kind == "guard" else name
+        plain, hardened = name, None
+        if name.partition(":")[0] == "hardened":
+            plain, hardened = name.partition(":")[2] or "none", self.hardened
+            if hardened is None:
+                raise SettingError(f"the defence `{name}` needs a hardened copy of the model, so give --hardened")
+        kind, _, guarded = plain.partition(":")
+        model, inner = self.task.model, (guarded or "iwmf-diff") if kind == "guard" else plain
         defence = make_defence(inner, model.device, self.task.images.shape[2:] == model.size)
         if kind != "guard":
-            return Target(name, self.task, defence)
+            return Target(name, hardened or self.task, defence)
         if not isinstance(defence, Purification):
             raise SettingError(f"the defence `{name}`: a guard takes a preset or a method")
         if self.tuning is None:
             raise SettingError(f"the defence `{name}`: a guard is calibrated on other images, so give --tuning")
-        return GuardedTarget(name, self.task, defence, self.tuning, self.plan.false_alarms)
+        return GuardedTarget(
+            name, self.task, defence, self.tuning, self.plan.false_alarms, hardened.model if hardened else None
+        )
 
     def record(self, target: Target, attack: str, images: int, values: Result) -> None:
         head = {"row": target.name, "attack": attack, "images": images}

@@ -39,23 +39,33 @@ class GuardedTarget(Target):
     rule: Any
     softness = SOFTNESS
 
-    def __init__(self, name: str, task: Task, defence: Purification, tuning: Task, false_alarms: float) -> None:
+    def __init__(
+        self,
+        name: str,
+        task: Task,
+        defence: Purification,
+        tuning: Task,
+        false_alarms: float,
+        hardened: DifferentiableModel | None = None,
+    ) -> None:
         super().__init__(name, task, defence)
-        self.tuning, self.false_alarms = tuning, false_alarms
+        self.tuning, self.false_alarms, self.hardened = tuning, false_alarms, hardened
         self.impersonates = isinstance(task, Verification) and not task.dodging
-        self.digest = digest(self.digest, tuning.digest(), false_alarms)[:16]
+        self.digest = digest(self.digest, tuning.digest(), false_alarms, hardened and hardened.digest)[:16]
 
     def make_guard(self, calibration: Calibration | None) -> None:
         """Without a calibration, it makes one on the tuning images."""
 
-        def model(pixels: np.ndarray) -> torch.Tensor:
-            return self.task.model.outputs(torch.tensor(pixels).permute(0, 3, 1, 2))
+        def on_arrays(model: DifferentiableModel) -> Any:
+            return lambda pixels: model.outputs(torch.tensor(pixels).permute(0, 3, 1, 2))
 
-        self.guard, tuning = Guard(model, self.defence.purifier, calibration), self.tuning
+        tuning, hardened = self.tuning, self.hardened and on_arrays(self.hardened)
+        self.guard = Guard(on_arrays(self.task.model), self.defence.purifier, calibration, hardened=hardened)
         if calibration is None:
             options: dict[str, Any] = self.defence.call_options() | {"false_alarms": self.false_alarms}
             if isinstance(tuning, Verification):
                 options |= {"genuine": to_bytes(tuning.genuine), "false_accepts": tuning.far}
+                options |= {"false_rejects": tuning.frr} if hardened else {}
             photos = tuning.photos if isinstance(tuning, Verification) else tuning.images
             self.guard = self.guard.calibrated(to_bytes(photos), **options)
         self.rule = self.guard.calibration
@@ -80,6 +90,8 @@ class GuardedTarget(Target):
             verdict: Any = self.guard.verify(pixels, task.enrolled[cases].numpy(), **self.defence.call_options())
             yes = torch.tensor(verdict.accepted)
             passing = [verdict.score - self.rule.score_threshold, verdict.raw_score - self.rule.raw_score_threshold]
+            if self.hardened:
+                passing.append(verdict.hardened_score - self.rule.hardened_score_threshold)
             margins = self.face_margins(torch.tensor(np.stack(passing, 1)), torch.tensor(verdict.agreement))
         else:
             verdict = self.guard.classify(pixels, **self.defence.call_options())
@@ -125,6 +137,9 @@ class GuardedTarget(Target):
         raw, purified = self.task.model(torch.cat([images, defended])).chunk(2)
         if isinstance(self.task, Verification):
             passing = self.matching_margins(raw, purified, self.task.enrolled[cases])
+            if self.hardened:
+                score = F.cosine_similarity(self.hardened(images), self.task.enrolled[cases])
+                passing = torch.column_stack([passing, score - self.rule.hardened_score_threshold])
             margins = self.face_margins(passing, F.cosine_similarity(raw, purified))
         else:
             raw, purified = raw.log_softmax(1), purified.log_softmax(1)

@@ -29,6 +29,7 @@ class Plan:
     false_alarms: float
     step_draws: int
     scored_draws: int | None
+    frr: float | None = None
     cache: Path | None = None
     certify: Sequence[float] = ()
     certify_draws: int = 1000
@@ -38,8 +39,10 @@ class Plan:
         for name in ("count", "step_draws", "scored_draws", "certify_draws"):
             if getattr(self, name) is not None:
                 whole(name, getattr(self, name), 1)
-        for name in ("far", "false_alarms"):
-            if not 0 < real(name, getattr(self, name)) < 1:
+        if self.frr is not None and self.task == "classification":
+            raise SettingError("frr sets a matcher's threshold, and a classifier has none")
+        for name in ("far", "false_alarms", "frr"):
+            if getattr(self, name) is not None and not 0 < real(name, getattr(self, name)) < 1:
                 raise SettingError(f"{name} must be above 0 and below 1, but is {getattr(self, name)}")
         self.parsed_attacks()
 

@@ -23,7 +23,7 @@ KINDS = {
     "square": "Square",
     "query": "Square, on the guard",
 }
-KINDS |= {"transfer": "Transferred", "bpda": "BPDA", "exact": "Exact gradients"}
+KINDS |= {"transfer": "Transferred", "bpda": "BPDA", "smooth": "Low-frequency", "exact": "Exact gradients"}
 LINES = dict(zip(ATTACKERS, ("-", "--", ":"), strict=True))
 
 

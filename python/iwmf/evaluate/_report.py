@@ -43,6 +43,7 @@ def origin_of(results: Results) -> list[tuple[str, str]]:
         facts.append(("Labels", setup.get("labels") or "the model's own answers on the clean images"))
     else:
         facts.append(("False-accept rate", setup.get("far") and number(setup["far"], 6)))
+        facts.append(("False rejection rate, at least", setup.get("frr")))
     facts.append(("Seed", setup.get("seed")))
     facts += [(key.capitalize(), result.get(key)) for key in ("versions", "command") for result in latest]
     return list(dict.fromkeys((name, str(value)) for name, value in facts if value is not None))

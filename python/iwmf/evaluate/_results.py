@@ -33,7 +33,12 @@ class Results:
             self.add(self.setup)
         stored = self.lines()[0]
         for key, value in self.setup.items():
-            is_known = stored.get(key) is not None or key in ("version", "labels", "slice")  # releases have added keys
+            is_known = stored.get(key) is not None or key in (
+                "version",
+                "labels",
+                "slice",
+                "frr",
+            )  # releases have added keys
             if is_known and stored.get(key) != value:
                 raise self.of_another({"digest": "model", "data": "set of images"}.get(key, key))
 

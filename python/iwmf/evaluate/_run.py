@@ -52,7 +52,9 @@ def run(
     output: str | os.PathLike[str] | None = None,
     surrogates: Sequence[Any] = (),
     tuning: Any = None,
+    hardened: Any = None,
     far: float = 0.001,
+    frr: float | None = None,
     false_alarms: float = 0.01,
     step_draws: int = 10,
     scored_draws: int | None = None,
@@ -68,10 +70,11 @@ def run(
         output: A folder for the results and plots. A later call adds to it.
         surrogates: Other models, for the attack `transfer`. Modules are fed as `model` is.
         tuning: Other data, which calibrates guards and gives filters their best setting.
+        hardened: What `iwmf.train.harden` made of the model, for the defences `hardened` and `hardened:guard`.
         **options: The `iwmf.models.ModelOptions`, such as `mean`, `std` and `device`.
     """
     rows, attacks = ([given] if isinstance(given, str) else list(given) for given in (rows, attacks))
-    plan = Plan(task, rows, attacks, count, seed, far, false_alarms, step_draws, scored_draws)
+    plan = Plan(task, rows, attacks, count, seed, far, false_alarms, step_draws, scored_draws, frr)
     columns = columns_of(data)
     height, width = as_images(columns[0][:1]).shape[2:]
     with torch.random.fork_rng(), torch.enable_grad(), tempfile.TemporaryDirectory() as temporary:
@@ -79,13 +82,14 @@ def run(
         for place, each in enumerate(surrogates, 1):
             own = options if isinstance(each, torch.nn.Module) else {"device": opened.device}
             others[f"{name_of(each)} {place}"] = open_differentiable(each, (height, width), **own)
-        cases = task_of(task, opened, columns, far)
-        tuning = None if tuning is None else task_of(task, opened, columns_of(tuning), far)
+        copy = None if hardened is None else open_differentiable(hardened, opened.size, **opened.options.given())
+        cases = task_of(task, opened, columns, far, frr)
+        tuning = None if tuning is None else task_of(task, opened, columns_of(tuning), far, frr)
         keywords = {key: value for key, value in vars(plan).items() if key in (run.__kwdefaults__ or ())} | options
         call = f"iwmf.evaluate.run(model, data, {', '.join(f'{key}={value!r}' for key, value in keywords.items())})"
         setup = {"model": name_of(model), "folder": f"{len(cases.images)} images of {height} x {width}"}
         labels = {"labels": "given" if columns[1:] else None}
-        results = Evaluation(plan, cases, tuning, others, Path(output or temporary), setup | labels, call).run()
+        results = Evaluation(plan, cases, tuning, others, Path(output or temporary), setup | labels, call, copy).run()
         if output:
             write_report(results)
         return Report(

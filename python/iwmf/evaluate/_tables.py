@@ -52,7 +52,11 @@ def figures_table(title: str, section: list[Result]) -> Table:
         return parts[:2], float(parts[2]) if parts[2:] else 0
 
     names = list(dict.fromkeys(name for result in section for name in result["figures"]))
-    extras = [key for key in ("threshold", "least agreement", "steps") if any(result.get(key) for result in section)]
+    extras = [
+        key
+        for key in ("threshold", "least agreement", "steps", "smoothness")
+        if any(result.get(key) for result in section)
+    ]
     notes = ["note"] if any(map(note, section)) else []
     rows = [
         [result["attack"], result["row"], str(result["images"])]

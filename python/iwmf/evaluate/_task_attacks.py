@@ -8,6 +8,8 @@ from ..attacks import Attack, Eot, Objective, auto_attack, bpda, non_adaptive_at
 from ._filters import Defence, Differentiable
 from ._tasks import Task
 
+LOW_PASS = 1.5  # of the attack `smooth`, in pixels
+
 
 def attack_cases(attack: Attack, task: Task, cases: torch.Tensor, earlier: torch.Tensor | None = None) -> torch.Tensor:
     images, labels = task.images[cases], task.labels[cases]
@@ -29,7 +31,9 @@ def with_gradient(task: Task, defence: Defence) -> tuple[Differentiable, int, in
 
 def eot_of(kind: str, task: Task, defence: Defence, objective: Objective, samples: int) -> Eot:
     defended, own, batch = (bpda(defence), 1, task.model.batch) if kind == "bpda" else with_gradient(task, defence)
-    return Eot(defended, objective, math.ceil(samples / own) if defence.is_random else 1, batch)
+    return Eot(
+        defended, objective, math.ceil(samples / own) if defence.is_random else 1, batch, LOW_PASS * (kind == "smooth")
+    )
 
 
 def auto_attack_on(attack: Attack, task: Task, count: int, defence: Defence) -> tuple[torch.Tensor, torch.Tensor]:

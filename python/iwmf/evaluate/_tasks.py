@@ -1,5 +1,6 @@
 """What the model decides, and what an attacker wants. Every task is put as a classification to get wrong."""
 
+import copy
 import hashlib
 from typing import Any
 
@@ -34,6 +35,17 @@ class Task:
         """The same cases, for an attacker who has only this model."""
         raise NotImplementedError
 
+    def answered_by(self, model: DifferentiableModel) -> "Task":
+        """The same templates or labels, with a hardened copy in the model's place."""
+        if (theirs := self.as_own(model).outputs(self.images[:1]).shape) != self.model.outputs(self.images[:1]).shape:
+            raise ModelError(f"the hardened copy returns {theirs[1]} values for an image, and the model does not")
+        other = copy.copy(self)
+        other.model = self.as_own(model)
+        return other
+
+    def as_own(self, model: DifferentiableModel) -> DifferentiableModel:
+        return model
+
     def case_bytes(self, case: int) -> bytes:
         """All that an attack on this case depends on, but for the model."""
         return f"{self.labels[case]} {self.images.shape[1:]}".encode() + to_bytes(self.images[case, None]).tobytes()
@@ -49,12 +61,15 @@ class Task:
 class Verification(Task):
     """Answer 0 rejects and 1 accepts. `roles` are the enrolled, genuine and impostor photos.
 
-    Only the presented photo is purified, so no one enrols again.
+    Only the presented photo is purified, so no one enrols again. The threshold holds the FAR to `far`, and is then
+    raised until the FRR is `frr`.
     """
 
-    def __init__(self, model: DifferentiableModel, roles: list[torch.Tensor], far: float, dodging: bool) -> None:
+    def __init__(
+        self, model: DifferentiableModel, roles: list[torch.Tensor], far: float, frr: float | None, dodging: bool
+    ) -> None:
         self.photos, self.genuine, impostor = roles
-        self.model, self.far, self.dodging = model, far, dodging
+        self.model, self.far, self.frr, self.dodging = model, far, frr, dodging
         self.enrolled = F.normalize(model.outputs(self.photos))
         if self.enrolled.shape[1] < 2:
             raise ModelError("the model must return an embedding of each face, but returns one number")
@@ -64,7 +79,7 @@ class Verification(Task):
     def with_model(self, model: DifferentiableModel) -> Task:
         """Some models' embeddings all lie to one side, so they are measured from their mean."""
         roles = [self.photos, self.genuine, self.images]
-        return Verification(model.centred_on(self.photos), roles, self.far, self.dodging)
+        return Verification(model.centred_on(self.photos), roles, self.far, self.frr, self.dodging)
 
     def case_bytes(self, case: int) -> bytes:
         return super().case_bytes(case) + to_bytes(self.photos[case, None]).tobytes()
@@ -77,6 +92,8 @@ class Verification(Task):
         scores = F.normalize(self.model.outputs(defence(self.genuine))) @ self.enrolled.T
         genuine, others = scores.diag(), scores[~torch.eye(len(scores), dtype=torch.bool)]
         threshold = float(others.sort().values[-1 - int(self.far * len(others))])
+        if rejected := int((self.frr or 0) * len(genuine) + 1e-9):
+            threshold = max(threshold, float(genuine.kthvalue(rejected).values))
         eer = equal_error_rate(genuine, others.view(len(scores), -1).T)
         figures = {"clean error": rate(genuine <= threshold), "EER": eer}
         return {"figures": figures, "threshold": threshold, "scores": genuine.tolist()}
@@ -99,6 +116,9 @@ class Classification(Task):
             raise ModelError(f"a surrogate must have the model's {self.classes} classes, but one has {theirs}")
         return Classification(model, self.images, self.labels)
 
+    def as_own(self, model: DifferentiableModel) -> DifferentiableModel:
+        return model.as_classifier(self.images)
+
     def logits(self, outputs: torch.Tensor, cases: torch.Tensor, threshold: float) -> torch.Tensor:
         return outputs
 
@@ -107,7 +127,7 @@ class Classification(Task):
         return {"figures": {"clean error": rate(errors)}, "threshold": 0, "scores": []}
 
 
-def task_of(name: str, model: DifferentiableModel, columns: list[Any], far: float) -> Task:
+def task_of(name: str, model: DifferentiableModel, columns: list[Any], far: float, frr: float | None = None) -> Task:
     """`columns` are images and perhaps their labels, or enrolled, genuine and perhaps impostor photos."""
     if name == "classification":
         images = as_images(columns[0])
@@ -116,4 +136,4 @@ def task_of(name: str, model: DifferentiableModel, columns: list[Any], far: floa
     if len(roles) not in (2, 3) or len({role.shape for role in roles}) != 1 or len(roles[0]) < 2:
         raise InputError(f"{name} needs enrolled and genuine photos, of one size, for two or more people")
     # Without photos of impostors, each person's is the next person.
-    return Verification(model, [*roles, roles[1].roll(-1, 0)][:3], far, name == "dodging")
+    return Verification(model, [*roles, roles[1].roll(-1, 0)][:3], far, frr, name == "dodging")

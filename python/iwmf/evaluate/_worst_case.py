@@ -13,7 +13,7 @@ from ._results import Result
 
 # Each attacker has the attacks of those below too. Its curve has a point where one of its own was made.
 ATTACKERS = {
-    "white-box": {"exact", "bpda", "auto", "auto-rand"},
+    "white-box": {"exact", "smooth", "bpda", "auto", "auto-rand"},
     "transfer": {"transfer"},
     "non-adaptive": set(NON_ADAPTIVE),
 }

@@ -92,6 +92,11 @@ class Calibration:
         return self._pairs.get("raw_score_threshold")
 
     @property
+    def hardened_score_threshold(self) -> float | None:
+        """The hardened copy's score must be above it. None if there was no such copy."""
+        return (self._pairs.get("hardened") or {}).get("score_threshold")
+
+    @property
     def false_alarms(self) -> Rate:
         """The share of clean images that are suspected."""
         return Rate(**self._record["false_alarms"])

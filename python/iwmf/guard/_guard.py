@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from .. import _native
@@ -9,7 +10,7 @@ from .._arguments import Ids, flag, image_ids, real, run_options
 from .._errors import InputError, SettingError, warn
 from .._images import Array, Images, listed_images
 from .._purifier import Purifier
-from ..models import open_model
+from ..models import Model, open_model
 from ..models._batches import numbers_of
 from ..models._options import checked_size
 from ._calibration import Calibration
@@ -38,6 +39,10 @@ def _rows(templates: Any) -> Array:
     return rows.reshape(min(len(rows), 1), len(rows)) if rows.ndim == 1 else rows
 
 
+def _fed_as(model: Model, copy: Any) -> Model:
+    return copy if isinstance(copy, Model) else Model(copy, **model.options.given())
+
+
 class Guard:
     """Decides with your model, and suspects an attack when purification changes its answer.
 
@@ -49,6 +54,8 @@ class Guard:
             Or an `OnnxModel`, or a `torch.nn.Module`, which gets N x 3 x H x W.
         purifier: By default, `Purifier()`.
         calibration: A `Calibration` or its file. It must have been made for this model and purifier.
+        hardened: What `iwmf.train.harden` made of the model, or its file. It is fed as the model is, unless it is an
+            `OnnxModel` or another opened model. In verification it must match the template too.
     """
 
     def __init__(
@@ -56,6 +63,8 @@ class Guard:
         model: Callable[[Any], Any],
         purifier: Purifier | None = None,
         calibration: "Calibration | str | os.PathLike[str] | None" = None,
+        *,
+        hardened: Any = None,
     ) -> None:
         if not isinstance(purifier, Purifier | None):
             raise SettingError(f"purifier must be an iwmf.Purifier, but is {type(purifier).__name__}")
@@ -63,12 +72,14 @@ class Guard:
             calibration = Calibration.load(calibration)
         # The native guard borrows the callback, and those of the purifier.
         self._model, self._callback = model, open_model(model)
+        self._hardened = None if hardened is None else _fed_as(self._callback, hardened)
         self._purifier, self._calibration = purifier or Purifier(), calibration
         self._native = _native.make_guard(
             self._callback,
             self._callback.size,
             self._purifier._method,
             calibration._native if calibration else None,
+            self._hardened,
         )
 
     @property
@@ -93,6 +104,7 @@ class Guard:
         *,
         false_accepts: float | None = None,
         false_alarms: float | None = None,
+        false_rejects: float | None = None,
         embeddings: bool = False,
         noise_test: bool | None = None,
         size: int | tuple[int, int] | None = None,
@@ -111,6 +123,7 @@ class Guard:
                 screening, pass only the first: any clean photos, without labels.
             false_accepts: The share of ordinary impostors who may get in; by default 0.001.
             false_alarms: The share of clean images that may be suspected; by default 0.01.
+            false_rejects: With a hardened copy, the share of genuine photos that may be rejected; by default 0.05.
             embeddings: Without `genuine`: the model returns embeddings, not class scores.
             noise_test: Also suspect colour noise, at half the false alarms. By default, only with `genuine`.
             size: The height and width that the model takes. By default an OnnxModel's, or else the photos' own.
@@ -123,6 +136,10 @@ class Guard:
             settings.false_accepts = real("false_accepts", false_accepts)
         if false_alarms is not None:
             settings.false_alarms = real("false_alarms", false_alarms)
+        if false_rejects is not None:
+            if self._hardened is None:
+                raise SettingError("false_rejects sets a hardened copy's threshold: give the guard hardened=")
+            settings.false_rejects = real("false_rejects", false_rejects)
         if noise_test is not None:
             settings.noise_test = flag("noise_test", noise_test)
         if size is not None:
@@ -216,4 +233,4 @@ class Guard:
         return Screening._of(self._native.screen(given.arrays, ready, given.options(seed, ids, threads)), given.single)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.model, self._purifier, self._calibration)
+        return partial(type(self), hardened=self._hardened), (self.model, self._purifier, self._calibration)

@@ -41,7 +41,7 @@ class Verdict(Screening):
     """Of `Guard.verify` and `Guard.identify`. Tell the person only `accepted` and `retake`: more guides an attack."""
 
     accepted: Any
-    """Both scores passed, the photo is usable, and no attack is suspected. It is the verdict's truth value too."""
+    """Every score passed, the photo is usable, and no attack is suspected. It is the verdict's truth value too."""
     score: Any
     """The cosine of the purified photo's embedding with the template."""
     raw_score: Any
@@ -53,8 +53,12 @@ class Verdict(Screening):
     """The template's row."""
     reason: Any
     """The tests that failed, for the operator's log; empty if it was accepted. A list for a batch."""
+    hardened_score: Any
+    """The cosine of the hardened copy's embedding, or -1 if the guard has none."""
+    hardened_score_passed: Any
+    """True too if it has none."""
 
-    _dtypes = (*Screening._dtypes, bool, float, float, bool, bool, int, str)
+    _dtypes = (*Screening._dtypes, bool, float, float, bool, bool, int, str, float, bool)
 
     def __bool__(self) -> bool:
         return bool(self.accepted)

@@ -26,6 +26,7 @@ COMPOSITES = ("Attention", "Gelu", "GroupNormalization", "LpNormalization", "Mis
 # It refuses these. They seldom change a result, and the check sees when they do.
 LATER_ATTRIBUTES = {"allowzero", "num_outputs", "noop_with_empty_axes", "keep_aspect_ratio_policy", "saturate"}
 OTHER_FLOATS = (TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.DOUBLE)
+FLOATS = (TensorProto.FLOAT, *OTHER_FLOATS)
 
 
 def fix_ports(model: onnx.ModelProto, shape: list[int]) -> None:
@@ -39,13 +40,17 @@ def fix_ports(model: onnx.ModelProto, shape: list[int]) -> None:
     model.ir_version = max(model.ir_version, 4)  # before that, every weight had to be an input
 
 
+def tensors_of(graph: onnx.GraphProto) -> list[TensorProto]:
+    """Some converters keep the weights in nodes."""
+    return [*graph.initializer, *(attribute.t for node in graph.node for attribute in node.attribute)]
+
+
 def use_float32(graph: onnx.GraphProto) -> None:
     """Gradients underflow in half precision, which would weaken an attack."""
-    attributes = [attribute for node in graph.node for attribute in node.attribute]
-    for tensor in [*graph.initializer, *(attribute.t for attribute in attributes)]:
+    for tensor in tensors_of(graph):
         if tensor.data_type in OTHER_FLOATS:
             tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float32), tensor.name))
-    for attribute in attributes:
+    for attribute in (attribute for node in graph.node for attribute in node.attribute):
         if attribute.name == "to" and attribute.i in OTHER_FLOATS:
             attribute.i = TensorProto.FLOAT
 
@@ -102,7 +107,7 @@ class Converted(torch.nn.Module):
 
     def __init__(self, graph: ImageGraph, size: Size) -> None:
         super().__init__()
-        self.batch, self.channels_last = graph.batch or 1, graph.channels_last
+        self.file, self.batch, self.channels_last = graph.file, graph.batch or 1, graph.channels_last
         model = onnx.load(graph.file)
         fix_ports(model, [self.batch, *size, 3] if self.channels_last else [self.batch, 3, *size])
         use_float32(model.graph)

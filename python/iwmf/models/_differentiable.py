@@ -101,6 +101,12 @@ class DifferentiableModel(torch.nn.Module):
         other._modules = dict(self._modules)
         return other
 
+    def copied(self) -> "DifferentiableModel":
+        """With weights of its own, which are all that it runs."""
+        other = self._shallow_copy()
+        other.network, other.deployed = frozen_copy(self.network), None
+        return other
+
     def centred_on(self, images: torch.Tensor) -> "DifferentiableModel":
         """The same, with the mean of its outputs for these images subtracted."""
         centred = self._shallow_copy()

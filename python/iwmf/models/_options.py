@@ -83,6 +83,10 @@ class ModelOptions:
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
 
+    def feeding(self) -> dict[str, Any]:
+        """Those given that say what the model takes, and not where it runs."""
+        return {name: value for name, value in self.given().items() if name not in ("device", "providers", "threads")}
+
     def completed(self, **own: Any) -> "ModelOptions":
         """With what the model says of itself wherever nothing was given."""
         return replace(self, **(own | self.given()))

@@ -26,6 +26,8 @@ _DTYPES = {
     "tensor(int32)": np.int32,
     "tensor(int64)": np.int64,
 }
+# A folded graph keeps the file's own weights, so that trained ones can be written back.
+_WEIGHT_FUSIONS = ["ConvAddFusion", "ConvBNFusion", "ConvMulFusion", "MatMul_BatchNormalization_Fusion"]
 
 
 def fixed_shape(port: Any) -> list[int]:
@@ -84,7 +86,8 @@ class Session:
         wanted = [provider if isinstance(provider, str) else provider[0] for provider in self._providers]
         self._check_providers(wanted, onnxruntime.get_available_providers())
         try:
-            session = onnxruntime.InferenceSession(self._file, options, self._providers)
+            unwanted = _WEIGHT_FUSIONS if self._folded else None
+            session = onnxruntime.InferenceSession(self._file, options, self._providers, disabled_optimizers=unwanted)
         except Exception as error:  # the runtime's exceptions share no other base
             raise self.error(f"ONNX Runtime: {error}") from error
         self._check_providers(wanted, session.get_providers())  # it falls back to the CPU without a word

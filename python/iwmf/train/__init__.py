@@ -1,20 +1,21 @@
-"""Training: `fit`, and the commands `iwmf-train` (`main`) and `iwmf-fit` (`fit_command`)."""
+"""Training: `harden` and `fit`, their commands, and `iwmf-train` (`main`)."""
 
+import importlib as _importlib
 import typing as _typing
 
 from .._errors import needing_extra as _needing_extra
-from ._command import fit_command, main
+from ._command import fit_command, harden_command, main
 
-__all__ = ["fit", "fit_command", "main"]
+__all__ = ["fit", "fit_command", "harden", "harden_command", "main"]
 
 if _typing.TYPE_CHECKING:
     from ._fit import fit
+    from ._harden import harden
 else:
 
     def __getattr__(name: str) -> object:
-        """`fit` imports PyTorch, whose absence a command must report in one line."""
-        if name != "fit":
+        """These import PyTorch, whose absence a command must report in one line."""
+        if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        with _needing_extra("train", "iwmf.train.fit"):
-            from ._fit import fit
-        return fit
+        with _needing_extra("train", f"iwmf.train.{name}"):
+            return getattr(_importlib.import_module(f"{__name__}._{name}"), name)

@@ -45,6 +45,11 @@ def main() -> None:
     run_trainer(f"iwmf-train {what}", f"{__package__}._{what}", sys.argv[2:])
 
 
+def harden_command() -> None:
+    """`iwmf-harden`, which reads `sys.argv`."""
+    run_trainer("iwmf-harden", f"{__package__}._harden")
+
+
 def fit_command() -> None:
     """`iwmf-fit`, which reads `sys.argv`."""
     run_trainer("iwmf-fit", f"{__package__}._fit")

@@ -17,8 +17,8 @@ from ..models import checked_device
 from ._command import BFLOAT16_HELP, positive
 from ._images import augmented, random_crop, read_folder
 from ._pixel_unet import PixelUnet, small_unet
-from ._run import Run
-from ._unet_training import falling, train_unet
+from ._run import Run, falling
+from ._unet_training import train_unet
 from ._unets import SIGMAS, Unet, open_unet, restored, timesteps_of
 
 # Group normalisation sees the whole input, so the network must meet several sizes. (size, count):

@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from ..attacks import Budget, FreePgd, pgd
 from ..models import DifferentiableModel
 from ._images import augmented
-from ._unet_training import falling
+from ._run import falling
 from ._unets import (
     HIGH_SIGMA_DRAWS,
     HIGH_SIGMAS,

@@ -5,7 +5,8 @@ import pickle
 import random
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -95,6 +96,22 @@ class Run:
         export()
 
 
+@contextmanager
+def own_randomness() -> Iterator[None]:
+    """For a trainer that the user's program calls: it leaves their generators as they were, and has gradients."""
+    state = random.getstate()
+    try:
+        with torch.random.fork_rng(), torch.enable_grad():
+            yield
+    finally:
+        random.setstate(state)
+
+
+def falling(progress: float) -> float:
+    """The share of the peak learning rate: a plateau, and a linear fall over the last 70%."""
+    return min(1, (1 - progress) / 0.7)
+
+
 def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor, rate: float) -> torch.Tensor:
     """One step, which returns the loss. `rate` is for the first group of parameters."""
     optimiser.param_groups[0]["lr"] = rate
@@ -104,6 +121,7 @@ def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor, rate: float) -
     return loss
 
 
+@torch.no_grad()
 def update_average(average: torch.nn.Module, network: torch.nn.Module, share: float) -> None:
     """Of the exponential moving average of the weights."""
     for mean, weight in zip(average.parameters(), network.parameters(), strict=True):

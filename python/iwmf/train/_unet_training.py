@@ -56,11 +56,6 @@ def batch_scale(device: torch.device, bfloat16: bool) -> int:
     return min(scale, LARGEST_SCALE) if device.type == "cpu" else LARGEST_SCALE
 
 
-def falling(progress: float) -> float:
-    """The share of the peak learning rate: a plateau, and a linear fall over the last 70%."""
-    return min(1, (1 - progress) / 0.7)
-
-
 def train_unet(
     run: Run,
     network: Unet,

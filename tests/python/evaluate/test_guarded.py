@@ -73,6 +73,44 @@ def test_the_attackers_loss_has_the_guards_tests_of_a_poor_photo():
     assert verdict.retake[margins[:, 2] < 0].all()
 
 
+def blurred_copy(original):
+    """A 3 x 3 mean in front of it."""
+    return nn.Sequential(nn.AvgPool2d(3, 1, 1, count_include_pad=False), original)
+
+
+def test_the_attacker_knows_the_hardened_copys_test():
+    original = network()
+    model, copy = (
+        open_differentiable(each, (16, 16), mean=0.5, std=0.1) for each in (original, blurred_copy(original))
+    )
+    cases, tuning = (task_of("impersonation", model, people("impersonation"), 0.01, 0.4) for _ in range(2))
+    target = GuardedTarget("guard", cases, make_defence("iwmf --lambda 0.1 --seed 3"), tuning, 0.1, copy)
+    target.calibrate({})
+    images = from_bytes(to_bytes(torch.lerp(cases.images, cases.photos, torch.linspace(0.6, 1, 40).view(-1, 1, 1, 1))))
+    verdict = target.guard.verify(images, cases.enrolled, seed=3)
+    hint = target.objective(images, target.guard.purifier(images, seed=3), torch.arange(40))[1]
+    stopped = np.array(verdict.reason) == "the hardened copy finds no match"
+    assert stopped.any() and (hint[stopped] < 0).all() and verdict.accepted.any() and (hint[verdict.accepted] > 0).all()
+
+
+def test_defences_are_compared_at_one_frr_beside_blur_and_jpeg():
+    original, data = network(), people("impersonation")
+    options = {"task": "impersonation", "mean": 0.5, "std": 0.1, "far": 0.05, "frr": 0.1, "step_draws": 1, "count": 8}
+    attacks = ["grey:linf:8", "smooth:linf:64:20"]
+    report = iwmf.evaluate.run(
+        original, data, rows=["none", "hardened"], hardened=blurred_copy(original), attacks=attacks, **options
+    )
+    errors = {
+        each["defence"].partition(":")[0]: each["value"] for each in report.figures if each["figure"] == "clean error"
+    }
+    assert errors == pytest.approx(dict.fromkeys(["none", "hardened", "blur", "jpeg"], 10))
+    templates = original((data[0] - 0.5) / 0.1)
+    scores = F.cosine_similarity(blurred_copy(original)((data[1] - 0.5) / 0.1), templates).detach()
+    assert f"| {scores.sort()[0][3]:.4g} |" in report.markdown and "Smoothness" in report.markdown
+    with pytest.raises(iwmf.SettingError, match="give --hardened"):
+        iwmf.evaluate.run(original, data, rows="hardened:guard", **options)
+
+
 def test_a_retake_is_a_rejection():
     target = target_of("dodging")
     target.task.genuine = 0.5 + (target.task.genuine - 0.5) / 30  # which match their own templates, but are blank

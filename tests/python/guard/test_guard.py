@@ -136,6 +136,27 @@ def test_a_model_that_fails_gives_no_verdict(spoil, error, cause):
         guard.verify(GENUINE[0], template)
 
 
+def robust(images):
+    """Blind to the checkerboard, and to a few of the blocks."""
+    return toy.embed((images[:, :, ::2] + images[:, :, 1::2]).repeat(2, 2) / 2) * (np.arange(48) % 8 > 0)
+
+
+def test_a_hardened_copy_must_match_too(guard):
+    pairs = [toy.photos(range(200), shot) for shot in (0, 1)]
+    made = iwmf.Guard(toy.embed, FILTER, hardened=robust).calibrated(*pairs, false_rejects=0.1, seed=1)
+    assert made.calibration.genuine_rejected.value == pytest.approx(0.09, abs=0.01)
+    templates = made.enrol(ENROLLED)
+    verdict = pickle.loads(pickle.dumps(made)).verify(ATTACKED, templates)
+    expected = [a @ b / np.linalg.norm(a) / np.linalg.norm(b) for a, b in zip(robust(ATTACKED), templates, strict=True)]
+    assert verdict.hardened_score == pytest.approx(expected, abs=1e-5) and verdict.raw_score_passed.all()
+    assert (verdict.hardened_score < made.calibration.hardened_score_threshold).all()
+    assert not verdict.hardened_score_passed.any() and guard.verify(ATTACKED, templates).hardened_score_passed.all()
+    with pytest.raises(iwmf.ModelError, match="this guard has none"):
+        iwmf.Guard(toy.embed, FILTER, made.calibration).verify(ATTACKED, templates)
+    with pytest.raises(iwmf.SettingError, match="hardened="):
+        guard.calibrated(*pairs, false_rejects=0.1)
+
+
 def test_an_unusable_photo_gets_a_retake(guard):
     photos = [GENUINE[0], np.zeros_like(GENUINE[0])]
     verdict = guard.verify(photos, iwmf.Guard(toy.embed, FILTER).enrol(photos), seed=1)

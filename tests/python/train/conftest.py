@@ -1,18 +1,27 @@
 """The command with both runtimes, which IWMF_PURIFY names, on models that PyTorch exports."""
 
+import itertools
 import os
 import subprocess
+import types
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from iwmf.train import _run
 from PIL import Image
 
 
 @pytest.fixture(autouse=True)
 def seeded():
     torch.manual_seed(0)
+
+
+@pytest.fixture
+def a_step_takes_a_second(monkeypatch):
+    """So that no result depends on the machine."""
+    monkeypatch.setattr(_run, "time", types.SimpleNamespace(monotonic=itertools.count().__next__))
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 """Fitting the built-in network to a small model. The clock counts steps, so that no result depends on the machine."""
 
 import itertools
-import types
 from pathlib import Path
 
 import iwmf
@@ -11,7 +10,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from iwmf.torch._patch_unet import PatchUnet
-from iwmf.train import _fit, _fit_figures, _run
+from iwmf.train import _fit, _fit_figures
 from iwmf.train._fit_objective import cohort_distance, impersonation_distance
 from iwmf.train._unets import purified
 from PIL import Image
@@ -19,9 +18,7 @@ from PIL import Image
 SIZE = (20, 24)  # no multiple of the network's stride
 
 
-@pytest.fixture(autouse=True)
-def a_step_takes_a_second(monkeypatch):
-    monkeypatch.setattr(_run, "time", types.SimpleNamespace(monotonic=itertools.count().__next__))
+pytestmark = pytest.mark.usefixtures("a_step_takes_a_second")
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,98 @@
+"""Adversarial fine-tuning without labels, as in FARE (Schlarmann et al., 2024): the original gives the targets."""
+
+import random
+
+import torch
+import torch.nn.functional as F
+
+from ..attacks import Budget, gaussian_blur, grey_step, pgd
+from ..models import DifferentiableModel
+from ._images import augmented
+from ._own_model import OwnModel
+from ._run import falling
+
+RATE, FIRST_LAYER = 0.0015, 25  # of each tensor's RMS; the first layer has the most to unlearn
+WARM_UP_STEPS, GROWTH = 20, 0.3  # the attacks grow for this share of the run
+BATCH, CLEAN, GREY = 16, 0.25, 0.2
+STEP = 1.25  # from a random start (Wong et al., 2020)
+CONTRAST, TEMPERATURE, VICTIM = 0.1, 0.1, 0.5
+COHORT = 4096
+
+
+def varied(images: torch.Tensor, others: torch.Tensor, blended: float, warp: float) -> torch.Tensor:
+    """New images from few: blended, warped, sharpened and recoloured. The original model labels each anew."""
+    blend, is_blended, sharpening = torch.rand(3, len(images), 1, 1, 1)
+    images = images.lerp(others, blend / 2 * (is_blended < blended))
+    grid = F.affine_grid(torch.eye(2, 3) + warp * (2 * torch.rand(len(images), 2, 3) - 1), list(images.shape), False)
+    images = F.grid_sample(images, grid, "bicubic", "border", False)
+    return augmented((images + 1.5 * sharpening * (images - gaussian_blur(images, 1))).clamp(0, 1))
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is far slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+class Hardening:
+    def __init__(self, own: OwnModel, student: DifferentiableModel, budget: float, bfloat16: bool | None) -> None:
+        self.own, self.student, self.budget = own, student, budget
+        self.bfloat16 = has_bfloat16(student.device) if bfloat16 is None else bfloat16
+        self.batch = BATCH * (max(torch.get_num_threads() // 4, 1) if student.device.type == "cpu" else 4)
+        self.weights = [weight for weight in student.network.parameters() if weight.requires_grad]
+        # Layers differ in scale by orders of magnitude, above all where batch normalisation is folded in.
+        scales = [float(weight.detach().square().mean().sqrt().clamp_min(1e-3)) for weight in self.weights]
+        scales[0] *= FIRST_LAYER if self.weights[0].ndim == 4 else 1
+        groups = [{"params": [weight], "scale": scale} for weight, scale in zip(self.weights, scales, strict=True)]
+        self.optimiser = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
+        self.cohort = F.normalize(own.task.outputs(own.training[: 4 * BATCH] / 255)).to(student.device)
+
+    def outputs(self, images: torch.Tensor) -> torch.Tensor:
+        with torch.autocast(images.device.type, torch.bfloat16, self.bfloat16):
+            return self.student(images)
+
+    def gain(self, outputs: torch.Tensor, aims: torch.Tensor) -> torch.Tensor:
+        """The attacker's: to leave the original's class, or to reach a victim's embedding."""
+        if self.own.classifier:
+            return F.cross_entropy(outputs, aims, reduction="none")
+        return F.cosine_similarity(outputs, aims)
+
+    def attacked(self, images: torch.Tensor, aims: torch.Tensor, budget: Budget) -> torch.Tensor:
+        """One step each: none for the first few, then a grey and smooth one, and FGSM for the rest."""
+        clean, grey = round(CLEAN * len(images)), round((CLEAN + GREY) * len(images))
+        shaded = grey_step(
+            lambda x: self.gain(self.outputs(x), aims[clean:grey]), images[clean:grey], budget, random.uniform(0.3, 3)
+        )
+        start = images[grey:] + budget.random_perturbation(images[grey:])
+        noisy = pgd(lambda x: self.gain(self.outputs(x), aims[grey:]), images[grey:], budget, [STEP], start)
+        return torch.cat([images[:clean], shaded, noisy])
+
+    def loss(self, budget: Budget, done: int) -> torch.Tensor:
+        own = self.own
+        pairs = own.training[torch.randint(len(own.training), (2, self.batch))] / 255
+        blended = min(done * self.batch / len(own.training) / 16, 0.5)  # real images teach more, until they repeat
+        images = varied(pairs[0], pairs[1], blended, 0.2 if own.classifier else 0.05).to(self.student.device)
+        targets = own.task.outputs(images)
+        if own.classifier:
+            outputs = self.outputs(self.attacked(images, targets.argmax(1), budget))
+            # All the logits teach far more than the few probabilities that are not near 0.
+            alike = F.cosine_similarity(*(logits - logits.mean(1, keepdim=True) for logits in (outputs, targets)))
+            return 1 - alike.mean() + CONTRAST * F.cross_entropy(outputs, targets.softmax(1))
+
+        victims, targets = self.cohort[torch.randint(len(self.cohort), (self.batch,))], F.normalize(targets)
+        outputs = F.normalize(self.outputs(self.attacked(images, victims, budget)))
+        self.cohort = torch.cat([targets, self.cohort])[:COHORT]
+        # By the cosine alone, the best guess under attack leans towards the typical embedding, which matches everyone.
+        contrast = F.cross_entropy(outputs @ self.cohort.T / TEMPERATURE, torch.arange(self.batch).to(images.device))
+        return 1 + (outputs * (VICTIM * victims - targets)).sum(1).mean() + CONTRAST * contrast
+
+    def step(self, progress: float, done: int) -> torch.Tensor:
+        loss = self.loss(Budget("linf", self.budget * min(0.3 + 0.7 * progress / GROWTH, 1)), done)
+        self.optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self.weights, 1.0)
+        for group in self.optimiser.param_groups:
+            group["lr"] = RATE * group["scale"] * min((done + 1) / WARM_UP_STEPS, falling(progress))
+        self.optimiser.step()
+        return loss
