@@ -122,7 +122,8 @@ inline Calibration calibrate_pairs(Pipeline pipeline, const Photos& all, const C
   const UnitRows presented(embeddings.begin(), half), templates(half, embeddings.end());
 
   Calibration calibration{OutputKind::embeddings, pipeline.width, pipeline.size};
-  std::optional<Calibration::Usability>& usability = calibration.verification.emplace().usability;
+  std::optional<Calibration::Usability>& usability =
+      calibration.verification.emplace(Calibration::Verification{}).usability;
   LeftOut& out = calibration.left_out;
   leave_out_wrong_pairs(templates, presented, context, out);
   check_left_out(out, people);

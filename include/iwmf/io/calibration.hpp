@@ -88,7 +88,7 @@ inline Calibration::Verification read_verification(const Stored& pairs, std::siz
     found.hardened = {copy["score_threshold"].number(), copy["probe"].floats()};
   }
   if (const Stored limits = pairs["usability"]; !limits.is_null()) {
-    Calibration::Usability& usability = found.usability.emplace();
+    Calibration::Usability& usability = found.usability.emplace(Calibration::Usability{});
     for (const auto& [name, limit] : usability_limits) usability.*limit = limits[name].number();
     for (const Stored& crowd : limits["crowds"].items()) usability.crowds.push_back(crowd.floats());
   }
