@@ -67,9 +67,13 @@ void check_that_a_guard_fails_closed(float bad) {
   };
   const iwmf::Iwmf purifier({.lambda = 0});
   const iwmf::Image<float> photo = pattern();
-  const std::vector photos(4, photo);
-  iwmf::Calibration lax = iwmf::Guard(model, purifier).calibrated(photos, photos, {0.5, 0.5}).calibration();
-  lax.agreement_threshold = lax.verification->score_threshold = lax.verification->raw_score_threshold = -1;
+  std::vector photos(4, photo);
+  for (std::size_t i = 0; i < photos.size(); ++i)
+    photos[i](0, 0, 0) = 0.3F * static_cast<float>(i), photos[i](0, 0, 1) = 0.5F;
+  iwmf::Calibration lax =
+      iwmf::Guard(model, purifier).calibrated(photos, {.false_alarms = 0.5, .embeddings = true}).calibration();
+  lax.agreement_threshold = -1;
+  lax.verification = {-1, -1, {}, {}, iwmf::Calibration::Tail{-1, 0}, iwmf::Calibration::Usability{0, 9}};
   const iwmf::Guard guard(model, purifier, lax);
   const std::vector<float> enrolled = guard.enrol(photo);
   require(guard.verify(photo, enrolled).accepted, "a guard's verdict");

@@ -46,7 +46,7 @@ def harden(
         output: Gets model.onnx, which is fed as `model` is, and figures.txt and figures.png, before and after.
         minutes: Of training in all. A second call with the same folder goes on where the first stopped.
         classifier: The model returns a score for each class, and not an embedding.
-        budget: Of the training's attacks, in levels of 255: by default 6, or 2 for a classifier. More trades clean
+        budget: Of the training's attacks, in levels of 255: by default 8, or 2 for a classifier. More trades clean
             accuracy for robustness.
         bfloat16: By default, where the processor has it. The weights stay in float32.
         **options: `mean`, `std`, `size`, `device` and the other `iwmf.models.ModelOptions`.
@@ -55,7 +55,7 @@ def harden(
         The state that did best on held-out images: a module if `model` is one, and otherwise an `OnnxModel`. If none
         did better than `model`, that is an error.
     """
-    budget = real("budget", (2 if classifier else 6) if budget is None else budget)
+    budget = real("budget", (2 if classifier else 8) if budget is None else budget)
     if not 0 < budget <= 32:
         raise SettingError(f"budget must be above 0 and at most 32 levels of 255, but is {budget:g}")
     with own_randomness():
@@ -93,7 +93,7 @@ def harden(
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_own_model_flags(parser)
     add = parser.add_argument
-    add("--budget", type=float, help="levels of 255: more trades clean accuracy for robustness (6; a classifier 2)")
+    add("--budget", type=float, help="levels of 255: more trades clean accuracy for robustness (8; a classifier 2)")
     add("--bfloat16", action=argparse.BooleanOptionalAction, help="by default, where the processor has it")
 
 
