@@ -51,7 +51,7 @@ def test_certificates_stay_under_what_the_draws_can_prove(evaluate):
         (["--mean", "127.5", "--std", "127.5"], "--scale 255"),
         (["--count", "0"], "count must be"),
         (["--labels", "people"], "cannot read it as CSV"),
-        (["--attacks", "pgd:linf:8+1"], "only bpda, exact, transfer restart"),
+        (["--attacks", "pgd:linf:8+1"], "only bpda, exact, smooth, transfer restart"),
         (["--attacks", "transfer:linf:8"], "give --surrogates"),
         (["--attacks", "transfer:linf:8", "--surrogates", "model.onnx --mean 0.5 --std 1"], "the model itself"),
         (["--surrogates", "model.onnx --std"], "the surrogate `model.onnx --std`"),

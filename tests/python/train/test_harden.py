@@ -50,7 +50,7 @@ def test_the_copy_answers_as_the_model_does_and_is_harder_to_move(classifier, tm
     assert isinstance(hardened, Fragile) and torch.equal(state, torch.get_rng_state())
     assert torch.equal(model.layer.weight, Fragile().layer.weight) and model.layer.weight.requires_grad
     assert F.cosine_similarity(hardened(unseen)["logits"], model(unseen)["logits"]).mean() > 0.9
-    assert exposure(hardened, unseen) < 0.8 * exposure(model, unseen)
+    assert exposure(hardened, unseen) < (0.92 if classifier else 0.8) * exposure(model, unseen)  # its budget is smaller
 
     written = iwmf.OnnxModel(tmp_path / "model.onnx")(unseen.permute(0, 2, 3, 1).numpy())
     assert written == pytest.approx(hardened(unseen)["logits"].numpy(), abs=1e-4)
