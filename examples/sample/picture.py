@@ -29,7 +29,7 @@ def main() -> None:
     args = parser.parse_args()
     matcher = open_differentiable(args.matcher, mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225))
     enrolled, face = from_bytes(read_pictures([HERE / "enrolled.png", HERE / "face.png"], matcher.size)).split(1)
-    task = Verification(matcher, [enrolled, enrolled, face], far=0.001, dodging=False)
+    task = Verification(matcher, [enrolled, enrolled, face], far=0.001, frr=None, dodging=False)
     attacked = attack_undefended(Attack.parse("pgd:linf:4"), task, 1)
     Image.fromarray(to_bytes(attacked)[0]).save(HERE / "attacked.png")
 

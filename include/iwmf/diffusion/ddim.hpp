@@ -100,7 +100,7 @@ class Ddim : public detail::DdimSampler<N> {
                                      settings.steps.value_or(std::min(50, Schedule(network.schedule()).size()))),
             settings.eta, Variance::fixed_small, settings.clip) {
     // No step can add more noise than its target holds. The bound is never under 1.
-    const Schedule schedule = network.schedule();
+    const Schedule& schedule = network.schedule();
     double largest = 100;
     for (std::size_t k = 1; k < this->timesteps().size(); ++k) {
       const double at = schedule.alpha_bar(this->timesteps()[k - 1]), ap = schedule.alpha_bar(this->timesteps()[k]);

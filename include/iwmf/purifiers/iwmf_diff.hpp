@@ -48,8 +48,8 @@ auto IwmfDiff<N>::purify_at_scale(const Batch<T>& images, const RunOptions& opti
   };
 
   // The result is the mean of several samples; the paper takes one.
-  const detail::Samples<T> samples{static_cast<std::size_t>(settings.draws), blur,
-                                   detail::band_margin(settings.lambda, settings.window)};
+  const detail::Sampling<T> samples{static_cast<std::size_t>(settings.draws), blur,
+                                    detail::band_margin(settings.lambda, settings.window)};
   return tiling(detail::image_size(images)).apply(images, options, calls_per_tile_, restore, samples);
 }
 

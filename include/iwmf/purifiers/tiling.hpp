@@ -24,7 +24,7 @@ Batch<T> with_channels(Batch<T> batch, std::size_t channels) {
 
 /// The independent samples whose mean is the result.
 template <class T>
-struct Samples {
+struct Sampling {
   std::size_t count = 1;
   /// Changes a sample's rows before they are cut into tiles, and needs `margin` more above and below.
   std::function<void(Batch<T>&, const Band&)> filter{};
@@ -55,7 +55,7 @@ class Tiling {
   /// Besides it and the images, only one row of tiles is in memory.
   template <class T, class Restore>
   [[nodiscard]] Batch<T> apply(const Batch<T>& images, const RunOptions& options, std::size_t calls,
-                               const Restore& restore, const Samples<T>& samples = {}) const {
+                               const Restore& restore, const Sampling<T>& samples = {}) const {
     const std::size_t total = images.shape(0), height = images.shape(1), width = images.shape(2);
     const Shape largest = fitted({rows_[0].length, columns_[0].length, images.shape(3)});
     check_network_input(info_, largest);
