@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: tests/benchmarks/defence.sh DATA OUTPUT [methods|standard|budgets|checks|dodging|photos|groups|cifar|diffpure]...
+# Usage: tests/benchmarks/defence.sh DATA OUTPUT [methods|standard|budgets|hardened|checks|dodging|photos|groups|cifar|diffpure]...
 # Measures the figures of docs/defence.md, methods.md and model-card.md, and writes a report for each part under OUTPUT.
 # DATA holds faces/ and photos/, each with a tuning and a report set, and cifar/. It needs iwmf[evaluate] and
 # face_recognition_models, and about four hours of one core. Run it again to go on after a stop.
@@ -28,6 +28,23 @@ measure_budgets() {
   "${run[@]}" --rows none --attacks exact:linf:1,2,3,4
   "${run[@]}" --rows strong --attacks exact:linf:3,4,5,6 transfer:linf:8
   "${run[@]}" --rows guard balanced --attacks exact:linf:2,3,4,6 transfer:linf:8
+}
+
+# hardened NAME SURROGATE OPTION...: IWMF_HARDENED/NAME holds the copy, from the command in docs/training.md.
+hardened() {
+  local run=(iwmf-evaluate impersonation "$data/faces/report" --tuning "$data/faces/tuning" --frr 0.05 --count 50
+    --model "$data/faces/$1.onnx" "${@:3}" --hardened "${IWMF_HARDENED:?}/$1/model.onnx" -o "$output/$1"
+    --step-draws 3 --scored-draws 3 --surrogates "$2")
+  "${run[@]}" --rows none guard hardened hardened:guard --attacks {grey,pgd}:linf:8
+  "${run[@]}" --rows none hardened --attacks exact:linf:1,2,3,4,5,6 transfer:linf:8:20
+  "${run[@]}" --rows hardened:guard --attacks exact:linf:3,4,5,6 transfer:linf:8:20 fgsm:linf:1,2,4,8,16 \
+    pgd:linf:1,2,4,8,16 apgd:linf:4,8,16:20
+}
+
+measure_hardened() {
+  local imagenet=(--mean .485 .456 .406 --std .229 .224 .225)
+  hardened edgeface "$data/faces/mobilefacenet.onnx ${imagenet[*]}" --mean .5 --std .5
+  hardened mobilefacenet "$data/faces/edgeface.onnx --mean .5 --std .5" "${imagenet[@]}"
 }
 
 measure_checks() {
@@ -65,5 +82,5 @@ measure_diffpure() {
   python3 "$here/diffpure_peer.py" "$data/cifar/images.npy"
 }
 
-(($# > 0)) || set -- methods standard budgets checks dodging photos groups cifar diffpure
+(($# > 0)) || set -- methods standard budgets hardened checks dodging photos groups cifar diffpure
 for part in "$@"; do "measure_$part"; done

@@ -137,11 +137,11 @@ TEST_CASE("in a data set, a photo keeps its stored orientation and its tag") {
   CHECK((here.png("upright/a.png") != stored));
   for (const std::string type : {"png", "webp", "jpg"}) {
     here.succeed(Arguments{"in", "-o", type, "--copy-other", "--format", type} + unchanged);
-    const std::string file = here.file(type + "/a." + type);
+    const std::string name = std::string(type).append("/a.").append(type), file = here.file(name);
     const Pixels kept = type == "png" ? libpng_read(file) : type == "jpg" ? libjpeg_read(file) : libwebp_read(file);
     REQUIRE(kept.width == stored.width);
     CHECK(psnr(channel_of(kept, 1), channel_of(stored, 1)) > 30);
-    here.succeed(Arguments{type + "/a." + type, "-o", "shown.png"} + unchanged);
+    here.succeed(Arguments{name, "-o", "shown.png"} + unchanged);
     CHECK(psnr(here.png("shown.png"), here.png("upright/a.png")) > 30);
   }
   CHECK_THAT(here.run(Arguments{"in", "-o", "bmp", "--copy-other", "--format", "bmp"} + unchanged).err,
