@@ -8,7 +8,7 @@ here=$(dirname "${BASH_SOURCE[0]}")
 data=$1 output=$2
 shift 2
 matcher=(--model "$data/faces/mobilefacenet.onnx" --mean .485 .456 .406 --std .229 .224 .225)
-standard=({fgsm,grey,pgd}":linf:1,2,4,8,16" "apgd:linf:1,2,4,8,16:20" "square:linf:4,8,16:300")
+standard=({fgsm,grey}":linf:1,2,4,8,16" "apgd:linf:1,2,4,8,16:20" "square:linf:4,8,16:300")
 
 # faces TASK PART [OPTION...]
 faces() {
@@ -21,7 +21,7 @@ measure_methods() {
     'iwmf-diff --lambda 0' paper one-shot ddrm ddim ddpm diffpure iwmf blur:2.5 jpeg:10
 }
 
-measure_standard() { faces impersonation standard --rows none balanced guard --attacks "${standard[@]}"; }
+measure_standard() { faces impersonation standard --count 50 --rows none balanced guard --attacks "${standard[@]}"; }
 
 measure_budgets() {
   local run=(faces impersonation budgets --count 50 --step-draws 3 --scored-draws 3 --surrogates dlib)
