@@ -2,10 +2,10 @@
 
 # Sets `text` to the licence files of `library`: those of its fetched source, or else of the system's package.
 function(iwmf_read_licence library fetched debian_package)
-  if(library STREQUAL robin_map)  # nanobind bundles the headers alone, which open with the licence
+  if(library STREQUAL "robin_map")  # nanobind bundles the headers alone, which open with the licence
     file(READ ${nanobind_ROOT}/../ext/robin_map/include/tsl/robin_map.h text)
     string(REGEX REPLACE "#ifndef.*" "" text "${text}")
-  elseif(library STREQUAL nanobind)
+  elseif(library STREQUAL "nanobind")
     file(GLOB files ${nanobind_ROOT}/../../nanobind-*.dist-info/licenses/LICENSE)
   elseif(fetched)
     file(GLOB files LIST_DIRECTORIES false ${fetched}/LICENSE* ${fetched}/COPYING ${fetched}/COPYING.MPL2
