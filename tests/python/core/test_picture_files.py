@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 from iwmf import FileError, InputError
-from iwmf._pictures import decode, picture_files, read_picture, read_pictures
-from PIL import Image, ImageOps
+
+pytest.importorskip("PIL")
+from iwmf._pictures import decode, picture_files, read_picture, read_pictures  # noqa: E402
+from PIL import Image, ImageOps  # noqa: E402
 
 PIXELS = np.random.default_rng(0).integers(256, size=(6, 10, 3), dtype=np.uint8)
 
