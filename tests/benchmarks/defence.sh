@@ -2,13 +2,14 @@
 # Usage: tests/benchmarks/defence.sh DATA OUTPUT [methods|standard|budgets|hardened|checks|dodging|photos|groups|cifar|diffpure]...
 # Measures the figures of docs/defence.md, methods.md and model-card.md, and writes a report for each part under OUTPUT.
 # DATA holds faces/ and photos/, each with a tuning and a report set, and cifar/. It needs iwmf[evaluate] and
-# face_recognition_models, and about four hours of one core. Run it again to go on after a stop.
+# face_recognition_models, and about five hours of one core. IWMF_HARDENED has a folder from iwmf-harden for each
+# matcher, named edgeface and mobilefacenet. Run it again to go on after a stop.
 set -euo pipefail
 here=$(dirname "${BASH_SOURCE[0]}")
 data=$1 output=$2
 shift 2
 matcher=(--model "$data/faces/mobilefacenet.onnx" --mean .485 .456 .406 --std .229 .224 .225)
-standard=({fgsm,grey}":linf:1,2,4,8,16" "apgd:linf:1,2,4,8,16:20" "square:linf:4,8,16:300")
+standard=("fgsm:linf:1,2,4,8,16" "grey:linf:2,4,8,16" "apgd:linf:1,2,4,8,16:20" "square:linf:4,8,16:300")
 
 # faces TASK PART [OPTION...]
 faces() {
@@ -30,7 +31,7 @@ measure_budgets() {
   "${run[@]}" --rows guard balanced --attacks exact:linf:2,3,4,6 transfer:linf:8
 }
 
-# hardened NAME SURROGATE OPTION...: IWMF_HARDENED/NAME holds the copy, from the command in docs/training.md.
+# hardened NAME SURROGATE OPTION...
 hardened() {
   local run=(iwmf-evaluate impersonation "$data/faces/report" --tuning "$data/faces/tuning" --frr 0.05 --count 50
     --model "$data/faces/$1.onnx" "${@:3}" --hardened "${IWMF_HARDENED:?}/$1/model.onnx" -o "$output/$1"
@@ -48,6 +49,9 @@ measure_hardened() {
 }
 
 measure_checks() {
+  iwmf-evaluate impersonation "$data/faces/report" --tuning "$data/faces/tuning" --frr 0.05 --count 20 --mean .5 --std .5 \
+    --model "$data/faces/edgeface.onnx" --hardened "${IWMF_HARDENED:?}/edgeface/model.onnx" -o "$output/hardened-checks" \
+    --rows hardened --attacks exact:linf:5 exact:linf:5+2 smooth:linf:5 query:linf:5:300 exact:linf:255
   faces impersonation checks --count 20 --step-draws 3 --scored-draws 3 --surrogates dlib --rows strong \
     --attacks exact:linf:4 exact:linf:4+1 transfer:linf:4 query:linf:4:300 exact:linf:255
 }
