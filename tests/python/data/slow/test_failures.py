@@ -11,7 +11,7 @@ import pytest
 from processes import each, family, finish, job, kill, started, wait_for, write_shards
 from shards import manifest, read_files, read_tar
 
-SHARDS, RECORDS = 8, 60
+SHARDS, RECORDS = 12, 120  # enough that the job outlasts the start of a second node's worker
 ONE_EACH = ("--worker-cpus", 1)
 
 
