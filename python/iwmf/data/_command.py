@@ -64,9 +64,11 @@ def _job(flags: argparse.Namespace, options: Options, source: Store) -> dict[str
 def _has_photos(source: Store, parts: list[Part], options: Options, quiet: bool) -> bool:
     """It looks only as far as the first one."""
     files = [file for part in parts for file in part.files]
-    found = Step(options, 8).map(lambda file: has_photo(source, file[0], file[2]), files)
+    if any(has_photo(source, name, size) for name, _, size in files[:1]):  # as is usual: eight shards cost memory
+        return True
+    found = Step(options, 8).map(lambda file: has_photo(source, file[0], file[2]), files[1:])
     task = "looking for colour photos, which --purify '*' makes needless"
-    return any(tqdm(found, task, len(files), leave=False, delay=5, disable=quiet or None))
+    return any(tqdm(found, task, len(files) - 1, leave=False, delay=5, disable=quiet or None))
 
 
 def _check_key(key: str, source: Store, parts: list[Part]) -> None:

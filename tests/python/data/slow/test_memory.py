@@ -1,4 +1,4 @@
-"""The peak of the job's largest process. Their sum depends on whether Ray happens to start a spare worker."""
+"""The peak of all the job's processes together, with shared pages counted once."""
 
 import shutil
 import time
@@ -17,7 +17,7 @@ def peak(source, target):
     with job(source, target, "--cpus", 2, "--quiet") as process:
         while process.poll() is None:
             if written := target.exists() and any(target.glob(".iwmf-work/*")):
-                most = max([most, *(size for _, size in each(family(process), lambda one: one.memory_info().rss))])
+                most = max(most, sum(size for _, size in each(family(process), lambda one: one.memory_full_info().pss)))
             time.sleep(0.3 if written else 0.05)
         finish(process)
     return most
