@@ -10,7 +10,7 @@ from ._budget import Budget
 from ._colour_noise import ColourNoiseProjection
 from ._free import FreePgd
 from ._non_adaptive import margins_of, non_adaptive_attack
-from ._pgd import gaussian_blur, grey_step, pgd
+from ._pgd import gaussian_blur, grey_step, pgd, random_warp
 from ._square import square_attack
 
 __all__ = [
@@ -32,5 +32,6 @@ __all__ = [
     "non_adaptive_attack",
     "parse_attacks",
     "pgd",
+    "random_warp",
     "square_attack",
 ]

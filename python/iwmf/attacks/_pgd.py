@@ -44,6 +44,12 @@ def gaussian_blur(images: torch.Tensor, sigma: float) -> torch.Tensor:
     return F.conv2d(F.conv2d(padded, taps, groups=channels), taps.transpose(2, 3), groups=channels)
 
 
+def random_warp(images: torch.Tensor, most: float) -> torch.Tensor:
+    """A grid for `grid_sample`: for each image, an affine map whose entries are within `most` of the identity's."""
+    maps = torch.eye(2, 3) + most * (2 * torch.rand(len(images), 2, 3) - 1)
+    return F.affine_grid(maps, list(images.shape), align_corners=False)
+
+
 def grey_step(loss: Function, images: torch.Tensor, budget: Budget, sigma: float = 1) -> torch.Tensor:
     """FGSM in brightness alone, on a blurred gradient. Purifiers keep such a change, and it has no colour noise."""
     smooth = gaussian_blur(gradient_of(loss, images).sum(1, keepdim=True).expand_as(images), sigma)

@@ -3,7 +3,7 @@
 import torch
 import torch.nn.functional as F
 
-from ..attacks import Objective, margins_of
+from ..attacks import Objective, margins_of, random_warp
 from ..models import DifferentiableModel, digest
 from ._figures import equal_error_rate, rate
 from ._filters import Defence
@@ -69,8 +69,7 @@ def transfer_objective(targets: list[Target]) -> Objective:
     """The mean loss of other models. They see a slightly warped image, so the attack cannot fit them too closely."""
 
     def objective(images: torch.Tensor, defended: torch.Tensor, cases: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        warp = torch.eye(2, 3) + JITTER * (2 * torch.rand(len(images), 2, 3) - 1)
-        grid = F.affine_grid(warp, list(images.shape), align_corners=False)
+        grid = random_warp(images, JITTER)
         warped = [F.grid_sample(x, grid, padding_mode="border", align_corners=False) for x in (images, defended)]
         loss = torch.stack([target.objective(warped[0], warped[1], cases)[0] for target in targets]).mean(0)
         return loss, loss

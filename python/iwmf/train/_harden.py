@@ -65,7 +65,9 @@ def harden(
         with tempfile.TemporaryDirectory() as folder:  # a failure should not show only after hours
             average.write(Path(folder, "model.onnx"))
         hardening = Hardening(own, own.as_task(student.model), budget, bfloat16)
-        best = run.state.setdefault("best", {"score": held_out.score(own.task), "seconds": 0.0})
+        if "best" not in run.state:
+            run.state["best"] = {"score": held_out.score(own.task), "seconds": 0.0}
+        best = run.state["best"]
 
         def take_step(progress: float) -> torch.Tensor:
             loss = hardening.step(progress, run.step)

@@ -5,7 +5,7 @@ import random
 import torch
 import torch.nn.functional as F
 
-from ..attacks import Budget, gaussian_blur, grey_step, pgd
+from ..attacks import Budget, gaussian_blur, grey_step, pgd, random_warp
 from ..models import DifferentiableModel
 from ._images import augmented
 from ._own_model import OwnModel
@@ -23,8 +23,7 @@ def varied(images: torch.Tensor, others: torch.Tensor, blended: float, warp: flo
     """New images from few: blended, warped, sharpened and recoloured. The original model labels each anew."""
     blend, is_blended, sharpening = torch.rand(3, len(images), 1, 1, 1)
     images = images.lerp(others, blend / 2 * (is_blended < blended))
-    grid = F.affine_grid(torch.eye(2, 3) + warp * (2 * torch.rand(len(images), 2, 3) - 1), list(images.shape), False)
-    images = F.grid_sample(images, grid, "bicubic", "border", False)
+    images = F.grid_sample(images, random_warp(images, warp), "bicubic", "border", False)
     return augmented((images + 1.5 * sharpening * (images - gaussian_blur(images, 1))).clamp(0, 1))
 
 
