@@ -30,9 +30,9 @@ struct ModelOptions {
   [[nodiscard]] std::string path() const { return name.value_or("builtin"); }
   [[nodiscard]] bool on_gpu() const { return device.starts_with("cuda"); }
 
-  /// The N of cuda:N.
-  [[nodiscard]] std::optional<std::size_t> gpu() const {
-    return device.starts_with("cuda:") ? std::optional(std::stoul(device.substr(5))) : std::nullopt;
+  /// The N of cuda:N, or else this rank's turn among the GPUs that it sees. A launcher may show it only its own.
+  [[nodiscard]] std::size_t gpu(std::size_t visible) const {
+    return device.starts_with("cuda:") ? std::stoul(device.substr(5)) : local_rank % std::max<std::size_t>(visible, 1);
   }
 
   /// How many images go to the network together; 1 if each worker calls it for itself.

@@ -4,6 +4,7 @@
 
 #include "purify/console/launcher.hpp"
 #include "purify/job/cpus.hpp"
+#include "purify/model.hpp"
 #include "purify/workspace.hpp"
 
 namespace samples {
@@ -119,6 +120,22 @@ TEST_CASE("under srun --mpi=pmi2, the GPU is that of Slurm's local rank") {
   with_variables({})();
   CHECK((shard.index == 5 && shard.count == 8 && shard.local_rank == 1));
   CHECK(mpich.local_rank == 3);
+}
+
+TEST_CASE("a rank takes its turn among the GPUs that it can see") {
+  const auto gpu = [](const char* visible, const char* device) {
+    setenv("CUDA_VISIBLE_DEVICES", visible, 1);
+    purify::ModelOptions options;
+    options.device = device;
+    options.local_rank = 3;
+    const std::size_t number = options.gpu(purify::visible_gpus());
+    unsetenv("CUDA_VISIBLE_DEVICES");
+    return number;
+  };
+  CHECK(gpu("3", "cuda") == 0);  // srun --gpus-per-task=1
+  CHECK(gpu("2,5", "cuda") == 1);
+  CHECK(gpu("0,1,2,3", "cuda") == 3);
+  CHECK(gpu("0,1,2,3", "cuda:2") == 2);
 }
 
 TEST_CASE("a device is given more images at once than there are CPUs") {

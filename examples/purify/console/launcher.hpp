@@ -98,6 +98,18 @@ inline Shard shard_from_launcher() {
   wrong_usage("--shard auto in a Slurm batch script or shell needs srun before the command");
 }
 
+/// ONNX Runtime cannot be asked. Slurm names a task's GPUs in this variable; without it, each has a device file.
+inline std::size_t visible_gpus() {
+  if (const char* variable = std::getenv("CUDA_VISIBLE_DEVICES")) {
+    const std::string_view list = variable;
+    return list.empty() ? 0 : 1 + static_cast<std::size_t>(std::count(list.begin(), list.end(), ','));
+  }
+  constexpr int most = 64;
+  std::size_t count = 0;
+  for (int number = 0; number < most; ++number) count += access(join("/dev/nvidia", number).c_str(), R_OK) == 0 ? 1 : 0;
+  return count;
+}
+
 inline Shard parse_shard(std::string_view text) {
   if (text == "auto") return shard_from_launcher();
   if (const std::size_t slash = text.find('/'); slash != std::string_view::npos) {

@@ -1,6 +1,7 @@
 #include <iwmf/io/guarded_onnx.hpp>
 #include <iwmf/io/onnx_models.hpp>
 
+#include "../console/launcher.hpp"
 #include "../model.hpp"
 
 namespace purify {
@@ -13,7 +14,7 @@ void add_onnx(iwmf::Models<float>& models, iwmf::ModelNeed need, const ModelOpti
     runtime.provider_options[option.substr(0, equals)] = option.substr(equals + 1);
   }
   if (options.on_gpu()) {
-    runtime.provider_options.emplace("device_id", std::to_string(options.gpu().value_or(options.local_rank)));
+    runtime.provider_options.emplace("device_id", std::to_string(options.gpu(visible_gpus())));
   }
   iwmf::OnnxLoadOptions load{runtime, options.load.schedule, options.load.prediction, options.load.size};
   if (options.channels_last) {
