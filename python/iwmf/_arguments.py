@@ -68,12 +68,12 @@ def filled(settings: T, **values: Any) -> T:
     return settings
 
 
-def _setting_text(value: Any) -> str:
+def setting_text(value: Any) -> str:
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, list | tuple | range):
-        return ",".join(map(_setting_text, value))
+        return ",".join(map(setting_text, value))
     return str(value)
 
 
@@ -84,7 +84,7 @@ def method_request(method: str | None, preset: str | None, settings: Mapping[str
         if value is not None and (not isinstance(value, str) or not value):
             raise SettingError(f"{name} must be a name or None, but is {value!r}")
     texts = [
-        (name[:-1] if name.endswith("_") and keyword.iskeyword(name[:-1]) else name, _setting_text(value))
+        (name[:-1] if name.endswith("_") and keyword.iskeyword(name[:-1]) else name, setting_text(value))
         for name, value in settings.items()
         if value is not None
     ]

@@ -112,6 +112,12 @@ def _from_pillow(picture: Any) -> tuple[Array, Wrap]:
 
 
 def _unwrap(given: Any, layout: str | None, order: str) -> tuple[Array, Wrap]:
+    is_traced = getattr(sys.modules.get("torch.jit"), "is_tracing", bool)()
+    if is_traced or (is_tensor(given) and getattr(sys.modules.get("torch.compiler"), "is_exporting", bool)()):
+        raise InputError(
+            "PyTorch cannot record the native library, whose one answer would become a constant: "
+            "use iwmf.torch.protect(model), or iwmf.torch.Purifier"
+        )
     if isinstance(given, np.ndarray):
         return np.asarray(given), lambda values: np.ascontiguousarray(values, given.dtype)
     if is_tensor(given):
@@ -152,6 +158,12 @@ def _axes(shape: tuple[int, ...], layout: str | None, usual: str) -> str:
     )
 
 
+def is_near_range(values: Any, axes: tuple[int, ...]) -> Any:
+    """Whether an array or a tensor is one from 0 to 1, along these axes. One with a NaN is not."""
+    past_margin, far = (values < -_MARGIN) | (values > 1 + _MARGIN), ~(abs(values) <= _FARTHEST)
+    return ((1.0 * past_margin).mean(axes) <= _SHARE_PAST_MARGIN) & ((1.0 * far).sum(axes) == 0)
+
+
 def needs_clipping(values: Any, advice: str | None = None) -> bool:
     """Whether an array or a tensor is slightly outside [0, 1]. Raises if it is in another range altogether."""
     if 0 in values.shape:
@@ -161,8 +173,7 @@ def needs_clipping(values: Any, advice: str | None = None) -> bool:
         return False
     if not (np.isfinite(low) and np.isfinite(high)):
         raise InputError("the image holds a NaN or an infinity: pass floating values from 0 to 1")
-    past_margin = int(((values < -_MARGIN) | (values > 1 + _MARGIN)).sum())
-    if past_margin <= _SHARE_PAST_MARGIN * np.prod(values.shape) and max(-low, high) <= _FARTHEST:
+    if is_near_range(values, tuple(range(values.ndim))):
         return True
     if advice is None and high > 2 and low >= -_MARGIN:
         advice = "divide 8-bit values by 255, or pass them as uint8"

@@ -1,6 +1,7 @@
 """Every method of the registry, behind one class."""
 
 import keyword
+import sys
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -112,6 +113,11 @@ class Purifier:
                 tensors channels-first.
             order: "bgr" for OpenCV's colour images.
         """
+        compiler: Any = sys.modules.get("torch.compiler")
+        if getattr(compiler, "is_dynamo_compiling", bool)():  # it would turn the NumPy below into tensors
+            sys.modules["torch._dynamo"].graph_break("the native purifier is not in a graph: use iwmf.torch.protect")
+            call = compiler.disable(Purifier.__call__)
+            return cast(T, call(self, images, seed=seed, ids=ids, threads=threads, layout=layout, order=order))
         if not isinstance(images, list | tuple):
             given = Images(images, layout, order)
             return given.like_given(self._run(given.batch, seed, image_ids(ids, len(given.batch)), threads))

@@ -54,7 +54,8 @@ class Purification(Defence):
             raise NotImplementedError(error) from error
         # An attack on a module that differs would be weak, and flatter the defence.
         expected = from_bytes(self.purifier(to_bytes(sample), **(options := self.call_options())))
-        if (module(sample.to(self.device), options["seed"]).cpu() - expected).abs().mean() > 0.4 / 255:  # 8 bits: 0.25
+        found = module(sample.to(self.device, copy=True).requires_grad_(), options["seed"])  # or it might run natively
+        if (found.cpu() - expected).abs().mean() > 0.4 / 255:  # 8 bits: 0.25
             raise NotImplementedError("iwmf.torch does not give this purifier's output")
         return (lambda images: module(images.to(self.device)).cpu()), self.purifier.settings.get("draws", 1)
 

@@ -5,6 +5,7 @@ import math
 import torch
 
 from ..attacks import Attack, Eot, Objective, auto_attack, bpda, non_adaptive_attack
+from ..models._devices import batch_that_fits
 from ._filters import Defence, Differentiable
 from ._tasks import Task
 
@@ -26,7 +27,10 @@ def attack_undefended(attack: Attack, task: Task, count: int) -> torch.Tensor:
 def with_gradient(task: Task, defence: Defence) -> tuple[Differentiable, int, int]:
     """The defence, the samples that one result of it averages, and the batch that then fits in memory."""
     defended, samples = defence.differentiable(task.images[:1])
-    return defended, samples, max(1, task.model.batch // (3 * samples)) if defence.is_random else task.model.batch
+    batch = max(1, task.model.batch // (3 * samples)) if defence.is_random else task.model.batch
+    if defence.is_random and task.model.device.type != "cpu":  # a score network may be far larger than the model
+        batch = min(batch, batch_that_fits(defended, task.images[:1], task.model.device))
+    return defended, samples, batch
 
 
 def eot_of(kind: str, task: Task, defence: Defence, objective: Objective, samples: int) -> Eot:

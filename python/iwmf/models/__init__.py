@@ -27,7 +27,8 @@ __all__ = [
 ]
 
 if _typing.TYPE_CHECKING:
-    from ._differentiable import DifferentiableModel, checked_device, open_differentiable
+    from ._devices import checked_device
+    from ._differentiable import DifferentiableModel, open_differentiable
 else:
 
     def __getattr__(name: str) -> object:

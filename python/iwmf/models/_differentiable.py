@@ -1,6 +1,7 @@
 """The user's model as a differentiable function of RGB images in [0, 1]."""
 
 import copy
+import functools
 import os
 from collections.abc import Callable
 from typing import Any
@@ -10,18 +11,11 @@ import torch.nn.functional as F
 
 from .._errors import ModelError, SettingError, needing_extra
 from ._batches import scores_in
+from ._devices import batch_that_fits, checked_device, full_precision, moved
 from ._logits import as_logits
 from ._model import Model, open_model
 from ._modules import first_weight, frozen_copy
 from ._options import Size
-
-
-def checked_device(name: str | torch.device | None) -> torch.device:
-    """By default the GPU, if there is one."""
-    try:
-        return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise SettingError(f"the device `{name}`: {str(error).splitlines()[0]}") from error
 
 
 def probe_images(size: Size) -> torch.Tensor:
@@ -50,8 +44,10 @@ class DifferentiableModel(torch.nn.Module):
         device = checked_device(self.options.device)
         if model.is_module:
             self.network = frozen_copy(model.network)
+            if device.type != "cpu" or not first_weight(self.network).is_cpu:
+                self.network = moved(self.network, device)
             if (dtype := first_weight(self.network).dtype) != torch.float32:
-                own, self.network = self.network.to(device), frozen_copy(self.network).float()
+                own, self.network = self.network, frozen_copy(self.network).float()
                 self.deployed = lambda x: own(x.to(dtype))
         elif callable(model.source):
             raise SettingError("a function gives no gradients: the model must be a torch.nn.Module, a file or a name")
@@ -68,10 +64,13 @@ class DifferentiableModel(torch.nn.Module):
     def device(self) -> torch.device:
         return self.mean.device
 
-    @property
+    @functools.cached_property
     def batch(self) -> int:
         """How many images to take the gradient of at once."""
-        return max(1, 150_000 // (self.size[0] * self.size[1])) * (1 if self.mean.is_cpu else 32)
+        cached = max(1, 150_000 // (self.size[0] * self.size[1]))
+        if self.mean.is_cpu:
+            return cached
+        return min(32 * cached, batch_that_fits(self, probe_images(self.size)[:1].to(self.device), self.device))
 
     def normalised(self, images: torch.Tensor) -> torch.Tensor:
         x = images.to(self.device)
@@ -82,7 +81,8 @@ class DifferentiableModel(torch.nn.Module):
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         x = self.normalised(images)
         network = self.network if x.requires_grad else self.deployed or self.network
-        return scores_in(network(x), len(x)).float().to(images.device) - self.centre
+        with full_precision(x):
+            return scores_in(network(x), len(x)).float().to(images.device) - self.centre
 
     @torch.no_grad()
     def outputs(self, images: torch.Tensor) -> torch.Tensor:

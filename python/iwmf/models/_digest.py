@@ -17,7 +17,7 @@ from .._images import is_instance, is_tensor
 _LOCATION = re.compile(rb"\x0a\x08location\x12([\x80-\xff]?[\x00-\x7f])")
 
 
-def _external_data(file: Path) -> list[Path]:
+def external_data(file: Path) -> list[Path]:
     """The files beside an ONNX file that hold its weights. This needs neither the onnx package nor the memory."""
     if file.suffix.lower() != ".onnx" or not file.stat().st_size:
         return []
@@ -40,7 +40,7 @@ def files_of(root: Path) -> list[Path]:
 def _blocks(thing: Any) -> Iterator[Any]:
     if isinstance(thing, os.PathLike):
         root = Path(thing).expanduser()
-        for file in files_of(root) + ([] if root.is_dir() else _external_data(root)):
+        for file in files_of(root) + ([] if root.is_dir() else external_data(root)):
             with file.open("rb") as opened:
                 yield from iter(functools.partial(opened.read, 1 << 20), b"")
     elif is_tensor(thing):

@@ -41,7 +41,9 @@ class Model:
             raise SettingError(f"model must be a function, a module, a path or a name, but is {type(source).__name__}")
         self.is_module = is_instance(self.network, "torch.nn", "Module")
         if self.is_module and self.options.device is not None and self.network is not source:
-            self.network.to(self.options.device)
+            from ._devices import checked_device, moved
+
+            self.network = moved(self.network, checked_device(self.options.device))
         self._mean, self._std = self.options.normalisation()
 
     def _open(self, path: Path) -> None:
@@ -59,8 +61,6 @@ class Model:
 
             self.network, own = open_archive(path) if path.is_file() else open_pretrained(str(self.source))
         self.class_names = own.pop("class_names", [])
-        if "mean" in own:  # it is for pixels from 0 to 1
-            own |= {name: np.multiply(own[name], self.options.scale or 1).tolist() for name in ("mean", "std")}
         self.options = self.options.completed(**own)
 
     def _open_onnx(self, file: Path) -> None:

@@ -10,6 +10,7 @@ import torch
 from .._errors import ModelError
 from .._images import Array
 from ._batches import scores_in
+from ._devices import full_precision, script_constants
 
 
 def _graph_trains(graph: torch.fx.Graph) -> bool:
@@ -43,14 +44,17 @@ def refuse_training(module: torch.nn.Module) -> None:
 
 def first_weight(module: torch.nn.Module) -> torch.Tensor:
     """It has the dtype and the device that the module's input must have."""
-    tensors = itertools.chain(module.parameters(), module.buffers())
+    constants = (node.t("value") for node in script_constants(module) if node.kindOf("value") == "t")
+    tensors = itertools.chain(module.parameters(), module.buffers(), constants)
     return next((tensor for tensor in tensors if tensor.is_floating_point()), torch.empty(0, dtype=torch.float32))
 
 
 @torch.no_grad()
 def outputs_of(module: torch.nn.Module, images: Array) -> torch.Tensor:
     refuse_training(module)
-    return scores_in(module(torch.from_numpy(images).to(first_weight(module))), len(images))
+    x = torch.from_numpy(images).to(first_weight(module))
+    with full_precision(x):
+        return scores_in(module(x), len(images))
 
 
 @torch.no_grad()

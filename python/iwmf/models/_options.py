@@ -89,6 +89,8 @@ class ModelOptions:
 
     def completed(self, **own: Any) -> "ModelOptions":
         """With what the model says of itself wherever nothing was given."""
+        if "mean" in own:  # it is for pixels from 0 to 1
+            own |= {name: np.multiply(own[name], self.scale or 1).tolist() for name in ("mean", "std")}
         return replace(self, **(own | self.given()))
 
     def normalisation(self) -> tuple[Array, Array]:

@@ -101,10 +101,22 @@ def open_timm(name: str) -> Opened:
 
     source = f"local-dir:{name}" if Path(name).is_dir() else f"hf-hub:{name}" if "/" in name else name
     network = timm.create_model(source, pretrained=True).eval().to(memory_format=torch.channels_last)
-    config, subset = network.pretrained_cfg, timm.data.infer_imagenet_subset(network)
-    names = config.get("label_names") or (timm.data.ImageNetInfo(subset).label_names() if subset else [])
-    own = {"size": tuple(config["input_size"][1:]), "mean": config["mean"], "std": config["std"], "class_names": names}
-    return network, own
+    subset = timm.data.infer_imagenet_subset(network)
+    names = network.pretrained_cfg.get("label_names") or (
+        timm.data.ImageNetInfo(subset).label_names() if subset else []
+    )
+    return network, own_options(network) | {"class_names": names}
+
+
+def own_options(network: Any) -> dict[str, Any]:
+    """How a module of timm or transformers says that it is fed; nothing for any other."""
+    if config := getattr(network, "pretrained_cfg", None):
+        return {"size": tuple(config["input_size"][1:]), "mean": config["mean"], "std": config["std"]}
+    if name := getattr(network, "name_or_path", None):
+        from transformers import AutoImageProcessor
+
+        return preprocessing_of(AutoImageProcessor.from_pretrained(name, trust_remote_code=False))[0]
+    return {}
 
 
 def is_of_transformers(name: str) -> bool:

@@ -35,6 +35,12 @@ def fixed_shape(port: Any) -> list[int]:
     return [length if isinstance(length, int) and length > 0 else 0 for length in port.shape]
 
 
+def _in_full_precision(provider: Any) -> tuple[str, dict[str, Any]]:
+    """Its name and its options. CUDA's would keep only ten bits of a float32."""
+    name, options = (provider, {}) if isinstance(provider, str) else provider
+    return name, {"use_tf32": "0", **options} if name == "CUDAExecutionProvider" else options
+
+
 class Session:
     """A model as a function from arrays to arrays of float32. `folded` is a file to write its simplified graph to."""
 
@@ -83,14 +89,17 @@ class Session:
         if self._folded:  # the higher levels bring in operators of the runtime's own
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
             options.optimized_model_filepath = str(self._folded)
-        wanted = [provider if isinstance(provider, str) else provider[0] for provider in self._providers]
+        providers = [_in_full_precision(provider) for provider in self._providers]
+        wanted = [name for name, _ in providers]
         self._check_providers(wanted, onnxruntime.get_available_providers())
         try:
             unwanted = _WEIGHT_FUSIONS if self._folded else None
-            session = onnxruntime.InferenceSession(self._file, options, self._providers, disabled_optimizers=unwanted)
+            session = onnxruntime.InferenceSession(  # its fallback would move to the CPU after any failure of a GPU
+                self._file, options, providers, disabled_optimizers=unwanted, enable_fallback=False
+            )
         except Exception as error:  # the runtime's exceptions share no other base
             raise self.error(f"ONNX Runtime: {error}") from error
-        self._check_providers(wanted, session.get_providers())  # it falls back to the CPU without a word
+        self._check_providers(wanted, session.get_providers())  # it leaves out one whose libraries do not load
         return session
 
     @staticmethod
@@ -130,7 +139,7 @@ class ImageGraph:
         self.file, self._session = file, Session(file, providers, threads)
         ports = self._session.inputs
         shape, kind = (fixed_shape(ports[0]), _DTYPES.get(ports[0].type, int)) if len(ports) == 1 else ([], int)
-        self.takes_bytes = kind == np.uint8
+        self.dtype, self.takes_bytes = kind, kind == np.uint8
         self.channels_last = shape[3:] == [3] and shape[1] != 3
         is_colour = len(shape) == 4 and (self.channels_last or shape[1] in (0, 3))
         if not (is_colour and (self.takes_bytes or np.dtype(kind).kind == "f")):

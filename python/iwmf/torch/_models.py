@@ -24,7 +24,9 @@ def open_network(opened: Model) -> ScoreNetwork:
     model, prediction = opened.source, "noise"
     if not callable(model):
         model, prediction = _load(model, opened.given.get("model_variant"))
-        model.requires_grad_(False).to(memory_format=torch.channels_last)
+        model.requires_grad_(False)
+        if opened.source != "builtin":  # it pays only for large weights, and torch.export.save warns of it
+            model.to(memory_format=torch.channels_last)
     return ScoreNetwork(model, opened.network, opened.given.get("model_prediction", prediction)).eval()
 
 

@@ -62,17 +62,22 @@ def ddpm_step(network: ScoreNetwork, settings: Settings, x: torch.Tensor, t: int
     return mean, large if settings["variance"] == "fixed_large" else small * (large / small) ** ((learned + 1) / 2)
 
 
+@torch.compiler.assume_constant_result
+def continuous_schedule(network: ScoreNetwork, time: float) -> tuple[float, float]:
+    """Beta, and the noise's deviation. Beta joins the betas by straight lines, so the trapezoid rule is exact."""
+    knots = np.linspace(0, 1, len(network.betas))
+    times = np.append(knots[knots < time], time)
+    betas = len(knots) * np.interp(times, knots, network.betas)
+    return float(betas[-1]), math.sqrt(-math.expm1(-np.sum(np.diff(times) * (betas[1:] + betas[:-1]) / 2)))
+
+
 def diffpure_step(network: ScoreNetwork, settings: Settings, x: torch.Tensor, t: int, p: int) -> Gaussian:
     if settings["variant"] == "ddpm":
         return ddpm_step(network, {"clip": False, "variance": "fixed_small"}, x, t, p)
     size = len(network.betas)
     time = (t + 1) / size
     length = time - max(p + 1, 0.01) / size
-    # Beta joins the schedule's betas by straight lines, so the trapezoid rule integrates it exactly.
-    knots = np.linspace(0, 1, size)
-    times = np.append(knots[knots < time], time)
-    betas = np.interp(times, knots, size * network.betas)
-    deviation = math.sqrt(-math.expm1(-np.sum(np.diff(times) * (betas[1:] + betas[:-1]) / 2)))
+    beta, deviation = continuous_schedule(network, time)
     score = -network(x, min(t + 1, size - 1)) / deviation
-    ode, beta = settings["variant"] == "ode", float(betas[-1])
+    ode = settings["variant"] == "ode"
     return x + beta * length * (x / 2 + (0.5 if ode else 1) * score), 0 if ode else beta * length

@@ -11,6 +11,13 @@ def conv(inputs: int, outputs: int, stride: int = 1) -> nn.Conv2d:
     return nn.Conv2d(inputs, outputs, 3, stride, 1)
 
 
+def doubled(layer: nn.Conv2d, x: torch.Tensor) -> torch.Tensor:
+    """The convolution of `x` with each pixel repeated 2 x 2, in 4 products for each 9."""
+    weight = F.pad(layer.weight.transpose(0, 1).flip(2, 3), (1, 1, 1, 1))
+    weight = weight[:, :, 1:] + weight[:, :, :-1]
+    return F.conv_transpose2d(x, weight[..., 1:] + weight[..., :-1], layer.bias, stride=2, padding=1)
+
+
 class Resnet(nn.Module):
     def __init__(self, inputs: int, outputs: int, time_width: int) -> None:
         super().__init__()
@@ -66,5 +73,5 @@ class SmallUnet(nn.Module):
             for resnet in up.resnets:
                 x = resnet(torch.cat([x, skips.pop()], 1), time)
             for doubling in up.upsamplers:
-                x = doubling.conv(F.interpolate(x, scale_factor=2.0))
+                x = doubled(doubling.conv, x)
         return self.conv_out(F.silu(self.conv_norm_out(x)))

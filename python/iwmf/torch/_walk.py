@@ -6,6 +6,9 @@ from typing import Any
 
 import torch
 
+from ..models._devices import full_precision
+from ._operators import is_recorded
+
 Step = Callable[[torch.Tensor, int], torch.Tensor]
 STORED_STATES = 16  # with these, 150 steps are each recomputed at most twice
 FEW_STEPS, FEW_VALUES = 4, 2**20  # a walk within both keeps its graphs, which halves the time
@@ -42,11 +45,12 @@ class Walk(torch.autograd.Function):
     @torch.autograd.function.once_differentiable
     def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None, None]:
         (state,) = context.saved_tensors
-        return pull_back(context.step, state, range(context.count), gradient, STORED_STATES), None, None
+        with full_precision(state):
+            return pull_back(context.step, state, range(context.count), gradient, STORED_STATES), None, None
 
 
 def walk(step: Step, state: torch.Tensor, count: int) -> torch.Tensor:
     """Applies `step(state, index)`, which must replay exactly, `count` times."""
-    if count == 1 or (count <= FEW_STEPS and count * state.numel() <= FEW_VALUES):
+    if count == 1 or is_recorded() or (count <= FEW_STEPS and count * state.numel() <= FEW_VALUES):
         return advance(step, state, range(count))
     return Walk.apply(state, step, count)

@@ -12,7 +12,7 @@ from .. import Purifier
 from ..attacks import FreePgd
 from ..torch._network import mirrored
 from ..torch._patch_unet import PatchUnet, builtin_unet, holds_patch_unet, load_patch_unet
-from ..torch._randomness import Randomness
+from ..torch._purifier import randomness
 from ..torch._windows import window_filter
 
 if TYPE_CHECKING:
@@ -62,8 +62,8 @@ def purified(
     """IWMF-Diff at random settings, and its error in pixels, which weighs every sigma about alike."""
     images = images.repeat(draws, 1, 1, 1)
     if random.random() < FILTERED_SHARE:
-        randomness = Randomness(random.getrandbits(64), tuple(range(len(images))))
-        images = window_filter(images, random.uniform(0, 0.1), 3, False, randomness)
+        stream = randomness(images, random.getrandbits(64), None)
+        images = window_filter(images, random.uniform(0, 0.1), 3, False, stream)
     timesteps = timesteps_of(torch.empty(len(clean)).uniform_(*map(math.log, sigmas)).exp())
     result = restored(network, images, timesteps.repeat(draws)).unflatten(0, (draws, -1)).mean(0)
     return result, (4 * (result - clean).square().mean((1, 2, 3)) / (SIGMAS[timesteps] ** 2 + 0.01).to(clean)).mean()

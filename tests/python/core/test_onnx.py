@@ -121,3 +121,18 @@ def test_a_forked_worker_runs_the_model_drops_it_and_exits(tmp_path):
         print(os.wait()[1])
     """
     assert run_python(tmp_path, script) == "0"
+
+
+def test_cuda_gets_full_precision_and_no_fallback(monkeypatch):
+    asked, real = [], onnxruntime.InferenceSession
+
+    def without_cuda(file, options, providers, **keywords):
+        asked.extend([providers, real(file, options, ["CPUExecutionProvider"], **keywords)])
+        return asked[-1]
+
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr(onnxruntime, "InferenceSession", without_cuda)
+    with pytest.raises(iwmf.SettingError, match="can use only CPUExecutionProvider"):
+        iwmf.OnnxModel(ONNX / "classifier.onnx", providers=[("CUDAExecutionProvider", {"device_id": 1})])
+    assert asked[0] == [("CUDAExecutionProvider", {"use_tf32": "0", "device_id": 1})]
+    assert not asked[1]._enable_fallback

@@ -12,6 +12,8 @@ def difference(images, *method, ids=None, **settings):
     native, module = iwmf.Purifier(*method, **settings), iwmf.torch.Purifier(*method, **settings)
     assert (module.method, str(module.settings)) == (native.method, str(native.settings))
     expected, found = native(images, seed=7, ids=ids, layout="nchw"), module(images, seed=7, ids=ids)
+    assert (found - expected).abs().max() < 1e-3
+    found = module(images.clone().requires_grad_(), seed=7, ids=ids)  # which the native library cannot run
     assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
     return (found - expected).abs().max()
 
@@ -26,6 +28,8 @@ def test_every_method_and_preset(method, preset, images):
     ("method", "settings"),
     [
         ("iwmf", {"positions": "shared", "window": 20}),
+        ("iwmf", {"lambda_": 3, "window": 2}),
+        ("iwmf", {"lambda_": 0.001}),
         ("iwmf-diff", {"steps": 50, "eta": 1, "lambda_": 0.3}),
         ("iwmf-diff", {"steps": 20, "eta_b": 0.7, "draws": 1}),
         ("iwmf-diff", {"sigma": 0}),

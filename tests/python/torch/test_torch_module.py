@@ -76,8 +76,10 @@ def test_making_one_and_seeded_calls_leave_the_generator_alone(images):
     assert torch.equal(torch.get_rng_state(), before)
 
 
-def test_shapes_and_types_come_back(images):
+@pytest.mark.parametrize("gradient", [False, True])
+def test_shapes_and_types_come_back(gradient, images):
     module = iwmf.torch.Purifier("one-shot")
+    images.requires_grad_(gradient)
     expected = module(images, seed=7)
     assert torch.allclose(module(images[1], seed=7, ids=[1]), expected[1], atol=1e-5)
     assert module(images[:0]).shape == (0, 3, 11, 14)
@@ -89,11 +91,11 @@ def test_shapes_and_types_come_back(images):
     assert torch.equal(pickle.loads(pickle.dumps(module))(images, seed=7), expected)
 
 
-def test_weights_of_another_are_its_own(images):
-    expected = iwmf.torch.Purifier("one-shot")(images, seed=7)
-    for weight in iwmf.torch.Purifier("one-shot").parameters():
-        weight.zero_()
-    assert torch.equal(iwmf.torch.Purifier("one-shot")(images, seed=7), expected)
+def test_weights_that_are_loaded_are_used_and_are_its_own(images):
+    module, expected = iwmf.torch.Purifier("one-shot"), iwmf.torch.Purifier("one-shot")(images, seed=7)
+    module.load_state_dict({name: 0 * weight for name, weight in module.state_dict().items()})
+    assert (module(images, seed=7) - expected).abs().max() > 0.1
+    assert torch.allclose(iwmf.torch.Purifier("one-shot")(images.requires_grad_(), seed=7), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize(
