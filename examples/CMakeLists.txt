@@ -40,7 +40,14 @@ if(TARGET iwmf::onnx)
     add_test(NAME example_guard
              COMMAND guard ${faces}/mobilefacenet.onnx ${faces}/tuning ${faces}/tuning/enrolled/${person}
                      ${faces}/tuning/enrolled/${person} ${faces}/tuning/attacked/${person})
-    set_tests_properties(example_guard PROPERTIES PASS_REGULAR_EXPRESSION "enrolled/.*: accepted.*attacked/.*: rejected.*colour noise")
+    set_tests_properties(example_guard PROPERTIES PASS_REGULAR_EXPRESSION "enrolled/.*: accepted.*attacked/.*: rejected.*disagree")
+  endif()
+
+  find_package(OpenCV 4.8 QUIET COMPONENTS imgproc objdetect)
+  if(OpenCV_FOUND)
+    add_executable(login login.cpp)
+    iwmf_configure_target(login)
+    target_link_libraries(login PRIVATE iwmf::onnx ${OpenCV_LIBS})
   endif()
 endif()
 

@@ -2,7 +2,7 @@
 //
 //     guard MATCHER.onnx PEOPLE ENROLLED.png PRESENTED.png...
 //
-// PEOPLE/enrolled and PEOPLE/genuine hold two clean photos of each of 199 people or more, under the same names.
+// PEOPLE/enrolled and PEOPLE/genuine hold two clean photos of each of 30 people or more, under the same names.
 // The matcher takes aligned faces with ImageNet's normalisation, as MobileFaceNet does.
 
 #include <iostream>

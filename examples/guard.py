@@ -2,7 +2,7 @@
 
     python guard.py MATCHER.onnx PEOPLE ENROLLED.png PRESENTED.png...
 
-PEOPLE/enrolled and PEOPLE/genuine hold two clean photos of each of 199 people or more, under the same names.
+PEOPLE/enrolled and PEOPLE/genuine hold two clean photos of each of 30 people or more, under the same names.
 The matcher takes aligned faces with ImageNet's normalisation, as MobileFaceNet does. It needs iwmf[onnx] and Pillow.
 """
 

@@ -18,7 +18,7 @@ from ._certify import Certificate, certify
 from ._errors import Error, FileError, InputError, MissingExtraError, ModelError, OutOfMemoryError, SettingError
 from ._purifier import Purifier, methods, purify
 from ._restoration import Degradation, restore
-from .guard import Calibration, Classification, Guard, Rate, Screening, Verdict
+from .guard import Calibration, Classification, Gallery, Guard, Rate, Screening, Verdict, align
 from .models import OnnxModel
 
 __version__: str = _native.version
@@ -29,6 +29,7 @@ __all__ = [
     "Degradation",
     "Error",
     "FileError",
+    "Gallery",
     "Guard",
     "InputError",
     "MissingExtraError",
@@ -40,6 +41,7 @@ __all__ = [
     "Screening",
     "SettingError",
     "Verdict",
+    "align",
     "certify",
     "methods",
     "purify",

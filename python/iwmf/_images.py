@@ -244,7 +244,3 @@ def listed_image(index: int, image: Any, layout: str | None, order: str) -> Imag
         return one_image(image, layout, order)
     except InputError as error:
         raise InputError(f"image {index} of the list: {error}") from None
-
-
-def listed_images(given: "list[Any] | tuple[Any, ...]", layout: str | None, order: str) -> list[Images]:
-    return [listed_image(index, image, layout, order) for index, image in enumerate(given)]

@@ -144,6 +144,59 @@ TEST_CASE("C calibrates, saves, classifies and screens") {
   CHECK((iwmf_guard_screen(guard.get(), photos[0], options.get(), &suspected, nullptr) == IWMF_OK && suspected == 0));
 }
 
+TEST_CASE("C goes from frames of a team to a name") {
+  const iwmf_detector detector = [](void* data, const float*, size_t, size_t, float* landmarks, size_t, size_t* count) {
+    std::copy_n(toy::landmarks(1, 0, 0).data(), 10, landmarks);
+    *count = *static_cast<const std::size_t*>(data);
+    return 0;
+  };
+  std::vector<Image> owned;
+  std::vector<iwmf_image*> photos;
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < 60; ++i) {
+    photos.push_back(owned.emplace_back(image_of(toy::photo(i / 2, i % 2))).get());
+    names.push_back("p" + std::to_string(i / 2));
+  }
+  std::vector<const char*> people(60);
+  std::transform(names.begin(), names.end(), people.begin(), [](const std::string& name) { return name.c_str(); });
+  const handles::Options options = handles::seeded(1);
+  std::size_t faces = 1;
+  iwmf_guard* made = nullptr;
+  REQUIRE(iwmf_guard_detector(open_guard(nullptr).get(), detector, &faces, &made) == IWMF_OK);
+  Guard guard(made, iwmf_guard_destroy);
+  REQUIRE(iwmf_guard_calibrated_people(guard.get(), photos.data(), people.data(), 60, "size=32x32 threshold=0.6",
+                                       options.get(), &made) == IWMF_OK);
+  guard.reset(made, iwmf_guard_destroy);
+  REQUIRE(iwmf_guard_refreshed(guard.get(), photos.data(), 60, "cameras=false", options.get(), &made) == IWMF_OK);
+  guard.reset(made, iwmf_guard_destroy);
+
+  iwmf_gallery* gallery = nullptr;
+  REQUIRE(iwmf_guard_enrol_people(guard.get(), &photos[2], &people[2], 4, &gallery) == IWMF_OK);
+  CHECK(iwmf_gallery_add(gallery, "Ada", gallery_of(guard, 1).data()) == IWMF_OK);
+  CHECK((iwmf_gallery_remove(gallery, "p1") == IWMF_OK && iwmf_gallery_remove(gallery, "p1") == IWMF_BAD_INPUT));
+  CHECK(iwmf_gallery_save(gallery, "c.gallery") == IWMF_OK);
+  iwmf_gallery_destroy(gallery);
+  REQUIRE(iwmf_gallery_load("c.gallery", &gallery) == IWMF_OK);
+  const char* person = nullptr;
+  CHECK((iwmf_gallery_person(gallery, 1, &person) == IWMF_OK && person == std::string("p2")));
+  int accepted = 0;
+  CHECK(iwmf_guard_verify_person(guard.get(), photos[1], gallery, "p2", options.get(), &accepted, nullptr) == IWMF_OK);
+  CHECK(accepted == 0);
+  const auto identify = [&] {
+    return iwmf_guard_identify_person(guard.get(), photos[1], gallery, options.get(), &accepted, &person, nullptr);
+  };
+  CHECK((identify() == IWMF_OK && accepted == 1 && person == std::string("Ada")));
+  faces = 0;
+  CHECK((identify() == IWMF_OK && accepted == 0 && person == nullptr));
+  faces = 1000;
+  CHECK(identify() == IWMF_BAD_MODEL);
+  iwmf_gallery_destroy(gallery);
+
+  std::vector<float> crop(toy::values);
+  CHECK(iwmf_align(photos[0], toy::landmarks(1, -8, 0).data(), toy::side, crop.data()) == IWMF_OK);
+  CHECK(std::lround(255 * crop[24]) == toy::photo(0, 0)[0]);
+}
+
 TEST_CASE("a C guard that fails says no") {
   Fault fault = Fault::none;
   const Guard guard = open_guard(toy::faces_file.c_str(), &fault);

@@ -8,7 +8,8 @@ TEST_CASE("the thresholds are order statistics of the clean photos") {
   constexpr std::size_t count = 29;
   const iwmf::Guard guarded =
       iwmf::Guard(matcher, filter())
-          .calibrated(people(count, 0), people(count, 1), {.false_accepts = 0.02, .false_alarms = 0.2}, {.seed = 4});
+          .calibrated(people(count, 0), people(count, 1),
+                      {.false_accepts = 0.02, .false_alarms = 0.2, .noise_test = true, .cameras = false}, {.seed = 4});
   std::vector<double> agreements, noises, scores, raw_scores;
   for (std::size_t i = 0; i < 2 * count; ++i) {
     const iwmf::Image<float> photo = image(i % count, i < count ? 1 : 0);
@@ -74,11 +75,13 @@ TEST_CASE("too few photos are refused before any work, with the number that is n
   };
   CHECK_THROWS_WITH(guarded.calibrated(unread(98)), mentions("false_alarms of 0.01 needs 99 photos, but got 98"));
   CHECK_THROWS_WITH(guarded.calibrated(unread(99)), "enough");
-  CHECK_THROWS_WITH(pairs(198, {}), mentions("needs 199 people"));
-  CHECK_THROWS_WITH(pairs(199, {}), "enough");
-  CHECK_THROWS_WITH(pairs(99, {.noise_test = false}), "enough");
-  CHECK_THROWS_WITH(pairs(245, {.false_accepts = 1e-4}), mentions("false_accepts of 0.0001 needs 246 people"));
-  CHECK_THROWS_WITH(pairs(246, {.false_accepts = 1e-4}), "enough");
+  CHECK_THROWS_WITH(pairs(29, {}),
+                    mentions("needs 30 people") && mentions("false_alarms of 0.034 and false_accepts of 0.0074"));
+  CHECK_THROWS_WITH(pairs(29, {.false_accepts = 0.0074, .false_alarms = 0.034}), "enough");
+  CHECK_THROWS_WITH(pairs(30, {}), "enough");
+  CHECK_THROWS_WITH(pairs(77, {.false_accepts = 1e-4}), mentions("false_accepts of 0.0001 needs 78 people"));
+  CHECK_THROWS_WITH(pairs(78, {.false_accepts = 1e-4}), "enough");
+  CHECK_THROWS_WITH(pairs(0, {}), mentions("but got 0"));
   CHECK_THROWS_WITH(pairs(50'001, {}), mentions("limit is 50000"));
   CHECK_THROWS_WITH(pairs(300, {.false_alarms = 0}), mentions("false_alarms must be between"));
   CHECK_THROWS_WITH(pairs(300, {.false_accepts = std::nan("")}), mentions("false_accepts must be between"));

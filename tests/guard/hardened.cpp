@@ -35,7 +35,7 @@ TEST_CASE("a hardened copy takes the false rejections that the other tests leave
 TEST_CASE("an impostor who passes every other test must fool the hardened copy too") {
   iwmf::Calibration lax = calibrated_with(robust).calibration();
   lax.agreement_threshold = lax.verification->score_threshold = -1;
-  lax.noise_threshold.reset();
+  lax.verification->blotches.penalty = 0;
   const iwmf::Guard guard =
       iwmf::Guard(matcher, filter(), iwmf::calibration_from_json(iwmf::calibration_to_json(lax))).hardened(robust);
   const std::vector<float> enrolled = guard.enrol(image(0, 0));

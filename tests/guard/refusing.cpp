@@ -104,11 +104,11 @@ TEST_CASE("a few bad photos are left out and named, and move no threshold") {
   const iwmf::Calibration found = calibration_of(enrolled, genuine), &clean = calibrated().calibration();
   CHECK(clean.left_out.empty());
   REQUIRE(found.left_out.size() == 6);
-  const std::map<std::size_t, std::string> causes{{0, "the photo"},  {30, "blank"},     {40, "the same one"},
+  const std::map<std::size_t, std::string> causes{{0, "far more"},   {30, "blank"},     {40, "the same one"},
                                                   {50, "one order"}, {60, "one order"}, {90, "more than once"}};
   for (const auto& [index, cause] : causes) CHECK_THAT(found.left_out.at(index), mentions(cause));
   CHECK(found.photos == 388);
-  CHECK(std::abs(*found.noise_threshold / *clean.noise_threshold - 1) < 0.05);
+  CHECK(std::abs(found.agreement_threshold - clean.agreement_threshold) < 0.005);
   CHECK(std::abs(found.verification->score_threshold - clean.verification->score_threshold) < 0.02);
 
   const iwmf::Calibration single =

@@ -97,6 +97,8 @@ TEST_CASE("a damaged calibration is refused") {
       {"/verification/tail/scale", -1, "the tail's scale"},
       {"/verification/usability/most_likeness", 2, "most_likeness"},
       {"/verification/usability/crowds/1", Json::array({1}), "crowds must be 48 values"},
+      {"/verification/exposure", 2, "exposure"},
+      {"/verification/blotches/penalty", -1, "penalty"},
       {"/model", 3, "no model.outputs"},
       {"/model/outputs", "logits", "must be of embeddings"},
       {"/model/size/width", 100'000, "from 1 to 4096"},

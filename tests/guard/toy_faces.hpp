@@ -46,6 +46,14 @@ inline Bytes attacked(std::size_t impostor, std::size_t target) {
   return bytes;
 }
 
+/// Of a photo that is enlarged by `scale`, and pasted at `left` and `top`: ArcFace's, as x and y of each.
+inline std::vector<float> landmarks(float scale, float left, float top) {
+  std::vector<float> all{38.2946F, 51.6963F, 73.5318F, 51.5014F, 56.0252F,
+                         71.7366F, 41.5493F, 92.3655F, 70.7299F, 92.2041F};
+  for (std::size_t i = 0; i < 10; ++i) all[i] = (all[i] * side / 112 + 0.5F) * scale - 0.5F + (i % 2 == 0 ? left : top);
+  return all;
+}
+
 inline void embed(const float* images, std::size_t count, float* outputs) {
   for (std::size_t n = 0; n < count; ++n) {
     std::vector<double> sums(width);

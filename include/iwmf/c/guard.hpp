@@ -29,6 +29,17 @@ iwmf_status iwmf_image_destroy(iwmf_image* image) {
   return IWMF_OK;
 }
 
+iwmf_status iwmf_align(const iwmf_image* photo, const float* landmarks, size_t size, float* crop) {
+  using namespace iwmf_c;
+  return status_of([&] {
+    given(photo, "photo"), given(landmarks, "landmarks"), given(crop, "crop");
+    const iwmf::Image<float> face = iwmf::align(photo->values, iwmf::landmarks_from({landmarks, 10}).front(), size);
+    auto rgb = iwmf::detail::empty_batch<float>(1, {size, size, 3});
+    iwmf::detail::guard::put_photo(face, rgb, 0);
+    std::copy_n(rgb.data(), rgb.size(), crop);
+  });
+}
+
 iwmf_status iwmf_guard_create(iwmf_model model, void* data, size_t row_length, const iwmf_purifier* purifier,
                               const char* calibration, iwmf_guard** guard) {
   using namespace iwmf_c;
@@ -48,27 +59,44 @@ iwmf_status iwmf_guard_destroy(iwmf_guard* guard) {
 
 iwmf_status iwmf_guard_hardened(const iwmf_guard* guard, iwmf_model copy, void* data, iwmf_guard** hardened) {
   using namespace iwmf_c;
-  return status_of([&] {
-    *given(hardened, "hardened") = nullptr;
-    given(guard, "guard"), given(copy, "copy");
-    *hardened = new iwmf_guard{guard->guard.hardened(guarded_model(copy, data, guard->row_length)), guard->row_length};
+  return derived(guard, hardened, [&](const iwmf::Guard& own) {
+    return own.hardened(guarded_model(given(copy, "copy"), data, guard->row_length));
   });
+}
+
+iwmf_status iwmf_guard_detector(const iwmf_guard* guard, iwmf_detector detector, void* data, iwmf_guard** made) {
+  using namespace iwmf_c;
+  return derived(guard, made,
+                 [&](const iwmf::Guard& own) { return own.detector(detector_of(given(detector, "detector"), data)); });
 }
 
 iwmf_status iwmf_guard_calibrated(const iwmf_guard* guard, iwmf_image* const* enrolled, iwmf_image* const* genuine,
                                   size_t count, const char* settings, const iwmf_options* options,
                                   iwmf_guard** calibrated) {
   using namespace iwmf_c;
-  return status_of([&] {
-    *given(calibrated, "calibrated") = nullptr;
-    const iwmf::Guard& plain = given(guard, "guard")->guard;
+  return derived(guard, calibrated, [&](const iwmf::Guard& own) {
     const iwmf::Photos first = photos_of(given(enrolled, "enrolled"), count);
     const iwmf::CalibrationSettings asked = calibration_settings(settings, genuine != nullptr);
-    iwmf::RunOptions run = run_options(options);
-    run.image_ids.clear();  // the options' id is for one image
-    *calibrated = new iwmf_guard{genuine != nullptr ? plain.calibrated(first, photos_of(genuine, count), asked, run)
-                                                    : plain.calibrated(first, asked, run),
-                                 guard->row_length};
+    return genuine != nullptr ? own.calibrated(first, photos_of(genuine, count), asked, for_many(options))
+                              : own.calibrated(first, asked, for_many(options));
+  });
+}
+
+iwmf_status iwmf_guard_calibrated_people(const iwmf_guard* guard, iwmf_image* const* photos, const char* const* people,
+                                         size_t count, const char* settings, const iwmf_options* options,
+                                         iwmf_guard** calibrated) {
+  using namespace iwmf_c;
+  return derived(guard, calibrated, [&](const iwmf::Guard& own) {
+    return own.calibrated(photos_of(photos, count), names_of(people, count), calibration_settings(settings, true),
+                          for_many(options));
+  });
+}
+
+iwmf_status iwmf_guard_refreshed(const iwmf_guard* guard, iwmf_image* const* photos, size_t count, const char* settings,
+                                 const iwmf_options* options, iwmf_guard** refreshed) {
+  using namespace iwmf_c;
+  return derived(guard, refreshed, [&](const iwmf::Guard& own) {
+    return own.refreshed(photos_of(photos, count), calibration_settings(settings, false), for_many(options));
   });
 }
 
@@ -111,16 +139,8 @@ iwmf_status iwmf_guard_identify(const iwmf_guard* guard, const iwmf_image* prese
       throw Error("the gallery is too large to address; is count negative?");
     const iwmf::Verdict verdict =
         guard->guard.identify(presented->values, {gallery, count, guard->row_length}, run_options(options));
-    record(verdict, found);
-    found.numbers.insert({{"score", verdict.score},
-                          {"raw_score", verdict.raw_score},
-                          {"score_passed", verdict.score_passed},
-                          {"raw_score_passed", verdict.raw_score_passed},
-                          {"hardened_score", verdict.hardened_score},
-                          {"hardened_score_passed", verdict.hardened_score_passed}});
-    found.reason = verdict.reason();
     *match = verdict.match;
-    return verdict.accepted;
+    return recorded(verdict, found);
   });
 }
 

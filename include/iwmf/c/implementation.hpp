@@ -5,6 +5,7 @@
 #include <iwmf/c/iwmf.h>
 
 #include <atomic>
+#include <iwmf/c/gallery.hpp>
 #include <iwmf/c/guard.hpp>
 #include <iwmf/io/method_json.hpp>
 #include <iwmf/io/models.hpp>

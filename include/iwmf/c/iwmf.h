@@ -113,6 +113,9 @@ IWMF_API iwmf_status iwmf_options_set_stop(iwmf_options* options, int (*stop)(vo
 typedef struct iwmf_image iwmf_image;
 typedef struct iwmf_guard iwmf_guard;
 
+/** People's names and templates. It alone can change, so add and remove only while no other thread uses it. */
+typedef struct iwmf_gallery iwmf_gallery;
+
 /** What a guard's call measured, for the operator's log. Pass NULL for `details` to do without. */
 typedef struct iwmf_details iwmf_details;
 
@@ -122,12 +125,25 @@ typedef struct iwmf_details iwmf_details;
  */
 typedef int (*iwmf_model)(void* data, const float* images, size_t count, size_t height, size_t width, float* outputs);
 
+/**
+ * Your face detector. `image` is height x width x 3, RGB in [0, 1]. For each of up to `room` faces it writes ten values
+ * to `landmarks`, as iwmf_align() takes them. It sets `count`, and returns 0; anything else fails the call.
+ */
+typedef int (*iwmf_detector)(void* data, const float* image, size_t height, size_t width, float* landmarks, size_t room,
+                             size_t* count);
+
 /** Each copies a buffer, as iwmf_purify_bytes() and iwmf_purify_floats() take it. */
 IWMF_API iwmf_status iwmf_image_from_bytes(const uint8_t* in, size_t height, size_t width, iwmf_order order,
                                            size_t row_stride, iwmf_image** image);
 IWMF_API iwmf_status iwmf_image_from_floats(const float* in, size_t height, size_t width, iwmf_order order,
                                             size_t row_stride, iwmf_image** image);
 IWMF_API iwmf_status iwmf_image_destroy(iwmf_image* image);
+
+/**
+ * Crops a face as ArcFace does, into size x size x 3 floats of RGB. `landmarks` are x and y of five points, each pair
+ * from the photo's left to its right: the eyes, the nose, and the corners of the mouth.
+ */
+IWMF_API iwmf_status iwmf_align(const iwmf_image* photo, const float* landmarks, size_t size, float* crop);
 
 /**
  * `data` must outlive the guard, and those calibrated from it. The purifier need not.
@@ -141,15 +157,28 @@ IWMF_API iwmf_status iwmf_guard_destroy(iwmf_guard* guard);
 /** Makes a new guard that also asks a hardened copy of its model: before calibrating, and with that calibration. */
 IWMF_API iwmf_status iwmf_guard_hardened(const iwmf_guard* guard, iwmf_model copy, void* data, iwmf_guard** hardened);
 
+/** Makes a new guard for whole photos, which aligns the largest face. */
+IWMF_API iwmf_status iwmf_guard_detector(const iwmf_guard* guard, iwmf_detector detector, void* data,
+                                         iwmf_guard** made);
+
 /**
  * Makes a new guard, with thresholds from `count` clean photos in each array.
  *   genuine   A second photo of each person, for verification; NULL for classification or screening.
  *   settings  NULL, or any of "false_accepts=0.001 false_alarms=0.01 false_rejects=0.05 size=112x112
- *             embeddings=true noise_test=false".
+ *             embeddings=true noise_test=true threshold=0.3 cameras=false".
  */
 IWMF_API iwmf_status iwmf_guard_calibrated(const iwmf_guard* guard, iwmf_image* const* enrolled,
                                            iwmf_image* const* genuine, size_t count, const char* settings,
                                            const iwmf_options* options, iwmf_guard** calibrated);
+
+/** The same for verification, from any number of photos of each person. `people` has a name for each, in UTF-8. */
+IWMF_API iwmf_status iwmf_guard_calibrated_people(const iwmf_guard* guard, iwmf_image* const* photos,
+                                                  const char* const* people, size_t count, const char* settings,
+                                                  const iwmf_options* options, iwmf_guard** calibrated);
+
+/** Makes a new guard with new alarms, from clean photos without labels. The thresholds of the scores stay. */
+IWMF_API iwmf_status iwmf_guard_refreshed(const iwmf_guard* guard, iwmf_image* const* photos, size_t count,
+                                          const char* settings, const iwmf_options* options, iwmf_guard** refreshed);
 
 /** The thresholds and their rates, as the JSON that is saved. The text lasts as long as the guard. */
 IWMF_API iwmf_status iwmf_guard_calibration(const iwmf_guard* guard, const char** json);
@@ -165,6 +194,29 @@ IWMF_API iwmf_status iwmf_guard_verify(const iwmf_guard* guard, const iwmf_image
 IWMF_API iwmf_status iwmf_guard_identify(const iwmf_guard* guard, const iwmf_image* presented, const float* gallery,
                                          size_t count, const iwmf_options* options, int* accepted, size_t* match,
                                          iwmf_details** details);
+
+/** `people` has a name for each photo. With a count of 0, the gallery is empty. */
+IWMF_API iwmf_status iwmf_guard_enrol_people(const iwmf_guard* guard, iwmf_image* const* photos,
+                                             const char* const* people, size_t count, iwmf_gallery** gallery);
+IWMF_API iwmf_status iwmf_gallery_load(const char* path, iwmf_gallery** gallery);
+IWMF_API iwmf_status iwmf_gallery_save(const iwmf_gallery* gallery, const char* path);
+
+/** Adds one template from iwmf_guard_enrol(), beside any that the person has. */
+IWMF_API iwmf_status iwmf_gallery_add(iwmf_gallery* gallery, const char* person, const float* enrolled);
+IWMF_API iwmf_status iwmf_gallery_remove(iwmf_gallery* gallery, const char* person);
+
+/** The names in order, and NULL after the last. Each lasts until the gallery changes. */
+IWMF_API iwmf_status iwmf_gallery_person(const iwmf_gallery* gallery, size_t index, const char** person);
+IWMF_API iwmf_status iwmf_gallery_destroy(iwmf_gallery* gallery);
+
+IWMF_API iwmf_status iwmf_guard_verify_person(const iwmf_guard* guard, const iwmf_image* presented,
+                                              const iwmf_gallery* gallery, const char* person,
+                                              const iwmf_options* options, int* accepted, iwmf_details** details);
+
+/** `person` is NULL unless someone is accepted, and lasts until the gallery changes. */
+IWMF_API iwmf_status iwmf_guard_identify_person(const iwmf_guard* guard, const iwmf_image* presented,
+                                                const iwmf_gallery* gallery, const iwmf_options* options, int* accepted,
+                                                const char** person, iwmf_details** details);
 
 IWMF_API iwmf_status iwmf_guard_classify(const iwmf_guard* guard, const iwmf_image* image, const iwmf_options* options,
                                          size_t* label, int* suspected, iwmf_details** details);

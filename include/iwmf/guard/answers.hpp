@@ -1,7 +1,7 @@
 #pragma once
 // The model's answers for each photo, before and after purification.
 
-#include <iwmf/guard/photos.hpp>
+#include <iwmf/guard/align.hpp>
 #include <iwmf/guard/usability.hpp>
 #include <iwmf/purifiers/any_purifier.hpp>
 
@@ -13,6 +13,8 @@ struct Pipeline {
   Size size;
   std::size_t width = 0;  ///< Of the model's outputs; 0 until it is known.
   const GuardedModel* hardened = nullptr;
+  const Detector* detector = nullptr;
+  double exposure = 0;  ///< That dim photos are brightened to, for the purifier.
 
   /// The outputs for the raw photos alone, and their qualities.
   [[nodiscard]] ModelOutputs raw_outputs(const Photos& photos, std::vector<Quality>& qualities) {
@@ -36,8 +38,8 @@ struct Pipeline {
       fail("got ", ready->size(), " purified images for ", photos.size(), " images");
     }
     const RunOptions options = settled(given, photos.size());
-    // The thresholds hold only for what was purified in colour, at the calibration's size and no other.
-    if (ready != nullptr && purifier.scales(size) != std::vector{size}) ready = nullptr;
+    // The thresholds hold only for what was purified in colour, at the calibration's size and exposure.
+    if (ready != nullptr && (detector != nullptr || purifier.scales(size) != std::vector{size})) ready = nullptr;
     Scratch scratch;
     for (std::size_t first = 0; first < photos.size(); first += photos_together(size)) {
       if (options.stop && options.stop()) throw Stopped();
@@ -45,16 +47,18 @@ struct Pipeline {
       auto both = rgb_batch(2 * count);
       std::vector<std::size_t> unpurified;
       std::vector<Quality> qualities;
+      std::vector<float> gains;
       for (std::size_t i = 0; i < count; ++i) {
         const Image<float> photo = checked_photo(photos, first + i);
         qualities.push_back(put(photo, both, i));
-        if (ready != nullptr && size_of(photo) == size && photo.shape(2) >= 3) {
+        gains.push_back(gain_for(image_values(both, i), exposure));
+        if (ready != nullptr && size_of(photo) == size && photo.shape(2) >= 3 && gains[i] == 1) {
           put_photo(purified_like(photo, *ready, first + i), both, count + i);
         } else {
           unpurified.push_back(i);
         }
       }
-      purify_into_second_half(both, unpurified, part_of(options, first, unpurified, scratch));
+      purify_into_second_half(both, unpurified, gains, part_of(options, first, unpurified, scratch));
       const ModelOutputs outputs = run_model(both);
       ModelOutputs robust;
       if (hardened != nullptr) {
@@ -63,20 +67,46 @@ struct Pipeline {
         robust = (*hardened)(raw, width);
       }
       for (std::size_t i = 0; i < count; ++i) {
-        visit(first + i, {row_of(outputs, i), row_of(outputs, count + i), colour_noise(image_values(both, i), size),
-                          qualities[i], hardened != nullptr ? row_of(robust, i) : Row()});
+        const Row rgb = image_values(both, i);
+        visit(first + i, {row_of(outputs, i), row_of(outputs, count + i), colour_noise(rgb, size), qualities[i],
+                          hardened != nullptr ? row_of(robust, i) : Row(), gains[i] * blotches(rgb, size)});
       }
     }
   }
 
- private:
+  /// Puts the photo in a batch as the model takes it: with a detector, its largest face.
   Quality put(const Image<float>& photo, Batch<float>& batch, std::size_t index) const {
-    put_photo(photo, batch, index);
-    return quality_of(image_values(batch, index), size, size_of(photo));
+    const std::vector<Similarity> faces = faces_in(photo);
+    const auto larger = [](const Similarity& a, const Similarity& b) {
+      return std::abs(a.factor) < std::abs(b.factor);
+    };
+    if (faces.empty()) {
+      put_photo(photo, batch, index);
+    } else {
+      put_photo(warp(photo, *std::min_element(faces.begin(), faces.end(), larger), size), batch, index);
+    }
+    Quality quality = quality_of(image_values(batch, index), size, faces.empty() ? size_of(photo) : size);
+    if (detector != nullptr) quality.faces = faces.size();
+    return quality;
   }
 
   [[nodiscard]] Batch<float> rgb_batch(std::size_t count) const {
     return empty_batch<float>(count, {size.height, size.width, 3});
+  }
+
+ private:
+  [[nodiscard]] std::vector<Similarity> faces_in(const Image<float>& photo) const {
+    if (detector == nullptr) return {};
+    if (photo.shape(2) != 3) {
+      auto rgb = empty_batch<float>(1, {photo.shape(0), photo.shape(1), 3});
+      put_photo(photo, rgb, 0);
+      return faces_in(only_image(std::move(rgb)));
+    }
+    std::vector<Similarity> faces;
+    for (const Landmarks& landmarks : (*detector)(photo)) {
+      faces.push_back(blaming_the_model([&] { return similarity_in(photo, landmarks, size); }));
+    }
+    return faces;
   }
 
   ModelOutputs run_model(const Batch<float>& images) {
@@ -114,12 +144,14 @@ struct Pipeline {
   }
 
   void purify_into_second_half(Batch<float>& both, const std::vector<std::size_t>& chosen,
-                               const RunOptions& options) const {
+                               const std::vector<float>& gains, const RunOptions& options) const {
     if (chosen.empty()) return;
     auto batch = rgb_batch(chosen.size());
     const std::size_t values = element_count(image_shape(batch));
     for (std::size_t i = 0; i < chosen.size(); ++i) {
-      std::copy_n(image_values(both, chosen[i]).data(), values, image_values(batch, i).data());
+      const Row raw = image_values(both, chosen[i]);
+      std::transform(raw.begin(), raw.end(), image_values(batch, i).begin(),
+                     [gain = gains[chosen[i]]](float value) { return std::min(gain * value, 1.0F); });
     }
     batch = purifier.batch(std::move(batch), options);
     // A model may turn NaN into an ordinary answer, as a ReLU can.

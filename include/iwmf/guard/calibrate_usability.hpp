@@ -30,31 +30,20 @@ inline void assume_what_is_missing(Calibration& calibration, const GuardedModel&
 }
 
 /// The limits on pixels, which give way where the calibration's own photos are soft or faint.
-inline Calibration::Usability pixel_limits(const std::vector<Quality>& qualities) {
+inline Calibration::Usability pixel_limits(const Shots& shots) {
   const auto share = [&](double Quality::*measure, double at) {
-    std::vector<double> values;
-    values.reserve(qualities.size());
-    for (const Quality& quality : qualities) values.push_back(quality.*measure);
-    return quantile(values, at);
+    return quantile(measured(shots, [&](const Shot& shot) { return shot.quality.*measure; }), at);
   };
   return {share(&Quality::aspect, 0.05) / aspect_margin, share(&Quality::aspect, 0.95) * aspect_margin,
           std::min(least_contrast, share(&Quality::contrast, 0.5) / 10),
           std::min(least_sharpness, share(&Quality::sharpness, 0.5) * 0.45)};
 }
 
-/// Spoils the first few of `photos`, and learns from `embeddings` how near clean photos come to those.
-inline void fit_crowds(Calibration::Usability& usability, const GuardedModel& model, const Photos& photos,
-                       const UnitRows& embeddings, const Calibration& calibration, const Context& context) {
-  const Photos originals(std::min<std::size_t>(photos.size() / 2, 32), [&](std::size_t i) {
-    auto batch = empty_batch<float>(1, {calibration.size.height, calibration.size.width, 3});
-    put_photo(photos[i], batch, 0);
-    return only_image(std::move(batch));
-  });
-  usability.crowds = find_crowds(model, originals, calibration, context);
-
-  std::vector<double> clean;
-  clean.reserve(embeddings.size());
-  for (const Row embedding : embeddings) clean.push_back(likeness(embedding, usability));
+/// Spoils a few photos, and learns from the shots how near clean ones come to those.
+inline void fit_crowds(Calibration::Usability& usability, const GuardedModel& model, const Photos& sample,
+                       const Shots& shots, const Calibration& calibration, const Context& context) {
+  usability.crowds = find_crowds(model, sample, calibration, context);
+  const std::vector<double> clean = measured(shots, [&](const Shot& shot) { return likeness(shot.raw, usability); });
   // Quartiles, which bad photos do not move. Even a Gumbel tail puts only about 1 in 200 beyond three times their
   // distance, and few photos leave that distance uncertain.
   const double upper = quantile(clean, 0.75), times = 3 + 80 / static_cast<double>(clean.size());

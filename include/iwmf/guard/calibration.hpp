@@ -2,6 +2,7 @@
 // What a guard learns from clean photos. iwmf/io/calibration.hpp stores it.
 
 #include <iwmf/guard/model.hpp>
+#include <iwmf/guard/photos.hpp>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,11 +14,13 @@ struct CalibrationSettings {
   double false_alarms = 0.01;   ///< The share of clean images that may be suspected.
   std::optional<Size> size{};   ///< What the model takes; by default its own size(), or else the photos'.
   bool embeddings = false;      ///< Without pairs: the model returns embeddings, not class scores.
-  /// Also suspect colour noise, at half the false alarms. By default only with pairs: on other photos it gains little.
+  /// Also suspect more colour noise than the photos have, at half the false alarms. It suits one fixed camera.
   std::optional<bool> noise_test{};
   /// With a hardened copy: the share of genuine photos that may be rejected in all. Its score takes what the other
   /// tests leave, since each step up in that threshold costs an attacker more.
   double false_rejects = 0.05;
+  std::optional<double> threshold{};  ///< The matcher's known one, as a cosine, in place of false_accepts.
+  bool cameras = true;                ///< For verification: allow for simulated cameras too.
 };
 
 /// A share, and its 95% interval.
@@ -46,16 +49,29 @@ struct Calibration {
     std::vector<float> probe{};
   };
 
-  /// What pairs of photos add.
+  /// The purified score must be higher by `penalty` for each unit of blotches beyond the usual.
+  struct Blotches {
+    double usual = 1, penalty = 0;
+  };
+
+  /// The calibration's own scores, counted in equal bins from -1 to 1.
+  struct Histogram {
+    std::vector<std::size_t> genuine{}, impostor{};
+  };
+
+  /// What photos of known people add.
   struct Verification {
     double score_threshold = 1;      ///< The purified photo's cosine with the template must be above it.
     double raw_score_threshold = 1;  ///< So must the raw photo's.
     Rate false_accepts{};
     Rate genuine_rejected{};
-    /// A file of version 1 lacks these two. A guard then assumes them.
+    /// A file of version 1 lacks all that follows. A guard then assumes these two.
     std::optional<Tail> tail{};
     std::optional<Usability> usability{};
     std::optional<Hardened> hardened{};
+    double exposure = 0;  ///< A photo that is dimmer is brightened to it, before it is purified.
+    Blotches blotches{};
+    Histogram scores{}, raw_scores{};
   };
 
   OutputKind outputs = OutputKind::embeddings;
@@ -79,18 +95,17 @@ struct Calibration {
 
 namespace detail::guard {
 
-constexpr std::size_t max_side = 4096;
+constexpr std::size_t score_bins = 200;
 
 template <class... Parts>
 [[noreturn]] void refuse_calibration(const Parts&... parts) {
   fail(ErrorKind::bad_model, "the calibration was made ", parts..., ": use the same, or calibrate again");
 }
 
-inline void check_size(Size size) {
-  if (std::min(size.height, size.width) < 1 || std::max(size.height, size.width) > max_side) {
-    fail(ErrorKind::bad_setting, "the model's size must have sides from 1 to ", max_side, ", but is ", size.height,
-         " x ", size.width);
-  }
+inline const Calibration::Verification& verification_of(const Calibration& calibration) {
+  if (calibration.verification) return *calibration.verification;
+  fail(ErrorKind::bad_setting,
+       "the calibration has no thresholds for verification: calibrate on pairs of photos, or with people");
 }
 
 inline void check_usability(const Calibration::Usability& usability, std::size_t width) {
@@ -118,6 +133,9 @@ inline void check_calibration(const Calibration& calibration) {
     if (calibration.outputs != OutputKind::embeddings) fail("a calibration for verification must be of embeddings");
     check_range("score_threshold", calibration.verification->score_threshold, -1, 1);
     check_range("raw_score_threshold", calibration.verification->raw_score_threshold, -1, 1);
+    check_range("exposure", calibration.verification->exposure, 0, 1);
+    check_range("the usual blotches", calibration.verification->blotches.usual, 0, 10);
+    check_range("the blotches' penalty", calibration.verification->blotches.penalty, 0, 1000);
     if (const auto& hardened = calibration.verification->hardened) {
       check_range("the hardened score_threshold", hardened->score_threshold, -1, 1);
     }

@@ -1,8 +1,9 @@
 #pragma once
 // A model behind a purifier. It decides, and suspects an attack when purification changes the model's answer.
 
-#include <iwmf/guard/calibrate_pairs.hpp>
-#include <iwmf/guard/probe.hpp>
+#include <iwmf/guard/calibrate_people.hpp>
+#include <iwmf/guard/gallery.hpp>
+#include <iwmf/guard/matcher.hpp>
 #include <iwmf/methods/request.hpp>
 
 namespace iwmf {
@@ -36,6 +37,13 @@ class Guard {
     return guard;
   }
 
+  /// For whole photos: it aligns the largest face, and purifies after that. No face is a retake.
+  [[nodiscard]] Guard detector(Detector find) const {
+    Guard guard = *this;
+    guard.detector_ = find ? std::make_shared<const Detector>(std::move(find)) : nullptr;
+    return guard;
+  }
+
   /// For verification: two clean photos of each person, in one order. A few bad pairs are left out, and named in the
   /// calibration. Throws if there are many, or if the guard would be of no use.
   [[nodiscard]] Guard calibrated(const Photos& enrolled, const Photos& genuine,
@@ -44,9 +52,18 @@ class Guard {
       detail::fail("got ", enrolled.size(), " enrolled photos but ", genuine.size(),
                    " genuine ones: each person needs one of both, in one order");
     }
-    detail::guard::check_enough_photos(enrolled.size(), true, settings);
-    const Photos all = detail::guard::one_after_another(genuine, enrolled);
-    return with(detail::guard::calibrate_pairs(pipeline_to_calibrate(all, settings), all, settings, options), options);
+    check_limit(enrolled.size(), "people");
+    return verifying(detail::guard::one_after_another(genuine, enrolled),
+                     detail::guard::shots_of_pairs(enrolled.size()), settings, options);
+  }
+
+  /// The same from any number of photos of each person, with a name for each photo.
+  template <std::same_as<std::vector<std::string>> Names>  // so that {} is taken for settings
+  [[nodiscard]] Guard calibrated(const Photos& photos, const Names& people, const CalibrationSettings& settings = {},
+                                 const RunOptions& options = {}) const {
+    check_names(photos, people);
+    check_limit(photos.size(), "photos");
+    return verifying(photos, detail::guard::shots_of_people(people), settings, options);
   }
 
   /// For classification, or for screening alone: clean photos, without labels.
@@ -55,9 +72,24 @@ class Guard {
     if (hardened_) {
       detail::fail(ErrorKind::bad_setting, "a hardened copy is for verification: to classify, give it as the model");
     }
-    detail::guard::check_enough_photos(photos.size(), false, settings);
+    detail::guard::check_enough(photos.size(), false, settings);
     return with(detail::guard::calibrate_photos(pipeline_to_calibrate(photos, settings), photos, settings, options),
                 options);
+  }
+
+  /// With new alarms, from clean photos without labels. The thresholds of the scores stay. Of the settings, only
+  /// false_alarms, noise_test and cameras count.
+  [[nodiscard]] Guard refreshed(const Photos& photos, CalibrationSettings settings = {},
+                                const RunOptions& options = {}) const {
+    settings.embeddings = calibration().outputs == OutputKind::embeddings;
+    settings.size = calibration_->size;
+    settings.noise_test = settings.noise_test.value_or(calibration_->noise_threshold.has_value());
+    if (!calibration_->verification) return calibrated(photos, settings, options);
+    detail::guard::check_enough(photos.size(), false, settings);
+    Guard guard = *this;
+    guard.calibration_ = std::make_shared<const Calibration>(
+        detail::guard::refresh_alarms(*calibration_, pipeline(), photos, settings, options));
+    return guard;
   }
 
   [[nodiscard]] bool is_calibrated() const { return calibration_ != nullptr; }
@@ -67,14 +99,21 @@ class Guard {
     return *calibration_;
   }
 
-  /// The model's plain embeddings. It needs no calibration, but with one on pairs it refuses unusable photos.
+  /// The model's plain embeddings. It needs no calibration, but with one for verification it refuses unusable photos.
   [[nodiscard]] ModelOutputs enrol(const Photos& photos) const {
-    std::vector<detail::guard::Quality> qualities;
-    ModelOutputs templates = (calibration_ ? pipeline() : pipeline_for(photos)).raw_outputs(photos, qualities);
-    if (calibration_ && calibration_->verification) {
-      detail::guard::check_usable(qualities, templates, calibration_->verification->usability.value());
-    }
-    return templates;
+    detail::guard::Pipeline used = calibration_ ? pipeline() : pipeline_for(photos);
+    return templates_of(photos, used, {});
+  }
+
+  /// The same with a name for each photo. With no photos, it is an empty gallery for this model.
+  [[nodiscard]] Gallery enrol(const Photos& photos, const std::vector<std::string>& people) const {
+    check_names(photos, people);
+    detail::guard::Pipeline used = calibration_ ? pipeline() : pipeline_for(photos);
+    const ModelOutputs templates = templates_of(photos, used, people);
+    if (used.width == 0) used.width = parts_->model(detail::guard::probe_pictures(1, used.size)).size();
+    Gallery gallery({used.width, detail::guard::probe_model(parts_->model, {.width = used.width, .size = used.size})});
+    for (std::size_t i = 0; i < people.size(); ++i) gallery.add(people[i], {&templates(i, 0), 1, used.width});
+    return gallery;
   }
 
   /// Each photo against the template of its row, or all against one.
@@ -85,6 +124,26 @@ class Guard {
                    " photos: pass one for each, or search a gallery with identify");
     }
     return match(presented, templates, templates.size() != 1, options);
+  }
+
+  /// Against one person's templates, which `gallery[name]` gives.
+  [[nodiscard]] std::vector<Verdict> verify(const Photos& presented, const Gallery& person,
+                                            const RunOptions& options = {}) const {
+    if (person.size() != 1) {
+      detail::fail("got a gallery of ", person.size(),
+                   " people: verify against gallery[name], or search with identify");
+    }
+    return identify(presented, person, options);
+  }
+
+  /// Also names the person who is accepted.
+  [[nodiscard]] std::vector<Verdict> identify(const Photos& presented, const Gallery& gallery,
+                                              const RunOptions& options = {}) const {
+    detail::guard::verification_of(calibration());
+    gallery.check_model({calibration_->width, calibration_->model_probe});
+    std::vector<Verdict> verdicts = identify(presented, gallery.templates(), options);
+    for (Verdict& verdict : verdicts) verdict.person = verdict.accepted ? gallery.owners()[verdict.match] : "";
+    return verdicts;
   }
 
   /// Each photo against every template. The threshold rises with their number, so that false_accepts holds for the
@@ -126,13 +185,13 @@ class Guard {
     return {outputs.data(), outputs.data() + outputs.size()};
   }
 
-  template <std::same_as<Image<float>> I>
-  [[nodiscard]] Verdict verify(const I& presented, const Templates& enrolled, const RunOptions& options = {}) const {
+  template <std::same_as<Image<float>> I, class Enrolled = Templates>
+  [[nodiscard]] Verdict verify(const I& presented, const Enrolled& enrolled, const RunOptions& options = {}) const {
     return verify(detail::guard::one_photo(presented), enrolled, options).front();
   }
 
-  template <std::same_as<Image<float>> I>
-  [[nodiscard]] Verdict identify(const I& presented, const Templates& gallery, const RunOptions& options = {}) const {
+  template <std::same_as<Image<float>> I, class Enrolled = Templates>
+  [[nodiscard]] Verdict identify(const I& presented, const Enrolled& gallery, const RunOptions& options = {}) const {
     return identify(detail::guard::one_photo(presented), gallery, options).front();
   }
 
@@ -172,6 +231,35 @@ class Guard {
     return texts;
   }
 
+  static void check_limit(std::size_t count, const char* what) {
+    if (count <= detail::guard::max_people) return;
+    detail::fail("got ", count, " ", what, ", but the limit is ", detail::guard::max_people, ": use a sample");
+  }
+
+  static void check_names(const Photos& photos, const std::vector<std::string>& people) {
+    if (people.size() == photos.size()) return;
+    detail::fail("got ", people.size(), " names for ", photos.size(), " photos: give one for each photo");
+  }
+
+  [[nodiscard]] Guard verifying(const Photos& photos, detail::guard::Shots shots, const CalibrationSettings& settings,
+                                const RunOptions& options) const {
+    detail::guard::check_enough(detail::guard::count_people(shots), true, settings);
+    detail::guard::check_second_photos(shots);
+    return with(detail::guard::calibrate_people(pipeline_to_calibrate(photos, settings), photos, std::move(shots),
+                                                settings, options),
+                options);
+  }
+
+  [[nodiscard]] ModelOutputs templates_of(const Photos& photos, detail::guard::Pipeline& used,
+                                          const std::vector<std::string>& people) const {
+    std::vector<detail::guard::Quality> qualities;
+    ModelOutputs templates = used.raw_outputs(photos, qualities);
+    const bool vets = calibration_ && calibration_->verification;
+    detail::guard::check_usable(qualities, templates, vets ? &calibration_->verification->usability.value() : nullptr,
+                                people);
+    return templates;
+  }
+
   void adopt(Calibration calibration) {
     detail::guard::check_calibration(calibration);
     detail::guard::check_settings(calibration, parts_->method, parts_->settings);
@@ -185,7 +273,7 @@ class Guard {
   [[nodiscard]] Guard with(Calibration made, const RunOptions& options) const {
     made.method = parts_->method;
     made.settings = parts_->settings;
-    made.purifier_probe = detail::guard::probe_purifier(parts_->purifier, made.size, options.threads);
+    made.purifier_probe = detail::guard::repeatable_probe(parts_->purifier, made.size, options.threads);
     made.model_probe = detail::guard::probe_model(parts_->model, made);
     if (hardened_) made.verification->hardened->probe = detail::guard::probe_model(*hardened_, made);
     Guard guard = *this;
@@ -196,9 +284,9 @@ class Guard {
   /// Without a calibration.
   [[nodiscard]] detail::guard::Pipeline pipeline_for(const Photos& photos, std::optional<Size> size = {}) const {
     if (!size) size = parts_->model.size();
-    if (!size) size = detail::guard::common_size(photos);
+    if (!size) size = detector_ ? detail::guard::aligned_size : detail::guard::common_size(photos);
     detail::guard::check_size(*size);
-    return {parts_->model, parts_->purifier, *size};
+    return {parts_->model, parts_->purifier, *size, 0, nullptr, detector_.get()};
   }
 
   [[nodiscard]] detail::guard::Pipeline pipeline_to_calibrate(const Photos& photos,
@@ -211,7 +299,9 @@ class Guard {
   }
 
   [[nodiscard]] detail::guard::Pipeline pipeline(const GuardedModel* hardened = nullptr) const {
-    return {parts_->model, parts_->purifier, calibration().size, calibration().width, hardened};
+    const double exposure = calibration().verification ? calibration_->verification->exposure : 0;
+    return {parts_->model,   parts_->purifier, calibration_->size, calibration_->width, hardened,
+            detector_.get(), exposure};
   }
 
   [[nodiscard]] bool needs_hardened() const {
@@ -226,7 +316,7 @@ class Guard {
     std::vector<Verdict> verdicts;
     pipeline(hardened_.get()).for_each_answer(presented, nullptr, options, [&](std::size_t i, const Answer& answer) {
       const detail::guard::Evidence evidence(answer, *calibration_);
-      verdicts.push_back(pair_by_pair ? matcher.against(i, evidence) : matcher.best(evidence));
+      verdicts.push_back(pair_by_pair ? matcher.against(i, evidence) : matcher.best(evidence, options.threads));
     });
     return verdicts;
   }
@@ -242,6 +332,7 @@ class Guard {
 
   std::shared_ptr<const Parts> parts_;
   std::shared_ptr<const GuardedModel> hardened_;
+  std::shared_ptr<const Detector> detector_;
   std::shared_ptr<const Calibration> calibration_;
 };
 

@@ -77,11 +77,38 @@ inline double colour_noise(Row rgb, Size size) {
   return sum / static_cast<double>(2 * (size.height - 2) * (size.width - 2));
 }
 
+/// Colour noise that is both fine and blotchy, as that of a large attack is. A sensor's is fine, but halves in blocks
+/// of 2 x 2 pixels; a scene's own colour does not halve, but is not fine.
+inline double blotches(Row rgb, Size size) {
+  const Size half{size.height / 2, size.width / 2};
+  std::vector<float> blocks(3 * half.height * half.width);
+  for (std::size_t i = 0, row = 3 * size.width; i < blocks.size(); ++i) {
+    const std::size_t at = i / 3 / half.width * 2 * row + i / 3 % half.width * 6 + i % 3;
+    blocks[i] = (rgb[at] + rgb[at + 3] + rgb[at + row] + rgb[at + row + 3]) / 4;
+  }
+  const double fine = colour_noise(rgb, size);
+  return std::clamp(colour_noise(blocks, half) - fine / 2, 0.0, fine / 3);
+}
+
+/// What brings a dim photo's ninth decile up to `exposure`: from 1 to 4. The purifier's noise is of a fixed size, and
+/// would drown it.
+inline float gain_for(Row rgb, double exposure) {
+  const std::size_t rank = 9 * rgb.size() / 10;
+  const auto level = static_cast<float>(exposure);
+  if (std::count_if(rgb.begin(), rgb.end(), [level](float value) { return value < level; }) <=
+      std::ssize(rgb.first(rank)))
+    return 1;
+  std::vector<float> values(rgb.begin(), rgb.end());
+  std::nth_element(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(rank), values.end());
+  return level / std::max(values[rank], level / 4);
+}
+
 /// What a photo's pixels tell of its use for matching.
 struct Quality {
-  double aspect = 1;     ///< Width over height, before resizing.
-  double contrast = 1;   ///< The standard deviation of its grey.
-  double sharpness = 1;  ///< Fine detail over coarse: about 0.4 for a face in focus, and 1/9 for a smooth picture.
+  double aspect = 1;      ///< Width over height, before resizing.
+  double contrast = 1;    ///< The standard deviation of its grey.
+  double sharpness = 1;   ///< Fine detail over coarse: about 0.4 for a face in focus, and 1/9 for a smooth picture.
+  std::size_t faces = 1;  ///< That the detector found.
 };
 
 /// All that is known of one photo.
@@ -89,7 +116,8 @@ struct Answer {
   Row raw, purified;
   double noise;
   Quality quality{};
-  Row hardened{};  ///< The hardened copy's output for the raw photo, if it was asked.
+  Row hardened{};       ///< The hardened copy's output for the raw photo, if it was asked.
+  double blotches = 0;  ///< After any brightening.
 };
 
 }  // namespace iwmf::detail::guard

@@ -113,4 +113,17 @@ class Templates {
   std::size_t count_, width_;
 };
 
+namespace detail::guard {
+
+inline void check_width(const Templates& templates, std::size_t width) {
+  if (templates.size() == 0 || templates.width() == width) return;
+  fail("a template has ", templates.width(), " values, but the model's embeddings have ", width);
+}
+
+inline void check_template(const Templates& templates, std::size_t row) {
+  if (const char* fault = fault_of(templates[row])) fail("template ", row, " holds ", fault, ": enrol again");
+}
+
+}  // namespace detail::guard
+
 }  // namespace iwmf

@@ -34,6 +34,15 @@ class Photos {
 
 namespace detail::guard {
 
+constexpr std::size_t max_side = 4096;
+
+inline void check_size(Size size) {
+  if (std::min(size.height, size.width) < 1 || std::max(size.height, size.width) > max_side) {
+    fail(ErrorKind::bad_setting, "the model's size must have sides from 1 to ", max_side, ", but is ", size.height,
+         " x ", size.width);
+  }
+}
+
 inline Photos one_photo(const Image<float>& image) {
   return {1, [&image](std::size_t /*index*/) { return image; }};
 }
@@ -50,11 +59,13 @@ inline Image<float> checked_photo(const Photos& photos, std::size_t index) {
   Image<float> image = photos[index];
   try {
     if (image.shape(2) > 4) fail("an image must have 1 to 4 channels, but is ", shape_text(image.shape()));
-    check_pixels(to_batch<float, 3>(image));
+    check_not_empty(image.shape());
+    Batch<float> batch = batch_of_one(std::move(image));
+    check_pixels(batch);
+    return only_image(std::move(batch));
   } catch (const Error& error) {
     fail(photos.size() > 1 ? join("image ", index, ": ") : "", error.what());
   }
-  return image;
 }
 
 /// Makes it RGB of the batch's size: grey is repeated, and alpha dropped.

@@ -64,11 +64,20 @@ inline void check_settings(const Calibration& calibration, const std::string& me
   }
 }
 
-inline void check_purifier(const Calibration& calibration, const AnyPurifier<float>& purifier) {
-  const std::vector<float> now = probe_purifier(purifier, calibration.size);
+inline bool is_same_purifier(const std::vector<float>& now, const std::vector<float>& then) {
   const auto near = [](float a, float b) { return within(double{a} - b, -purifier_tolerance, purifier_tolerance); };
-  const std::vector<float>& then = calibration.purifier_probe;
-  if (!std::equal(now.begin(), now.end(), then.begin(), then.end(), near)) {
+  return std::equal(now.begin(), now.end(), then.begin(), then.end(), near);
+}
+
+/// A user's function may ignore the seed. Its probe is then empty, and says only that.
+inline std::vector<float> repeatable_probe(const AnyPurifier<float>& purifier, Size size, std::size_t threads = 0) {
+  const std::vector<float> probe = probe_purifier(purifier, size, threads);
+  return is_same_purifier(probe, probe_purifier(purifier, size, threads)) ? probe : std::vector<float>();
+}
+
+inline void check_purifier(const Calibration& calibration, const AnyPurifier<float>& purifier) {
+  const auto probe = calibration.purifier_probe.empty() ? repeatable_probe : probe_purifier;
+  if (!is_same_purifier(probe(purifier, calibration.size, 0), calibration.purifier_probe)) {
     refuse_calibration("for a purifier with other weights or settings");
   }
 }
@@ -86,12 +95,16 @@ inline void check_batch_independence(const GuardedModel& model, Size size, std::
        "batch normalisation must use running statistics, and dropout must be off");
 }
 
+inline bool is_same_model(std::vector<float> now, const std::vector<float>& then) {
+  if (now.size() != then.size()) return false;
+  const double allowed = model_tolerance * length(now);
+  std::transform(now.begin(), now.end(), then.begin(), now.begin(), std::minus());
+  return within(length(now), 0, allowed);
+}
+
 inline void check_model(const Calibration& calibration, const GuardedModel& model, const std::vector<float>& then,
                         const char* what) {
-  std::vector<float> gap = probe_model(model, calibration);
-  const double allowed = model_tolerance * length(gap);
-  if (gap.size() == then.size()) std::transform(gap.begin(), gap.end(), then.begin(), gap.begin(), std::minus());
-  if (gap.size() != then.size() || !within(length(gap), 0, allowed)) {
+  if (!is_same_model(probe_model(model, calibration), then)) {
     refuse_calibration("for a ", what, " with other weights, normalisation or channel order");
   }
   check_batch_independence(model, calibration.size, calibration.width);

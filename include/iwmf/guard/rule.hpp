@@ -14,6 +14,7 @@ inline Screening screen(double agreement, double noise, const Calibration& calib
 }
 
 inline Screening screen(const Answer& answer, const Calibration& calibration) {
+  if (answer.quality.faces == 0) return {false, 1, 0, true, true, true, why_not_one_face(answer.quality)};
   Screening found = screen(agreement(answer.raw, answer.purified, calibration.outputs), answer.noise, calibration);
   if (calibration.verification) {
     found.retake_reason = why_unusable(answer.quality, answer.raw, calibration.verification->usability.value());
@@ -36,12 +37,14 @@ inline Classification classify(const Answer& answer, const Calibration& calibrat
 struct Evidence {
   std::vector<float> raw, purified, hardened;
   Screening screening;
+  double blotches;
 
   Evidence(const Answer& answer, const Calibration& calibration)
       : raw(unit(answer.raw)),
         purified(unit(answer.purified)),
         hardened(unit(answer.hardened)),
-        screening(screen(answer, calibration)) {}
+        screening(screen(answer, calibration)),
+        blotches(answer.blotches) {}
 };
 
 /// The raw score's threshold for a search of so many templates. It alone holds ordinary impostors to their rate. The
@@ -56,7 +59,9 @@ inline Verdict judge(const Evidence& evidence, Row enrolled, const Calibration::
   Verdict verdict{evidence.screening};
   verdict.score = unit_cosine(evidence.purified, enrolled, enrolled_length);
   verdict.raw_score = unit_cosine(evidence.raw, enrolled, enrolled_length);
-  verdict.score_passed = verdict.score > thresholds.score_threshold;
+  // Blotches may be an attack that has raised the score, or a poor camera, so they ask for more and do not alarm.
+  const double unusual = std::max(evidence.blotches - thresholds.blotches.usual, 0.0);
+  verdict.score_passed = verdict.score > thresholds.score_threshold + thresholds.blotches.penalty * unusual;
   verdict.raw_score_passed =
       verdict.raw_score > raw_score_threshold &&  // which spares most templates the penalty's work
       verdict.raw_score - penalty(evidence.raw, enrolled, thresholds.usability.value()) > raw_score_threshold;
@@ -66,51 +71,5 @@ inline Verdict judge(const Evidence& evidence, Row enrolled, const Calibration::
                      !verdict.suspected && !verdict.retake;
   return verdict;
 }
-
-/// Templates that have been checked against a calibration.
-class Matcher {
- public:
-  Matcher(const Templates& templates, const Calibration& calibration)
-      : templates_(templates), calibration_(calibration) {
-    if (!calibration.verification) {
-      fail(ErrorKind::bad_setting, "the calibration has no thresholds for verification: calibrate on pairs of photos");
-    }
-    if (templates.size() != 0 && templates.width() != calibration.width) {
-      fail("a template has ", templates.width(), " values, but the model's embeddings have ", calibration.width);
-    }
-    for (std::size_t i = 0; i < templates.size(); ++i) {
-      if (const char* fault = fault_of(templates[i])) fail("template ", i, " holds ", fault, ": enrol again");
-      lengths_.push_back(length(templates[i]));
-    }
-  }
-
-  [[nodiscard]] Verdict against(std::size_t row, const Evidence& evidence) const {
-    return judged(row, evidence, calibration_.verification->raw_score_threshold);
-  }
-
-  /// A template that passes beats all that do not. Otherwise the margin of the weaker score decides.
-  [[nodiscard]] Verdict best(const Evidence& evidence) const {
-    const double raw = raw_threshold(*calibration_.verification, templates_.size());
-    const auto rank = [raw, purified = calibration_.verification->score_threshold](const Verdict& verdict) {
-      return std::pair(verdict.accepted, std::min(verdict.score - purified, verdict.raw_score - raw));
-    };
-    Verdict found = judged(0, evidence, raw);
-    for (std::size_t row = 1; row < templates_.size(); ++row) {
-      if (const Verdict other = judged(row, evidence, raw); rank(other) > rank(found)) found = other;
-    }
-    return found;
-  }
-
- private:
-  [[nodiscard]] Verdict judged(std::size_t row, const Evidence& evidence, double raw) const {
-    Verdict verdict = judge(evidence, templates_[row], *calibration_.verification, raw, lengths_[row]);
-    verdict.match = row;
-    return verdict;
-  }
-
-  Templates templates_;
-  const Calibration& calibration_;
-  std::vector<double> lengths_;
-};
 
 }  // namespace iwmf::detail::guard

@@ -1,10 +1,7 @@
 #pragma once
 // A guard's calibration as JSON. Adds nlohmann/json to what the library needs.
 
-#include <iwmf/guard/calibration.hpp>
-#include <iwmf/io/checkpoint/json.hpp>
-#include <iwmf/io/files/names.hpp>
-#include <iwmf/io/files/whole_file.hpp>
+#include <iwmf/io/stored_json.hpp>
 
 namespace iwmf {
 namespace detail::guard {
@@ -19,70 +16,14 @@ constexpr std::array usability_limits{std::pair{"least_aspect", &Calibration::Us
                                       std::pair{"most_likeness", &Calibration::Usability::most_likeness},
                                       std::pair{"usual_likeness", &Calibration::Usability::usual_likeness}};
 
-/// A value of a stored calibration, which knows its name for messages.
-class Stored {
- public:
-  explicit Stored(const checkpoint::Json& value, std::string name = {}) : value_(value), name_(std::move(name)) {}
-
-  Stored operator[](const std::string& key) const {
-    const std::string name = name_.empty() ? key : name_ + '.' + key;
-    if (!value_.contains(key)) fail("the calibration has no ", checkpoint::excerpt(name), ": calibrate again");
-    return Stored(value_.at(key), name);
-  }
-
-  [[nodiscard]] bool is_null() const { return value_.is_null(); }
-  [[nodiscard]] double number() const { return checkpoint::to_number(name_, value_); }
-  [[nodiscard]] std::size_t count() const { return checkpoint::to_count(name_, value_); }
-  [[nodiscard]] Rate rate() const {
-    return {(*this)["value"].number(), (*this)["low"].number(), (*this)["high"].number()};
-  }
-
-  [[nodiscard]] std::string text() const {
-    if (!value_.is_string()) checkpoint::refuse_value(name_, value_, "a string");
-    return io::printable(value_.get<std::string>());  // messages quote it
-  }
-
-  [[nodiscard]] OutputKind output_kind() const {
-    const auto names = choice_names(OutputKind());
-    const auto found = std::find(names.begin(), names.end(), text());
-    if (found == names.end()) checkpoint::refuse_value(name_, value_, "embeddings, logits or probabilities");
-    return static_cast<OutputKind>(found - names.begin());
-  }
-
-  [[nodiscard]] std::map<std::string, std::string> texts() const {
-    if (!value_.is_object()) checkpoint::refuse_value(name_, value_, "an object");
-    std::map<std::string, std::string> all;
-    for (auto item = value_.begin(); item != value_.end(); ++item) all[item.key()] = (*this)[item.key()].text();
-    return all;
-  }
-
-  [[nodiscard]] std::vector<Stored> items() const {
-    if (!value_.is_array()) checkpoint::refuse_value(name_, value_, "a list");
-    std::vector<Stored> all;
-    for (const checkpoint::Json& item : value_) all.emplace_back(item, name_);
-    return all;
-  }
-
-  [[nodiscard]] std::vector<float> floats() const {
-    std::vector<float> all;
-    for (const Stored& item : items()) {
-      const double number = item.number();
-      if (std::abs(number) > std::numeric_limits<float>::max())
-        checkpoint::refuse_value(name_, item.value_, "a float32");
-      all.push_back(static_cast<float>(number));
-    }
-    return all;
-  }
-
- private:
-  const checkpoint::Json& value_;
-  std::string name_;
-};
-
 inline Calibration::Verification read_verification(const Stored& pairs, std::size_t version) {
   Calibration::Verification found{pairs["score_threshold"].number(), pairs["raw_score_threshold"].number(),
                                   pairs["false_accepts"].rate(), pairs["genuine_rejected"].rate()};
   if (version < 2) return found;
+  found.exposure = pairs["exposure"].number();
+  found.blotches = {pairs["blotches"]["usual"].number(), pairs["blotches"]["penalty"].number()};
+  found.scores = {pairs["scores"]["genuine"].counts(), pairs["scores"]["impostor"].counts()};
+  found.raw_scores = {pairs["raw_scores"]["genuine"].counts(), pairs["raw_scores"]["impostor"].counts()};
   if (const Stored tail = pairs["tail"]; !tail.is_null()) found.tail = {tail["start"].number(), tail["scale"].number()};
   if (const Stored copy = pairs["hardened"]; !copy.is_null()) {
     found.hardened = {copy["score_threshold"].number(), copy["probe"].floats()};
@@ -97,12 +38,9 @@ inline Calibration::Verification read_verification(const Stored& pairs, std::siz
 
 inline Calibration read_calibration(const checkpoint::Json& json) {
   if (!json.contains("format") || json["format"] != calibration_format) fail("this JSON is not a guard's calibration");
-  const Stored stored(json);
+  const Stored stored(json, "calibration");
+  stored.check_version(calibration_version);
   const std::size_t version = stored["version"].count();
-  if (version < 1 || version > calibration_version) {
-    fail("the calibration is of version ", version, ", but this library reads up to version ", calibration_version,
-         ": update iwmf, or calibrate again");
-  }
   const Stored model = stored["model"], purifier = stored["purifier"], pairs = stored["verification"];
   Calibration calibration{.outputs = model["outputs"].output_kind(),
                           .width = model["width"].count(),
@@ -130,6 +68,9 @@ inline Calibration read_calibration(const checkpoint::Json& json) {
 inline std::string calibration_to_json(const Calibration& calibration) {
   using Json = nlohmann::ordered_json;
   const auto rate = [](const Rate& of) { return Json{{"value", of.value}, {"low", of.low}, {"high", of.high}}; };
+  const auto bins = [](const Calibration::Histogram& of) {
+    return Json{{"genuine", of.genuine}, {"impostor", of.impostor}};
+  };
   detail::guard::check_calibration(calibration);
   Json json{{"format", detail::guard::calibration_format},
             {"version", detail::guard::calibration_version},
@@ -148,7 +89,11 @@ inline std::string calibration_to_json(const Calibration& calibration) {
                             {"genuine_rejected", rate(pairs->genuine_rejected)},
                             {"tail", nullptr},
                             {"usability", nullptr},
-                            {"hardened", nullptr}};
+                            {"hardened", nullptr},
+                            {"exposure", pairs->exposure},
+                            {"blotches", {{"usual", pairs->blotches.usual}, {"penalty", pairs->blotches.penalty}}},
+                            {"scores", bins(pairs->scores)},
+                            {"raw_scores", bins(pairs->raw_scores)}};
     if (const auto& copy = pairs->hardened) {
       json["verification"]["hardened"] = {{"score_threshold", copy->score_threshold}, {"probe", copy->probe}};
     }

@@ -46,6 +46,8 @@ def as_rgb(data: bytes) -> Image.Image:
 
 
 def read_picture(path: Path) -> Image.Image:
+    if not path.is_file():
+        raise MissingFileError(f"{path}: there is no such file")
     try:
         return as_rgb(path.read_bytes())
     except InputError as error:

@@ -7,7 +7,6 @@ from ._adaptive import AdaptivePgd, Eot, Objective, Successes, bpda
 from ._attack import ADAPTIVE, NON_ADAPTIVE, Attack, parse_attacks
 from ._autoattack import auto_attack
 from ._budget import Budget
-from ._colour_noise import ColourNoiseProjection
 from ._free import FreePgd
 from ._non_adaptive import margins_of, non_adaptive_attack
 from ._pgd import gaussian_blur, grey_step, pgd, random_warp
@@ -19,7 +18,6 @@ __all__ = [
     "AdaptivePgd",
     "Attack",
     "Budget",
-    "ColourNoiseProjection",
     "Eot",
     "FreePgd",
     "Objective",

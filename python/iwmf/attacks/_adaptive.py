@@ -91,12 +91,10 @@ class AdaptivePgd:
     images: torch.Tensor
     eot: Eot
     successes: Successes | None = None
-    projection: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] | None = None  # from some cases' changes
     longest_step: float = 8 / 255  # under L-infinity
 
     def changed(self, change: torch.Tensor, cases: torch.Tensor) -> torch.Tensor:
-        images = self.images[cases]
-        return self.projection(change, cases) if self.projection else self.attack.in_8_bits(images + change, images)
+        return self.attack.in_8_bits(self.images[cases] + change, self.images[cases])
 
     def open_cases(self) -> torch.Tensor:
         return torch.arange(len(self.images)) if self.successes is None else (~self.successes.sure).nonzero()[:, 0]

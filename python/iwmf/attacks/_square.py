@@ -26,7 +26,7 @@ def square_attack(
     """Raises `margins` with every query: a search that stopped at the first success would be undone by any change.
 
     It goes on from the `earlier` images, of a smaller budget. The noise of random margins would drown what one square
-    adds, so their seed is held for a while, which a real attacker cannot do. `grey` squares add no colour noise.
+    adds, so their seed is held for a while, which a real attacker cannot do. `grey` squares add no blotches of colour.
     """
     (count, _, height, width), channels = images.shape, 1 if grey else 3
     random = np.random.default_rng(next_seed())

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import torch
 
-from ..attacks import NON_ADAPTIVE, AdaptivePgd, Attack, ColourNoiseProjection, Eot, Successes, square_attack
+from ..attacks import NON_ADAPTIVE, AdaptivePgd, Attack, Eot, Successes, square_attack
 from ..models import DifferentiableModel
 from ._figures import rate
 from ._guarded_target import GuardedTarget
@@ -63,11 +63,13 @@ class Attacker:
             attacked, verdicts = auto_attack_on(attack, target.task, self.count, target.defence)
             values = {"figures": {"by AutoAttack's count": rate(verdicts)}}
         elif attack.kind == "query":
-            margins, grey = partial(target.margins, cases=self.cases), target.noise_limit is not None
+            margins, grey = partial(target.margins, cases=self.cases), isinstance(target, GuardedTarget)
             earlier = self.stored(attack.after, target)[0]
             attacked = square_attack(margins, self.images, attack, earlier, target.defence.is_random, grey)
         else:
             eot = eot_of(attack.kind, self.task, target.defence, objective, self.plan.step_draws)
+            if isinstance(target, GuardedTarget):
+                eot = replace(eot, defended=partial(target.behind_brightening, eot.defended))
             attacked, made = self.adaptive_pgd(attack, target, eot)
             values |= made
         self.store(attack, target).save(self.cases, attacked)
@@ -112,8 +114,7 @@ class Attacker:
         if (attack.swept or restarts) and attack.kind != "transfer":  # that attacker cannot query the model
             successes = Successes(target.margins, target.defence.is_random, self.count)
             successes.sure = sure
-        allowed = None if target.noise_limit is None else ColourNoiseProjection(attack, images, target.noise_limit)
-        pgd = AdaptivePgd(attack, images, eot, successes, allowed)
+        pgd = AdaptivePgd(attack, images, eot, successes)
         if isinstance(target, GuardedTarget) and attack.kind != "transfer":
             pgd.longest_step = 3 / 255  # longer ones leave noise that spoils the agreement, and is slow to undo
         if restarts:

@@ -50,6 +50,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--frr", type=float, help="raise each threshold to this FRR, and add the best blur and JPEG at it")
     add("--hardened", type=Path, help="the model's hardened copy, for the defences hardened and hardened:THAT")
     add("--false-alarms", type=float, default=0.01, help="of each guard on clean images (0.01)")
+    add("--cameras", action="store_true", help="also the clean error under noise, JPEG, dim light and the like")
     add(
         "--rows",
         nargs="+",

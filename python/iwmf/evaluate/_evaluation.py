@@ -141,6 +141,10 @@ class Evaluation:
                 if "digest" in earlier or not np.allclose(*answers, atol=0.01):
                     raise self.results.of_another("model")
             self.record(target, CLEAN, len(self.task.images), clean)
+        if self.plan.cameras and "cameras" not in clean:
+            say(f"{name}: other cameras")
+            self.plan.reseed(name, "cameras")
+            self.record(target, CLEAN, len(self.task.images), clean | {"cameras": target.on_cameras()})
         return target
 
     def is_done(self, attack: Attack, target: Target) -> bool:

@@ -10,15 +10,17 @@ import torch.nn.functional as F
 from .. import Calibration, Guard
 from ..attacks import margins_of
 from ..models import DifferentiableModel, digest
+from ..torch._measures import blotches, gain_for
 from ._defences import Purification
 from ._figures import rate
-from ._filters import to_bytes
+from ._filters import Differentiable, to_bytes
 from ._results import Result
 from ._target import Target, success_figures
 from ._tasks import Task, Verification
 
 SOFTNESS = 0.05  # of the minimum over margins, in units of cosine
 SOFTNESS_IN_TRANSFER = 0.3  # nearly their mean: which margin is smallest for one model says little of another
+RULE = 2  # rises when calibration changes, so that stored results are measured again
 LIKENESS_PENALTY = 5  # as in guard/usability.hpp
 
 
@@ -26,7 +28,6 @@ class Verdicts(NamedTuple):
     yes: torch.Tensor  # accepted, or of the right class
     suspected: torch.Tensor
     agreement: torch.Tensor
-    noisy: torch.Tensor
     retake: torch.Tensor
     wins: torch.Tensor
     margin: torch.Tensor
@@ -37,7 +38,7 @@ class GuardedTarget(Target):
 
     defence: Purification
     rule: Any
-    softness = SOFTNESS
+    softness, exposure = SOFTNESS, 0.0
 
     def __init__(
         self,
@@ -51,7 +52,7 @@ class GuardedTarget(Target):
         super().__init__(name, task, defence)
         self.tuning, self.false_alarms, self.hardened = tuning, false_alarms, hardened
         self.impersonates = isinstance(task, Verification) and not task.dodging
-        self.digest = digest(self.digest, tuning.digest(), false_alarms, hardened and hardened.digest)[:16]
+        self.digest = digest(self.digest, RULE, tuning.digest(), false_alarms, hardened and hardened.digest)[:16]
 
     def make_guard(self, calibration: Calibration | None) -> None:
         """Without a calibration, it makes one on the tuning images."""
@@ -62,16 +63,19 @@ class GuardedTarget(Target):
         tuning, hardened = self.tuning, self.hardened and on_arrays(self.hardened)
         self.guard = Guard(on_arrays(self.task.model), self.defence.purifier, calibration, hardened=hardened)
         if calibration is None:
-            options: dict[str, Any] = self.defence.call_options() | {"false_alarms": self.false_alarms}
+            options: dict[str, Any] = self.defence.call_options() | {
+                "false_alarms": self.false_alarms,
+                "progress": False,
+            }
             if isinstance(tuning, Verification):
                 options |= {"genuine": to_bytes(tuning.genuine), "false_accepts": tuning.far}
                 options |= {"false_rejects": tuning.frr} if hardened else {}
             photos = tuning.photos if isinstance(tuning, Verification) else tuning.images
             self.guard = self.guard.calibrated(to_bytes(photos), **options)
         self.rule = self.guard.calibration
-        self.noise_limit = self.rule.noise_threshold
         if isinstance(self.task, Verification):
-            self.usability = json.loads(self.rule.to_json())["verification"]["usability"]
+            stored = json.loads(self.rule.to_json())["verification"]
+            self.usability, self.blotches, self.exposure = stored["usability"], stored["blotches"], stored["exposure"]
             self.crowds = torch.tensor(self.usability["crowds"]).view(-1, self.task.enrolled.shape[1])
 
     def calibrate(self, stored: Result) -> Result:
@@ -84,12 +88,22 @@ class GuardedTarget(Target):
         other.make_guard(None)
         return other
 
+    def behind_brightening(self, defended: Differentiable, images: torch.Tensor) -> torch.Tensor:
+        return defended((images * gain_for(images, self.exposure)).clamp_max(1))
+
+    def score_thresholds(self, images: torch.Tensor) -> torch.Tensor:
+        unusual = gain_for(images, self.exposure).flatten() * blotches(images) - self.blotches["usual"]
+        return self.rule.score_threshold + self.blotches["penalty"] * unusual.relu()
+
     def verdicts(self, images: torch.Tensor, cases: torch.Tensor) -> Verdicts:
         task, pixels = self.task, to_bytes(images)
         if isinstance(task, Verification):
             verdict: Any = self.guard.verify(pixels, task.enrolled[cases].numpy(), **self.defence.call_options())
             yes = torch.tensor(verdict.accepted)
-            passing = [verdict.score - self.rule.score_threshold, verdict.raw_score - self.rule.raw_score_threshold]
+            passing = [
+                verdict.score - self.score_thresholds(images).numpy(),
+                verdict.raw_score - self.rule.raw_score_threshold,
+            ]
             if self.hardened:
                 passing.append(verdict.hardened_score - self.rule.hardened_score_threshold)
             margins = self.face_margins(torch.tensor(np.stack(passing, 1)), torch.tensor(verdict.agreement))
@@ -98,24 +112,28 @@ class GuardedTarget(Target):
             yes = torch.tensor(verdict.label.astype(np.int64)) == task.labels[cases]
             gaps = 1 / torch.tensor(verdict.agreement) - 1
             margins = self.class_margins(torch.tensor(verdict.scores).log_softmax(1), gaps, cases)
-        margin, noisy = margins.amin(1).float(), ~torch.tensor(verdict.noise_passed)
-        if noisy.any():  # it is the same in every sample, so it matters only when it fails
-            margin[noisy] = margin.minimum(1 - torch.tensor(verdict.noise).float() / self.noise_limit)[noisy]
+        margin = margins.amin(1).float()
         suspected, agreement, retake = map(torch.tensor, (verdict.suspected, verdict.agreement, verdict.retake))
         wins = yes if self.impersonates else ~yes & ~suspected
         margin = torch.where(wins, margin.clamp_min(1e-6), margin.clamp_max(-1e-6))  # a retake shows in no score
-        return Verdicts(yes, suspected, agreement, noisy, retake, wins, margin)
+        return Verdicts(yes, suspected, agreement, retake, wins, margin)
 
     def margins(self, images: torch.Tensor, cases: torch.Tensor) -> torch.Tensor:
         return self.verdicts(images, cases).margin
 
-    def matching_margins(self, raw: torch.Tensor, purified: torch.Tensor, templates: torch.Tensor) -> torch.Tensor:
+    def errors(self, honest: torch.Tensor) -> torch.Tensor:
+        found = self.verdicts(honest, torch.arange(len(honest)))
+        return ~found.yes | found.suspected
+
+    def matching_margins(
+        self, images: torch.Tensor, raw: torch.Tensor, purified: torch.Tensor, templates: torch.Tensor
+    ) -> torch.Tensor:
         """Of the two scores, and of the likeness to the crowds of unusable photos, as guard/rule.hpp tests them."""
         # The column of zeros stands for the negative cosines, and for a calibration that has no crowds.
         likeness, enrolled = (F.pad(F.normalize(each) @ self.crowds.T, (1, 0)).relu() for each in (raw, templates))
         penalty = LIKENESS_PENALTY * ((likeness * enrolled).amax(1) - self.usability["usual_likeness"] ** 2).relu()
         margins = [
-            F.cosine_similarity(purified, templates) - self.rule.score_threshold,
+            F.cosine_similarity(purified, templates) - self.score_thresholds(images),
             F.cosine_similarity(raw, templates) - penalty - self.rule.raw_score_threshold,
             self.usability["most_likeness"] - likeness.amax(1),
         ]
@@ -136,7 +154,7 @@ class GuardedTarget(Target):
         """A soft minimum of the margins. The raw model is easy to move, so its tests settle a little further ahead."""
         raw, purified = self.task.model(torch.cat([images, defended])).chunk(2)
         if isinstance(self.task, Verification):
-            passing = self.matching_margins(raw, purified, self.task.enrolled[cases])
+            passing = self.matching_margins(images, raw, purified, self.task.enrolled[cases])
             if self.hardened:
                 score = F.cosine_similarity(self.hardened(images), self.task.enrolled[cases])
                 passing = torch.column_stack([passing, score - self.rule.hardened_score_threshold])
@@ -151,7 +169,7 @@ class GuardedTarget(Target):
 
     def on_clean_images(self) -> Result:
         """A suspected or unusable image counts as an error, since its answer is not used."""
-        images = self.task.genuine if isinstance(self.task, Verification) else self.task.images
+        images = self.task.honest()
         found = self.verdicts(images, torch.arange(len(images)))
         figures = {"clean error": rate(~found.yes | found.suspected), "false alarms": rate(found.suspected)}
         figures["unsuspected error"] = rate(~found.yes & ~found.suspected)
@@ -160,7 +178,6 @@ class GuardedTarget(Target):
             "threshold": self.rule.score_threshold or 0,
             "least agreement": self.rule.agreement_threshold,
             "agreements": found.agreement.tolist(),
-            "noisy": found.noisy.tolist(),
             "calibration": self.rule.to_json(),
         }
 
@@ -171,4 +188,4 @@ class GuardedTarget(Target):
         scored["figures"] |= {"suspected": rate(found.suspected)} | ({"retakes": rate(found.retake)} if is_face else {})
         if not self.impersonates:
             scored["figures"][f"{'recognised' if is_face else 'right'} or suspected"] = rate(~found.wins)
-        return scored | {"agreements": found.agreement[0].tolist(), "noisy": found.noisy[0].tolist()}
+        return scored | {"agreements": found.agreement[0].tolist()}

@@ -30,6 +30,7 @@ class Plan:
     step_draws: int
     scored_draws: int | None
     frr: float | None = None
+    cameras: bool = False
     cache: Path | None = None
     certify: Sequence[float] = ()
     certify_draws: int = 1000

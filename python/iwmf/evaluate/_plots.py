@@ -128,18 +128,15 @@ def plot_agreements(latest: dict[tuple[str, str], Result], file: Path) -> None:
         for attack, result in (nearest[kind] for kind in KINDS if kind in nearest):
             budget = f"{attack.size:g}/255" if attack.norm == "linf" else f"L2 {attack.size:g}"
             shown, names = [*shown, result], [*names, f"{KINDS[attack.kind]}, {budget}"]
-        agreements, noisy = (np.concatenate([result[key] for result in shown]) for key in ("agreements", "noisy"))
-        places = np.repeat(np.arange(len(shown)), [len(result["noisy"]) for result in shown])
+        agreements = np.concatenate([result["agreements"] for result in shown])
+        places = np.repeat(np.arange(len(shown)), [len(result["agreements"]) for result in shown])
         places = places + np.random.default_rng(0).uniform(-0.3, 0.3, len(places))
         least = clean["least agreement"]
-        kinds = {
-            "not suspected": (agreements >= least) & ~noisy,
-            "suspected: low agreement": agreements < least,
-            "suspected: colour noise": (agreements >= least) & noisy,
-        }
-        for (name, chosen), colour, marker in zip(kinds.items(), (0, 1, 4), "ooD", strict=True):
+        for colour, (name, chosen) in enumerate(
+            {"agrees": agreements >= least, "suspected": agreements < least}.items()
+        ):
             if chosen.any():
-                style = {"color": COLOURS[colour], "marker": marker, "alpha": 0.65, "linewidths": 0}
+                style = {"color": COLOURS[colour], "alpha": 0.65, "linewidths": 0}
                 axes.scatter(agreements[chosen], places[chosen], 14, label=name, **style)
         axes.axvline(least, color="0.2", linestyle="--", linewidth=1)
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, markerscale=1.6)

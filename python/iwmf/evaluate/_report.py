@@ -85,6 +85,7 @@ def records(results: Results) -> list[dict[str, Any]]:
         head = result["row"], result["attack"], result["images"]
         for name, (value, *edges) in result.get("figures", {}).items():
             rows.append((*head, name, value, *([None] * 2 if lacks_interval(result, name) else edges), note(result)))
+        rows += [(*head, f"clean error: {name}", *figure, "") for name, figure in result.get("cameras", {}).items()]
     for curve in curves_of(latest):
         for point in curve.points:
             head = curve.defence, f"worst:{curve.norm}:{point.size:g}", point.images

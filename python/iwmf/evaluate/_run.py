@@ -56,6 +56,7 @@ def run(
     far: float = 0.001,
     frr: float | None = None,
     false_alarms: float = 0.01,
+    cameras: bool = False,
     step_draws: int = 10,
     scored_draws: int | None = None,
     **options: Any,
@@ -74,7 +75,7 @@ def run(
         **options: The `iwmf.models.ModelOptions`, such as `mean`, `std` and `device`.
     """
     rows, attacks = ([given] if isinstance(given, str) else list(given) for given in (rows, attacks))
-    plan = Plan(task, rows, attacks, count, seed, far, false_alarms, step_draws, scored_draws, frr)
+    plan = Plan(task, rows, attacks, count, seed, far, false_alarms, step_draws, scored_draws, frr, cameras)
     columns = columns_of(data)
     height, width = as_images(columns[0][:1]).shape[2:]
     with torch.random.fork_rng(), torch.enable_grad(), tempfile.TemporaryDirectory() as temporary:

@@ -69,6 +69,15 @@ def figures_table(title: str, section: list[Result]) -> Table:
     return Table(title, header, rows)
 
 
+def cameras_table(clean: list[Result]) -> Table:
+    measured = [{"same": each["figures"]["clean error"]} | each["cameras"] for each in clean]
+    rows = [
+        [each["row"], str(each["images"]), *map(cell, row.values())] for each, row in zip(clean, measured, strict=True)
+    ]
+    names = ["JPEG" if name == "jpeg" else name.capitalize() for row in measured[:1] for name in row]
+    return Table("Clean error on other cameras", ["Defence", "Images", *names], rows)
+
+
 def half_cell(curve: Curve) -> str:
     value, low, high = half_budget(curve.points)
     outside = {-math.inf: f"at most {curve.points[0].size:g}", math.inf: f"over {curve.points[-1].size:g}"}
@@ -102,6 +111,7 @@ def tables_of(latest: list[Result]) -> list[Table]:
     curves, certificates = curves_of(latest), [result for result in latest if "radii" in result]
     tables = [
         figures_table("Clean images", clean),
+        cameras_table([result for result in clean if "cameras" in result]),
         *(worst_case_table(norm, [curve for curve in curves if curve.norm == norm]) for norm in UNITS),
         figures_table("Successful attacks", attacked),
         *([certified_table(certificates)] if certificates else []),

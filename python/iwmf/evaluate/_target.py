@@ -1,11 +1,13 @@
 """What an attack aims at: a defence in front of a model, with its threshold."""
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 
+from .. import _native
 from ..attacks import Objective, margins_of, random_warp
 from ..models import DifferentiableModel, digest
-from ._figures import equal_error_rate, rate
+from ._figures import Figure, equal_error_rate, rate
 from ._filters import Defence
 from ._results import Result
 from ._tasks import Task, Verification
@@ -26,7 +28,6 @@ class Target:
     """`digest` covers all that its results depend on and the set-up does not record."""
 
     threshold: float = 0
-    noise_limit: float | None = None  # of the colour noise that a guard lets through
 
     def __init__(self, name: str, task: Task, defence: Defence) -> None:
         self.name, self.task, self.defence = name, task, defence
@@ -41,6 +42,20 @@ class Target:
     def margins(self, images: torch.Tensor, cases: torch.Tensor) -> torch.Tensor:
         """Of one sample of the real defence: over 0 where the attack succeeds."""
         return self.task.margins(self.task.model.outputs(self.defence(images)), cases, self.threshold)
+
+    def errors(self, honest: torch.Tensor) -> torch.Tensor:
+        """Which of these, in place of the task's honest images, are rejected or get a wrong class."""
+        outputs = self.task.model.outputs(self.defence(honest))
+        answers = self.task.logits(outputs, torch.arange(len(honest)), self.threshold).argmax(1)
+        return answers != (1 if isinstance(self.task, Verification) else self.task.labels)
+
+    def on_cameras(self) -> dict[str, Figure]:
+        """The clean error on each camera that the guard simulates, at the same threshold."""
+        photos, figures = self.task.honest().permute(0, 2, 3, 1).contiguous().numpy(), {}
+        for camera, name in enumerate(_native.camera_names):
+            seen = np.stack([_native.through_camera(camera, photo, i) for i, photo in enumerate(photos)])
+            figures[name] = rate(self.errors(torch.from_numpy(seen).permute(0, 3, 1, 2)))
+        return figures
 
     def objective(self, images: torch.Tensor, defended: torch.Tensor, cases: torch.Tensor) -> tuple[torch.Tensor, ...]:
         """The loss that a gradient attack raises, and the margin."""

@@ -46,6 +46,10 @@ class Task:
     def as_own(self, model: DifferentiableModel) -> DifferentiableModel:
         return model
 
+    def honest(self) -> torch.Tensor:
+        """The images that should be accepted, or get their labels."""
+        return self.images
+
     def case_bytes(self, case: int) -> bytes:
         """All that an attack on this case depends on, but for the model."""
         return f"{self.labels[case]} {self.images.shape[1:]}".encode() + to_bytes(self.images[case, None]).tobytes()
@@ -80,6 +84,9 @@ class Verification(Task):
         """Some models' embeddings all lie to one side, so they are measured from their mean."""
         roles = [self.photos, self.genuine, self.images]
         return Verification(model.centred_on(self.photos), roles, self.far, self.frr, self.dodging)
+
+    def honest(self) -> torch.Tensor:
+        return self.genuine
 
     def case_bytes(self, case: int) -> bytes:
         return super().case_bytes(case) + to_bytes(self.photos[case, None]).tobytes()

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _native
 from .._arguments import text as checked_text
-from .._errors import MissingFileError, SettingError
+from .._errors import MissingFileError, SettingError, needing_extra
 
 
 class Rate(NamedTuple):
@@ -23,10 +23,16 @@ class Rate(NamedTuple):
         return f"{value}% ({low} to {high})"
 
 
-def _path(file: Any) -> str:
+def path_of(file: Any) -> str:
     if not isinstance(file, str | os.PathLike):
-        raise SettingError(f"a calibration's file must be a path, but is {type(file).__name__}")
+        raise SettingError(f"file must be a path, but is {type(file).__name__}")
     return os.path.expanduser(os.fsdecode(file))
+
+
+def existing_path(file: Any) -> str:
+    if not os.path.lexists(path := path_of(file)):
+        raise MissingFileError(f"{path}: there is no such file")
+    return path
 
 
 class Calibration:
@@ -42,13 +48,11 @@ class Calibration:
     @staticmethod
     def load(file: "str | os.PathLike[str]") -> "Calibration":
         """Reads what `save` wrote, in any interface and any earlier release."""
-        if not os.path.lexists(path := _path(file)):
-            raise MissingFileError(f"{path}: there is no such file")
-        return Calibration(_native.Calibration.load(path))
+        return Calibration(_native.Calibration.load(existing_path(file)))
 
     def save(self, file: "str | os.PathLike[str]") -> None:
         """Writes it as JSON. It holds no photo, and no one's embedding."""
-        self._native.save(_path(file))
+        self._native.save(path_of(file))
 
     @staticmethod
     def from_json(text: str) -> "Calibration":
@@ -58,6 +62,17 @@ class Calibration:
     def to_json(self) -> str:
         """The text of its file."""
         return self._native.to_json()
+
+    def plot(self, file: "str | os.PathLike[str] | None" = None) -> Any:
+        """Draws the distributions of its scores and their ROC curves. Returns the Matplotlib figure, and saves it."""
+        if not self._pairs.get("scores", {}).get("genuine"):
+            raise SettingError("this calibration holds no scores: calibrate with people, or on pairs")
+        with needing_extra("evaluate", "a plot"):
+            from ._plot import plot_scores
+        figure = plot_scores(self._pairs)
+        if file is not None:
+            figure.savefig(path_of(file), dpi=110)
+        return figure
 
     @property
     def outputs(self) -> str:

@@ -6,37 +6,30 @@ from functools import partial
 from typing import Any
 
 from .. import _native
-from .._arguments import Ids, flag, image_ids, real, run_options
-from .._errors import InputError, SettingError, warn
-from .._images import Array, Images, listed_images
+from .._arguments import Ids, flag, real, run_options
+from .._errors import SettingError, warn
 from .._purifier import Purifier
 from ..models import Model, open_model
-from ..models._batches import numbers_of
 from ..models._options import checked_size
+from ._align import faces_found
 from ._calibration import Calibration
+from ._callbacks import progress_bar, purified_by
+from ._gallery import Gallery, template_rows
+from ._photos import Photos
 from ._results import Classification, Screening, Verdict
 
 
-class _Photos:
-    """One image, a batch or a list, as a list of arrays of H x W x C."""
-
-    def __init__(self, given: Any, layout: str | None, order: str) -> None:
-        if isinstance(given, list | tuple):
-            self.arrays, self.single = [one.batch[0] for one in listed_images(given, layout, order)], False
-        else:
-            images = Images(given, layout, order)
-            self.arrays, self.single = list(images.batch), images.single
-
-    def options(self, seed: int | None, ids: Ids, threads: int | None) -> _native.RunOptions:
-        return run_options(seed, image_ids(ids, len(self.arrays)), threads)
+def _settings(**given: Any) -> _native.CalibrationSettings:
+    settings = _native.CalibrationSettings()
+    checks = {"embeddings": flag, "noise_test": flag, "cameras": flag, "size": checked_size}
+    for name, value in given.items():
+        if value is not None:
+            setattr(settings, name, checks.get(name, real)(name, value))
+    return settings
 
 
-def _rows(templates: Any) -> Array:
-    rows = numbers_of(templates)
-    if rows is None or rows.ndim not in (1, 2):
-        got = type(templates).__name__ if rows is None else f"the shape {rows.shape}"
-        raise InputError(f"templates must be what enrol returned, as one row of numbers or many, but got {got}")
-    return rows.reshape(min(len(rows), 1), len(rows)) if rows.ndim == 1 else rows
+def _known(enrolled: Any) -> Any:
+    return enrolled._native if isinstance(enrolled, Gallery) else template_rows(enrolled)
 
 
 def _fed_as(model: Model, copy: Any) -> Model:
@@ -47,39 +40,50 @@ class Guard:
     """Decides with your model, and suspects an attack when purification changes its answer.
 
     It never changes, and many threads may call it if they may call the model. A failure is always an exception, and
-    never a verdict. Images and the keywords of a call are as a `Purifier` takes them.
+    never a verdict. Images and the keywords of a call are as a `Purifier` takes them. Photos may also be given
+    by the paths of their files, or of their folder.
 
     Args:
         model: A function from a float32 array of N x H x W x 3, RGB from 0 to 1, to N x D embeddings or class scores.
             Or an `OnnxModel`, or a `torch.nn.Module`, which gets N x 3 x H x W.
-        purifier: By default, `Purifier()`.
+        purifier: By default, `Purifier()`. Or a function of the arrays that the model gets, or a module such as
+            `iwmf.torch.Purifier`.
         calibration: A `Calibration` or its file. It must have been made for this model and purifier.
         hardened: What `iwmf.train.harden` made of the model, or its file. It is fed as the model is, unless it is an
             `OnnxModel` or another opened model. In verification it must match the template too.
+        detector: For whole photos. A function from one float32 image of H x W x 3, RGB from 0 to 1, to the K x 5 x 2
+            landmarks of its faces, as `align` takes them. The largest face counts, and none is a `retake`.
     """
 
     def __init__(
         self,
         model: Callable[[Any], Any],
-        purifier: Purifier | None = None,
+        purifier: Callable[[Any], Any] | None = None,
         calibration: "Calibration | str | os.PathLike[str] | None" = None,
         *,
         hardened: Any = None,
+        detector: Callable[[Any], Any] | None = None,
     ) -> None:
-        if not isinstance(purifier, Purifier | None):
-            raise SettingError(f"purifier must be an iwmf.Purifier, but is {type(purifier).__name__}")
+        for name, function in (("purifier", purifier), ("detector", detector)):
+            if not (function is None or callable(function)):
+                raise SettingError(f"{name} must be callable, but is {type(function).__name__}")
         if not isinstance(calibration, Calibration | None):
             calibration = Calibration.load(calibration)
-        # The native guard borrows the callback, and those of the purifier.
+        # The native guard borrows the callbacks, and those of the purifier.
         self._model, self._callback = model, open_model(model)
         self._hardened = None if hardened is None else _fed_as(self._callback, hardened)
-        self._purifier, self._calibration = purifier or Purifier(), calibration
+        self._purifier, self._calibration = Purifier() if purifier is None else purifier, calibration
+        self._purify = (
+            self._purifier._method if isinstance(self._purifier, Purifier) else partial(purified_by, purifier)
+        )
+        self._detector, self._detect = detector, None if detector is None else partial(faces_found, detector)
         self._native = _native.make_guard(
             self._callback,
             self._callback.size,
-            self._purifier._method,
+            self._purify,
             calibration._native if calibration else None,
             self._hardened,
+            self._detect,
         )
 
     @property
@@ -88,7 +92,7 @@ class Guard:
         return self._model
 
     @property
-    def purifier(self) -> Purifier:
+    def purifier(self) -> Any:
         """As it was given."""
         return self._purifier
 
@@ -102,12 +106,16 @@ class Guard:
         enrolled: Any,
         genuine: Any = None,
         *,
+        people: Any = None,
+        threshold: float | None = None,
         false_accepts: float | None = None,
         false_alarms: float | None = None,
         false_rejects: float | None = None,
         embeddings: bool = False,
         noise_test: bool | None = None,
+        cameras: bool = True,
         size: int | tuple[int, int] | None = None,
+        progress: bool = True,
         seed: int | None = None,
         threads: int | None = None,
         layout: str | None = None,
@@ -119,49 +127,77 @@ class Guard:
         that would be of no use, is an error that names the likely cause.
 
         Args:
-            enrolled, genuine: For verification, two photos of each person, in one order. For classification or
-                screening, pass only the first: any clean photos, without labels.
+            enrolled: The photos. For classification or screening they need no labels. For verification, give a folder
+                for each person, or `people`, or `genuine`.
+            people: A name for each photo.
+            genuine: A second photo of each person, in the same order.
+            threshold: The matcher's known one, as a cosine, in place of `false_accepts`.
             false_accepts: The share of ordinary impostors who may get in; by default 0.001.
             false_alarms: The share of clean images that may be suspected; by default 0.01.
             false_rejects: With a hardened copy, the share of genuine photos that may be rejected; by default 0.05.
-            embeddings: Without `genuine`: the model returns embeddings, not class scores.
-            noise_test: Also suspect colour noise, at half the false alarms. By default, only with `genuine`.
+            embeddings: Without labels: the model returns embeddings, not class scores.
+            noise_test: Also suspect more colour noise than these photos have. It suits one fixed camera.
+            cameras: For verification, allow for simulated cameras too.
             size: The height and width that the model takes. By default an OnnxModel's, or else the photos' own.
         """
-        settings = _native.CalibrationSettings()
-        settings.embeddings = flag("embeddings", embeddings)
-        if false_accepts is not None:
-            if genuine is None:
-                raise SettingError("false_accepts needs two photos of each person: pass enrolled and genuine")
-            settings.false_accepts = real("false_accepts", false_accepts)
-        if false_alarms is not None:
-            settings.false_alarms = real("false_alarms", false_alarms)
-        if false_rejects is not None:
-            if self._hardened is None:
-                raise SettingError("false_rejects sets a hardened copy's threshold: give the guard hardened=")
-            settings.false_rejects = real("false_rejects", false_rejects)
-        if noise_test is not None:
-            settings.noise_test = flag("noise_test", noise_test)
-        if size is not None:
-            settings.size = checked_size("size", size)
-        first = _Photos(enrolled, layout, order).arrays
-        second = None if genuine is None else _Photos(genuine, layout, order).arrays
+        photos = Photos(enrolled, layout, order, people)
+        if genuine is not None and people is not None:
+            raise SettingError("give either genuine or people: with people, all the photos go in one list")
+        if genuine is None and photos.people is None and (false_accepts is not None or threshold is not None):
+            raise SettingError("false_accepts and threshold need two photos of each person: pass people, or genuine")
+        if false_accepts is not None and threshold is not None:
+            raise SettingError("give either false_accepts or threshold, which decides them")
+        if false_rejects is not None and self._hardened is None:
+            raise SettingError("false_rejects sets a hardened copy's threshold: give the guard hardened=")
+        settings = _settings(
+            false_accepts=false_accepts, false_alarms=false_alarms, false_rejects=false_rejects, threshold=threshold,
+            embeddings=embeddings, noise_test=noise_test, cameras=cameras, size=size,
+        )  # fmt: skip
+        second, names = (None, photos.people) if genuine is None else (Photos(genuine, layout, order), None)
+        with progress_bar(flag("progress", progress)) as bar:
+            made = self._native.calibrated(photos, second, names, settings, run_options(seed, [], threads), bar)
+        return self._with(made, photos)
+
+    def refreshed(
+        self,
+        photos: Any,
+        *,
+        false_alarms: float | None = None,
+        noise_test: bool | None = None,
+        cameras: bool = True,
+        progress: bool = True,
+        seed: int | None = None,
+        threads: int | None = None,
+        layout: str | None = None,
+        order: str = "rgb",
+    ) -> "Guard":
+        """Returns a guard with new alarms, from clean photos without labels. The thresholds of the scores stay."""
+        given, settings = (
+            Photos(photos, layout, order),
+            _settings(false_alarms=false_alarms, noise_test=noise_test, cameras=cameras),
+        )
+        with progress_bar(flag("progress", progress)) as bar:
+            made = self._native.refreshed(given, settings, run_options(seed, [], threads), bar)
+        return self._with(made, given)
+
+    def _with(self, native: _native.Guard, photos: Photos) -> "Guard":
         guard = object.__new__(type(self))
         guard.__dict__.update(self.__dict__)
-        guard._native = self._native.calibrated(first, second, settings, run_options(seed, [], threads))
-        guard._calibration = Calibration(guard._native.calibration)
+        guard._native, guard._calibration = native, Calibration(native.calibration)
         if left_out := guard._calibration.left_out:
-            warn("calibration left out " + "; ".join(f"number {index}: {why}" for index, why in left_out.items()))
+            warn("calibration left out " + "; ".join(f"{photos.label(i)}: {why}" for i, why in left_out.items()))
         return guard
 
-    def enrol(self, photos: Any, *, layout: str | None = None, order: str = "rgb") -> Array:
+    def enrol(self, photos: Any, *, people: Any = None, layout: str | None = None, order: str = "rgb") -> Any:
         """Returns a template, or a row for each photo: the model's plain embedding.
 
-        It needs no calibration, but with one on pairs it refuses unusable photos, which `screen` marks as `retake`.
+        With `people`, a name for each photo or one for all, or with a folder for each person, it returns a `Gallery`.
+        It needs no calibration, but with one for verification it refuses unusable photos, which `screen` marks as
+        `retake`. With a detector, each photo must have one face.
         """
-        given = _Photos(photos, layout, order)
-        templates = self._native.enrol(given.arrays)
-        return templates[0] if given.single else templates
+        given = Photos(photos, layout, order, people)
+        made = self._native.enrol(given, given.people)
+        return Gallery(made) if given.people is not None else made[0] if given.single else made
 
     def verify(
         self,
@@ -174,9 +210,9 @@ class Guard:
         layout: str | None = None,
         order: str = "rgb",
     ) -> Verdict:
-        """Is each photo of the person whose template is in its row? One template serves a whole batch."""
-        given = _Photos(presented, layout, order)
-        rows = self._native.match(given.arrays, _rows(templates), False, given.options(seed, ids, threads))
+        """Is each photo of the person whose template is in its row? One template, or `gallery[name]`, serves all."""
+        given = Photos(presented, layout, order)
+        rows = self._native.match(given, _known(templates), False, given.options(seed, ids, threads))
         return Verdict._of(rows, given.single)
 
     def identify(
@@ -190,12 +226,12 @@ class Guard:
         layout: str | None = None,
         order: str = "rgb",
     ) -> Verdict:
-        """Verifies each photo against its best template, whose row is `match`.
+        """Verifies each photo against its best template, whose row is `match`. With a `Gallery`, it names the `person`.
 
         The threshold rises with the gallery's size, so that `false_accepts` holds for the whole search.
         """
-        given = _Photos(presented, layout, order)
-        rows = self._native.match(given.arrays, _rows(gallery), True, given.options(seed, ids, threads))
+        given = Photos(presented, layout, order)
+        rows = self._native.match(given, _known(gallery), True, given.options(seed, ids, threads))
         return Verdict._of(rows, given.single)
 
     def classify(
@@ -209,8 +245,8 @@ class Guard:
         order: str = "rgb",
     ) -> Classification:
         """Answers from the purified image, and says whether an attack is suspected."""
-        given = _Photos(images, layout, order)
-        return Classification._of(self._native.classify(given.arrays, given.options(seed, ids, threads)), given.single)
+        given = Photos(images, layout, order)
+        return Classification._of(self._native.classify(given, given.options(seed, ids, threads)), given.single)
 
     def screen(
         self,
@@ -228,9 +264,13 @@ class Guard:
         `purified` is what this guard's purifier has made of the images, if you have that. They are then not purified
         again, unless one is grey or must be resized.
         """
-        given = _Photos(images, layout, order)
-        ready = None if purified is None else _Photos(purified, layout, order).arrays
-        return Screening._of(self._native.screen(given.arrays, ready, given.options(seed, ids, threads)), given.single)
+        given = Photos(images, layout, order)
+        ready = None if purified is None else Photos(purified, layout, order)
+        return Screening._of(self._native.screen(given, ready, given.options(seed, ids, threads)), given.single)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), hardened=self._hardened), (self.model, self._purifier, self._calibration)
+        return partial(type(self), hardened=self._hardened, detector=self._detector), (
+            self.model,
+            self._purifier,
+            self._calibration,
+        )

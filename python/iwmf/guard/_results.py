@@ -22,7 +22,7 @@ class Screening:
     noise_passed: Any
     """True too if the calibration has no such test."""
     retake: Any
-    """The photo is unusable for matching. Only a calibration on pairs tests that."""
+    """The photo is unusable for matching. It takes a detector, or a calibration for verification."""
     retake_reason: Any
     """Why, or empty; a list for a batch. The person may be told, since no template affects it."""
 
@@ -47,6 +47,7 @@ class Verdict(Screening):
     raw_score: Any
     """That of the raw photo's."""
     score_passed: Any
+    """Its threshold rises for a photo with blotches of colour."""
     raw_score_passed: Any
     """Its threshold rises with a gallery's size, and for two photos that are spoilt alike."""
     match: Any
@@ -57,8 +58,10 @@ class Verdict(Screening):
     """The cosine of the hardened copy's embedding, or -1 if the guard has none."""
     hardened_score_passed: Any
     """True too if it has none."""
+    person: Any
+    """Who was accepted, from a `Gallery`; otherwise None. A list for a batch."""
 
-    _dtypes = (*Screening._dtypes, bool, float, float, bool, bool, int, str, float, bool)
+    _dtypes = (*Screening._dtypes, bool, float, float, bool, bool, int, str, float, bool, str)
 
     def __bool__(self) -> bool:
         return bool(self.accepted)

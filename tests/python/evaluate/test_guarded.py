@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from iwmf.attacks import Attack, ColourNoiseProjection
-from iwmf.attacks._colour_noise import colour_noise, roughness, transposed_roughness
 from iwmf.evaluate._defences import make_defence
 from iwmf.evaluate._filters import from_bytes, to_bytes
 from iwmf.evaluate._guarded_target import GuardedTarget
@@ -18,7 +16,7 @@ from PIL import Image
 from torch import nn
 
 TASKS = pytest.mark.parametrize("task", ["impersonation", "dodging", "classification"])
-GUARD = "guard:iwmf --lambda 0.1"
+GUARD = "guard:iwmf --lambda 0.3"
 
 
 def people(task, count=40):
@@ -52,12 +50,12 @@ def test_the_attackers_margin_is_positive_where_the_guard_is_beaten(task):
     hint = target.objective(images, target.guard.purifier(images, seed=3), cases)[1]
     found = target.verdicts(images, cases)
     if task == "classification":
-        assert (hint - found.margin)[~found.noisy].abs().max() < 0.1
+        assert (hint - found.margin).abs().max() < 0.1
     else:
         by_pixels = torch.tensor(
             [bool(why) and "model" not in why for why in target.guard.screen(images).retake_reason]
         )
-        assert torch.equal((hint > 0)[~found.noisy & ~by_pixels], wins[~found.noisy & ~by_pixels])
+        assert torch.equal((hint > 0)[~by_pixels], wins[~by_pixels])
 
 
 def test_the_attackers_loss_has_the_guards_tests_of_a_poor_photo():
@@ -67,7 +65,7 @@ def test_the_attackers_loss_has_the_guards_tests_of_a_poor_photo():
     templates = F.normalize(target.task.model.outputs(poor))
     images = from_bytes(to_bytes(torch.lerp(target.task.images[cases], poor.roll(1, 0), shares)))
     verdict, raw = target.guard.verify(images, templates), target.task.model.outputs(images)
-    margins = target.matching_margins(raw, raw, templates).numpy()
+    margins = target.matching_margins(images, raw, raw, templates).numpy()
     penalised = (verdict.raw_score > target.rule.raw_score_threshold) & ~verdict.raw_score_passed
     assert penalised.any() and np.array_equal(margins[:, 1] > 0, verdict.raw_score_passed)
     assert verdict.retake[margins[:, 2] < 0].all()
@@ -119,19 +117,34 @@ def test_a_retake_is_a_rejection():
     assert figures["retakes"][0] == figures["clean error"][0] == 100
 
 
-def test_colour_noise_is_the_guards_and_is_kept_under_the_limit():
-    target, attack = target_of("impersonation"), Attack.parse("exact:linf:8")
-    images, wanted = target.task.images[:4], attack.epsilon * torch.randn(4, 3, 16, 16).sign()
-    limit = float(colour_noise(images + wanted).min()) / 4
-    attacked = ColourNoiseProjection(attack, images, limit)(wanted, torch.arange(4))
-    noise = target.guard.screen(attacked).noise
-    assert noise == pytest.approx(colour_noise(attacked).numpy(), rel=1e-3)
-    assert (noise <= limit).all() and (noise > 0.8 * limit).all()
-    assert (attacked - images).abs().max() <= attack.epsilon + 1e-6
-    grey = wanted.mean(1, keepdim=True).expand_as(wanted)  # which is allowed too, but further away
-    assert F.mse_loss(attacked - images, wanted) < 0.9 * F.mse_loss(grey, wanted)
-    values = torch.randn(4, 2, 14, 14)
-    assert abs((roughness(wanted) * values).sum() - (wanted * transposed_roughness(values)).sum()) < 1e-4
+def test_the_attacker_knows_the_brightening_and_the_cost_of_blotches():
+    normalised = nn.Sequential(nn.GroupNorm(1, 3), network())  # which does not mind the light
+    model = open_differentiable(normalised, (16, 16), mean=0, std=1)
+    task, tuning = (task_of("impersonation", model, people("impersonation"), 0.01) for _ in range(2))
+    target = GuardedTarget("guard", task, make_defence("iwmf --lambda 0.1 --seed 3"), tuning, 0.1)
+    target.calibrate({})
+    noise = F.interpolate(torch.randn(40, 3, 8, 8), 16) * torch.linspace(0, 0.2, 40).view(-1, 1, 1, 1)
+    images = from_bytes(to_bytes((task.genuine + noise) * (0.1 + torch.rand(40, 1, 1, 1))))
+    verdict = target.guard.verify(images, task.enrolled, seed=3)
+    purified = target.behind_brightening(lambda x: target.guard.purifier(x, seed=3), images)
+    assert target.exposure > 0 and not torch.allclose(purified, target.guard.purifier(images, seed=3), atol=0.1)
+    assert verdict.score == pytest.approx(F.cosine_similarity(model.outputs(purified), task.enrolled).numpy(), abs=1e-4)
+    assert np.array_equal(verdict.score > target.score_thresholds(images).numpy(), verdict.score_passed)
+    assert (~verdict.score_passed & (verdict.score > target.rule.score_threshold)).any() and verdict.score_passed.any()
+
+
+def test_each_defence_is_tried_on_other_cameras(tmp_path):
+    model, data = network(), people("impersonation")
+    options = {"task": "impersonation", "mean": 0.5, "std": 0.1, "far": 0.01, "false_alarms": 0.1, "attacks": []}
+    options |= {"rows": ["none", GUARD], "tuning": people("impersonation"), "output": tmp_path}
+    assert "other cameras" not in iwmf.evaluate.run(model, data, **options).markdown
+    report = iwmf.evaluate.run(model, data, cameras=True, **options)
+    found = {(each["defence"], each["figure"]): each["value"] for each in report.figures}
+    threshold = json.loads((tmp_path / "results.jsonl").read_text().splitlines()[1])["threshold"]
+    templates, dim = (model((photos - 0.5) / 0.1) for photos in (data[0], (data[1] * 85).round() / 255))
+    assert found["none", "clean error: dim"] == 100 * (F.cosine_similarity(dim, templates) <= threshold).double().mean()
+    assert found[GUARD, "clean error: dim"] > 50 > found[GUARD, "clean error: noise"]
+    assert "| Same | Noise | Sharpening | JPEG | Dim | Vivid | Grey |" in report.markdown
 
 
 @TASKS
@@ -144,7 +157,7 @@ def test_the_guard_stops_non_adaptive_attacks_but_not_adaptive_ones(task, tmp_pa
     report = iwmf.evaluate.run(model, data, attacks=attacks, surrogates=[surrogate], **options)
     found = {(each["attack"], each["figure"]): each["value"] for each in report.figures if each["defence"] == GUARD}
     assert found["clean", "false alarms"] <= min(found["clean", "clean error"], 30)
-    assert found["pgd:linf:48", "suspected"] == 100 and found["pgd:linf:48", "one draw"] == 0
+    assert found["pgd:linf:48", "suspected"] > 80 and found["pgd:linf:48", "one draw"] == 0
     assert found["exact:linf:48:30", "one draw"] > max(50, found["exact:linf:1:30", "one draw"])
     assert task == "classification" or found["transfer:linf:48:15", "one draw"] > 50
     if name := {"dodging": "recognised or suspected", "classification": "right or suspected"}.get(task):
@@ -153,7 +166,7 @@ def test_the_guard_stops_non_adaptive_attacks_but_not_adaptive_ones(task, tmp_pa
 
     clean = next(line for line in map(json.loads, (tmp_path / "results.jsonl").open()) if "calibration" in line)
     least = iwmf.Calibration.from_json(clean["calibration"]).agreement_threshold
-    suspected = (np.array(clean["agreements"]) < least) | np.array(clean["noisy"])
+    suspected = np.array(clean["agreements"]) < least
     assert 100 * suspected.mean() == pytest.approx(found["clean", "false alarms"])
     if task == "dodging":
         assert iwmf.evaluate.run(model, data, attacks=attacks[:1], **options).figures == report.figures

@@ -192,7 +192,7 @@ def test_mistakes_are_named(guard):
     plain = iwmf.Guard(toy.embed, FILTER)
     for call, error, cause in [
         (lambda: plain.verify(GENUINE, plain.enrol(ENROLLED)), iwmf.SettingError, "no calibration"),
-        (lambda: plain.calibrated(ENROLLED, GENUINE), iwmf.InputError, "199 people, but got 4"),
+        (lambda: plain.calibrated(ENROLLED, GENUINE), iwmf.InputError, "30 people, but got 4"),
         (lambda: plain.calibrated(ENROLLED, false_accepts=0.1), iwmf.SettingError, "two photos"),
         (lambda: guard.verify(GENUINE[0], ENROLLED[0]), iwmf.InputError, "what enrol returned"),
         (lambda: guard.verify(GENUINE[0], None), iwmf.InputError, "NoneType"),

@@ -51,11 +51,11 @@ def true_rates():
 
 @pytest.mark.parametrize(
     ("people", "false_accepts", "false_alarms", "noise_test"),
-    [(30, 0.01, 0.1, True), (100, 0.001, 0.01, False), (300, 0.001, 0.01, True)],
+    [(30, 0.001, 0.01, False), (30, 0.01, 0.1, True), (100, 0.001, 0.01, False), (300, 0.001, 0.01, True)],
 )
 def test_rates_and_intervals(true_rates, people, false_accepts, false_alarms, noise_test):
     random, truths, covered = np.random.default_rng(people), [], []
-    asked = {"false_accepts": false_accepts, "false_alarms": false_alarms, "noise_test": noise_test}
+    asked = {"false_accepts": false_accepts, "false_alarms": false_alarms, "noise_test": noise_test, "cameras": False}
     for seed in range(ROUNDS):
         found = iwmf.Guard(embed, PURIFIER).calibrated(*draw_people(people, random), seed=seed, **asked).calibration
         truths.append(true_rates(found))
@@ -75,7 +75,7 @@ def test_false_accepts_hold_for_a_whole_search(people):
     scores = (unit(genuine) @ unit(enrolled).T)[~np.eye(POPULATION, dtype=bool)]
     scores, random, found = scores[scores > 0.3], np.random.default_rng(people), []
     for seed in range(30):
-        guard = iwmf.Guard(embed, PURIFIER).calibrated(*draw_people(people, random), noise_test=False, seed=seed)
+        guard = iwmf.Guard(embed, PURIFIER).calibrated(*draw_people(people, random), cameras=False, seed=seed)
         tail = json.loads(guard.calibration.to_json())["verification"]["tail"]
         thresholds = np.tanh(np.arctanh(tail["start"]) + tail["scale"] * np.log([10, 300]))
         found.append((scores[:, None] > thresholds).sum(0) * [10, 300] / POPULATION / (POPULATION - 1))

@@ -10,6 +10,11 @@
 #include <random>
 #include <system_error>
 
+#ifndef _WIN32
+#include <fcntl.h>
+#include <unistd.h>
+#endif
+
 namespace iwmf::io {
 
 /// The input may be sound, but it is larger than the caller allows.
@@ -84,9 +89,23 @@ void write_stream(const std::filesystem::path& path, const Write& write) {
   if (!stream) detail::fail(ErrorKind::io, "cannot write the file: ", system_reason());
 }
 
+enum class Access { usual, owner };
+
+/// An empty file that no one else can have opened: to change its mode afterwards would leave them a moment.
+inline void create_for_owner(const std::filesystem::path& path) {
+#ifndef _WIN32
+  const int file = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (file < 0) detail::fail(ErrorKind::io, "cannot write the file: ", system_reason());
+  ::close(file);
+#else
+  static_cast<void>(path);  // there its folder decides
+#endif
+}
+
 /// Writes a hidden file named after `tag` and renames it, so that `path` is never half-written.
 template <class Write>
-void replace_file(const std::filesystem::path& path, std::uint64_t tag, const Write& write) {
+void replace_file(const std::filesystem::path& path, std::uint64_t tag, const Write& write,
+                  Access access = Access::usual) {
   namespace fs = std::filesystem;
   std::error_code ignored;
   const fs::file_status old = fs::status(path, ignored);
@@ -98,8 +117,10 @@ void replace_file(const std::filesystem::path& path, std::uint64_t tag, const Wr
   const fs::path partial = target.parent_path() / detail::join(".iwmf-", std::hex, tag, ".tmp");
   fs::remove(partial, ignored);
   try {
+    if (access == Access::owner) create_for_owner(partial);
     write_stream(partial, [&](std::ostream& stream) {
-      if (fs::exists(old)) fs::permissions(partial, old.permissions(), ignored);  // first, since it may be private
+      // First, since it may be private.
+      if (fs::exists(old) && access == Access::usual) fs::permissions(partial, old.permissions(), ignored);
       write(stream);
     });
     fs::rename(partial, target, error);
