@@ -1,16 +1,14 @@
 #!/usr/bin/env bash
-# Usage: tests/benchmarks/gpu.sh [--device cuda:N] [--faces N]
-# Checks the LibTorch backend on a GPU, and times it against PyTorch. It builds against the LibTorch of a Python
-# (PYTHON, or python3) that has torch and diffusers.
+# Usage: tests/benchmarks/gpu.sh FOLDER
+# Packs all that gpu.py needs, on Debian or Ubuntu with a network. Copy FOLDER to the machine that has the GPU, and
+# run `python FOLDER/gpu.py` there. PYTHON builds the wheel: that machine's version, or 3.12 for any later one.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-build=${IWMF_BUILD_DIR:-$root/build-gpu}
-python=${PYTHON:-python3}
+folder=${1:?give the folder to pack into}
 
-{
-  bash "$root/cmake/install-packages.sh"
-  cmake -S "$root" -B "$build" -DIWMF_BUILD_TESTS=OFF -DIWMF_WITH_TORCH=ON \
-    -DLibTorch_ROOT="$("$python" -c 'import sys, torch; print(torch.__path__[0], sys.prefix, sep=";")')"
-  cmake --build "$build" --parallel "$(nproc)" --target purify
-} >&2
-PYTHONPATH=$root/tests/checkpoint/fixtures "$python" -B "$root/tests/benchmarks/gpu.py" "$build/purify" "$@"
+bash "$root/cmake/install-packages.sh"
+mkdir "$folder" "$folder/include"
+"${PYTHON:-python3}" -m pip wheel --quiet --no-deps --wheel-dir "$folder" "$root"
+cp -r "$root/include/iwmf" /usr/include/{eigen3/Eigen,nlohmann,xtensor,xtl} "$folder/include"
+cp -r "$root"/tests/benchmarks/{gpu.py,runtimes/gpu.cpp} "$root/tests/fixtures/checkpoints/files/pipeline" \
+  "$root/tests/fixtures/guard/matcher.onnx" "$folder"

@@ -11,7 +11,7 @@ from ..models._modules import first_weight
 from ..models._options import ModelOptions
 from ..models._pretrained import own_options
 from ._operators import fresh_seed
-from ._purifier import Purifier, check_images
+from ._purifier import Purifier, check_images, widened
 
 
 class Normalisation:
@@ -25,7 +25,7 @@ class Normalisation:
     def undone(self, x: torch.Tensor) -> torch.Tensor:
         if x.shape[-3] not in (3, len(self.values[0])):
             raise InputError(f"expected 3 channels first, or 1 with one mean and std, but got {tuple(x.shape)}")
-        x = (x.flip(-3) if self.bgr else x).to(torch.promote_types(x.dtype, torch.float32))
+        x = widened(x.flip(-3) if self.bgr else x)
         mean, std = x.new_tensor(self.values)[:, :, None, None]
         return x * std + mean
 

@@ -57,6 +57,11 @@ def randomness(batch: torch.Tensor, seed: int | torch.Tensor | None, ids: Ids) -
     return Randomness(as_int64([whole("seed", seed, high=2**64 - 1)], device), numbers)
 
 
+def widened(x: torch.Tensor) -> torch.Tensor:
+    """To float32 or more. `torch.promote_types` would leave a node in an exported graph that no compiler takes."""
+    return x if x.dtype == torch.float64 else x.float()
+
+
 def clipped(batch: torch.Tensor) -> torch.Tensor:
     """Clipped pixels keep their gradients."""
     return batch.detach().clamp(0, 1) + (batch - batch.detach())
@@ -112,7 +117,7 @@ class Purifier(torch.nn.Module):
         Without a `seed`, each call takes one from PyTorch's generator, and so follows `torch.manual_seed`.
         """
         check_images(images)
-        batch = (images if images.ndim == 4 else images[None]).to(torch.promote_types(images.dtype, torch.float32))
+        batch = widened(images if images.ndim == 4 else images[None])
         for length in batch.shape[1:]:
             operator.index(length)  # a graph is for one size of image, and any batch
         random = randomness(batch, seed, ids)
