@@ -18,6 +18,7 @@ Image = pytest.importorskip("PIL.Image")
 PAGES = sorted((ROOT / "docs").glob("*.md"))
 NEEDS = {
     "defence": ("torch", "onnx2torch", "matplotlib", "clevercsv"),
+    "deploy": ("torch",),
     "evaluation": ("torch", "onnx2torch", "matplotlib", "clevercsv"),
     "training": ("torch", "safetensors"),
     "protect": ("torch",),
@@ -83,6 +84,7 @@ def test_a_page_opens_with_an_example_that_runs(page, files, tmp_path):
 
 def test_the_python_in_the_readme_runs(files, tmp_path):
     pytest.importorskip("onnxruntime")
+    pytest.importorskip("timm")
     run("python", "".join(code for kind, code in examples(ROOT / "README.md") if kind == "python"), files, tmp_path)
     assert (tmp_path / "clean.png").exists()
 

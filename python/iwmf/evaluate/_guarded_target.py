@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from .. import Calibration, Guard
 from ..attacks import margins_of
 from ..models import DifferentiableModel, digest
-from ..torch._measures import blotches, gain_for
+from ..torch._measures import brightened, score_thresholds
 from ._defences import Purification
 from ._figures import rate
 from ._filters import Differentiable, to_bytes
@@ -75,7 +75,7 @@ class GuardedTarget(Target):
         self.rule = self.guard.calibration
         if isinstance(self.task, Verification):
             stored = json.loads(self.rule.to_json())["verification"]
-            self.usability, self.blotches, self.exposure = stored["usability"], stored["blotches"], stored["exposure"]
+            self.verification, self.usability, self.exposure = stored, stored["usability"], stored["exposure"]
             self.crowds = torch.tensor(self.usability["crowds"]).view(-1, self.task.enrolled.shape[1])
 
     def calibrate(self, stored: Result) -> Result:
@@ -89,11 +89,7 @@ class GuardedTarget(Target):
         return other
 
     def behind_brightening(self, defended: Differentiable, images: torch.Tensor) -> torch.Tensor:
-        return defended((images * gain_for(images, self.exposure)).clamp_max(1))
-
-    def score_thresholds(self, images: torch.Tensor) -> torch.Tensor:
-        unusual = gain_for(images, self.exposure).flatten() * blotches(images) - self.blotches["usual"]
-        return self.rule.score_threshold + self.blotches["penalty"] * unusual.relu()
+        return defended(brightened(images, self.exposure))
 
     def verdicts(self, images: torch.Tensor, cases: torch.Tensor) -> Verdicts:
         task, pixels = self.task, to_bytes(images)
@@ -101,7 +97,7 @@ class GuardedTarget(Target):
             verdict: Any = self.guard.verify(pixels, task.enrolled[cases].numpy(), **self.defence.call_options())
             yes = torch.tensor(verdict.accepted)
             passing = [
-                verdict.score - self.score_thresholds(images).numpy(),
+                verdict.score - score_thresholds(images, self.verification).numpy(),
                 verdict.raw_score - self.rule.raw_score_threshold,
             ]
             if self.hardened:
@@ -133,7 +129,7 @@ class GuardedTarget(Target):
         likeness, enrolled = (F.pad(F.normalize(each) @ self.crowds.T, (1, 0)).relu() for each in (raw, templates))
         penalty = LIKENESS_PENALTY * ((likeness * enrolled).amax(1) - self.usability["usual_likeness"] ** 2).relu()
         margins = [
-            F.cosine_similarity(purified, templates) - self.score_thresholds(images),
+            F.cosine_similarity(purified, templates) - score_thresholds(images, self.verification),
             F.cosine_similarity(raw, templates) - penalty - self.rule.raw_score_threshold,
             self.usability["most_likeness"] - likeness.amax(1),
         ]

@@ -7,6 +7,7 @@ The file has one more input, `seed`, of int32 and N x 1. Give each image a new r
 """
 
 import argparse
+import json
 import logging
 import os
 import sys
@@ -20,11 +21,13 @@ import onnx
 import onnxscript  # noqa: F401  (PyTorch's exporter needs it, and would say so only at the end)
 import torch
 
-from .._errors import Error, FileError, ModelError, SettingError
+from .. import _purifier as native
+from .._errors import Error, FileError, ModelError, SettingError, warn
+from ..guard import Calibration, Guard
 from ..models import Model, ModelOptions, add_model_flags, model_options, open_model
 from ..models._digest import external_data
 from ..models._runtime import ImageGraph, Session
-from ._deployed import Feeding, PurifierAlone, PurifierAndModel
+from ._deployed import Feeding, PurifierAlone, PurifierAndModel, Screened
 from ._graphs import OPSET, with_model
 from ._purifier import Purifier
 
@@ -59,14 +62,29 @@ def _alone(purifier: Purifier, options: ModelOptions) -> onnx.ModelProto:
     return _recorded(PurifierAlone(purifier, Feeding(options)), example, True, ["purified"])
 
 
-def _in_front(purifier: Purifier, model: Model) -> onnx.ModelProto:
+def _in_front(purifier: Purifier, model: Model, calibration: Calibration | None) -> onnx.ModelProto:
     if not isinstance(graph := model.network, ImageGraph):
         raise ModelError(f"{model.source} is not in ONNX: export it to ONNX first, or use iwmf.torch.protect")
-    size = _size_of(model.size)
+    size = _size_of(calibration.size if calibration else None, model.size)
     width = model(np.full((2, *size, 3), 0.5, np.float32)).shape[1]  # which also finds a hidden batch of one
     feeding = Feeding(model.options, getattr(torch, np.dtype(graph.dtype).name), graph.channels_last)
-    module, example = PurifierAndModel(purifier, feeding, width), feeding.fed(torch.zeros(graph.batch or 2, 3, *size))
+    module = PurifierAndModel(purifier, feeding, width)
+    if calibration:
+        module = Screened(purifier, feeding, json.loads(calibration.to_json()))
+    example = feeding.fed(torch.zeros(graph.batch or 2, 3, *size))
     return with_model(_recorded(module, example.contiguous(), not graph.batch, module.outputs), graph.file)
+
+
+def _calibrated(file: str, model: Model, keywords: dict[str, Any]) -> tuple[Calibration, dict[str, Any]]:
+    """The calibration, as the native guard has checked and completed it, and the keywords of its purifier."""
+    calibration = Calibration.load(file)
+    stored = json.loads(calibration.to_json())["purifier"]
+    if not (keywords["method"] or keywords["preset"] or "," in stored["method"]):
+        keywords = stored["settings"] | keywords | {"method": stored["method"] or None}
+    keywords |= {"size": None, "multiscale": False}  # a guard purifies at the model's size alone
+    if calibration.hardened_score_threshold is not None:
+        warn("the file leaves out the hardened copy: run that too, and hold it to hardened_score_threshold")
+    return Calibration(Guard(model, native.Purifier(**keywords), calibration)._native.calibration), keywords
 
 
 def _check_output(output: Path, sources: list[Path]) -> None:
@@ -94,18 +112,22 @@ def _setting(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals or name in ("method", "preset"):
         raise argparse.ArgumentTypeError(f"expected one of the method's settings, such as sigma=0.1, but got {text}")
-    return name.replace("-", "_"), value
+    return name.replace("-", "_").rstrip("_"), value
 
 
 def export(flags: argparse.Namespace) -> None:
     _check_output(flags.output, [Path(name).expanduser() for name in (flags.model, flags.calibration) if name])
-    purifier, options = Purifier(flags.method, flags.preset, **dict(flags.set)), model_options(flags, FEEDING)
-    if flags.model:
-        graph = _in_front(purifier, open_model(flags.model, **options))
-    elif flags.calibration:
-        raise SettingError("--calibration needs the --model that it was made for")
-    else:
-        graph = _alone(purifier, ModelOptions.checked(options))
+    keywords, options = (
+        {"method": flags.method, "preset": flags.preset} | dict(flags.set),
+        model_options(flags, FEEDING),
+    )
+    model, calibration = open_model(flags.model, **options) if flags.model else None, None
+    if flags.calibration:
+        if not model:
+            raise SettingError("--calibration needs the --model that it was made for")
+        calibration, keywords = _calibrated(flags.calibration, model, keywords)
+    purifier = Purifier(**keywords)
+    graph = _in_front(purifier, model, calibration) if model else _alone(purifier, ModelOptions.checked(options))
     graph.metadata_props.add(key="iwmf", value=repr(purifier))
     _save(graph, flags.output)
 
@@ -116,7 +138,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--model", help="your matcher or classifier, in ONNX")
     add_model_flags(parser, FEEDING)
     parser.add_argument("--calibration", help="a guard's, for the outputs `suspected` and `retake`")
-    parser.add_argument("--method", help="as `purify` takes it, but for avae and pin")
+    parser.add_argument("--method", help="as `purify` takes it, but for avae and pin; by default the calibration's")
     parser.add_argument("--preset")
     parser.add_argument("--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="a setting")
     flags = parser.parse_args(arguments)

@@ -13,6 +13,7 @@ from iwmf.evaluate._guarded_target import GuardedTarget
 from iwmf.evaluate._tasks import task_of
 from iwmf.models import open_differentiable
 from PIL import Image
+from iwmf.torch._measures import score_thresholds
 from torch import nn
 
 TASKS = pytest.mark.parametrize("task", ["impersonation", "dodging", "classification"])
@@ -129,7 +130,7 @@ def test_the_attacker_knows_the_brightening_and_the_cost_of_blotches():
     purified = target.behind_brightening(lambda x: target.guard.purifier(x, seed=3), images)
     assert target.exposure > 0 and not torch.allclose(purified, target.guard.purifier(images, seed=3), atol=0.1)
     assert verdict.score == pytest.approx(F.cosine_similarity(model.outputs(purified), task.enrolled).numpy(), abs=1e-4)
-    assert np.array_equal(verdict.score > target.score_thresholds(images).numpy(), verdict.score_passed)
+    assert np.array_equal(verdict.score > score_thresholds(images, target.verification).numpy(), verdict.score_passed)
     assert (~verdict.score_passed & (verdict.score > target.rule.score_threshold)).any() and verdict.score_passed.any()
 
 

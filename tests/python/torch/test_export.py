@@ -1,63 +1,22 @@
 """iwmf-export and torch.onnx.export, in ONNX Runtime and OpenVINO."""
 
-import sys
-
 import iwmf.torch
 import numpy as np
 import pytest
 import torch
+from onnx_runtimes import RUNTIMES, export, main, onnx, onnxruntime, repeating, seeds
 from support import smooth_picture
 
-sys.modules["openvino_telemetry"] = None  # or importing OpenVINO would report that over the network
-onnx, openvino, _ = map(pytest.importorskip, ("onnx", "openvino", "onnxscript"))
-
-import onnx_graphs  # noqa: E402
-from iwmf.models._runtime import onnxruntime  # noqa: E402
-from iwmf.torch._export import main  # noqa: E402
-
+onnx_graphs = pytest.importorskip("onnx_graphs")
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
 PICTURE = (smooth_picture(16, 20) + 0.2 * (np.random.default_rng(0).random((16, 20, 3), np.float32) - 0.5)).clip(0, 1)
 
 
-def in_onnx_runtime(model):
-    session = onnxruntime.InferenceSession(model.SerializeToString())
-    return lambda **feed: session.run(None, feed)
-
-
-def in_openvino(model):
-    core = openvino.Core()
-    compiled = core.compile_model(
-        core.read_model(model.SerializeToString()), "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
-    )
-    return lambda **feed: compiled(feed).to_tuple()
-
-
-RUNTIMES = [in_onnx_runtime, in_openvino]
 both_runtimes = pytest.mark.parametrize("runtime", RUNTIMES)
-
-
-def export(folder, *flags):
-    main([*map(str, flags), "-o", str(folder / "out.onnx")])
-    model = onnx.load(folder / "out.onnx")
-    onnx.checker.check_model(model)
-    assert {node.domain for node in model.graph.node} == {""} and not model.functions
-    return model
-
-
-def repeating(model):
-    """A copy whose runtime draws the same numbers whenever it is loaded."""
-    model = onnx.load_from_string(model.SerializeToString())
-    for number, node in enumerate(node for node in model.graph.node if node.op_type.startswith("Random")):
-        node.attribute.append(onnx.helper.make_attribute("seed", number + 1.0))
-    return model
 
 
 def copies(count, picture=PICTURE):
     return np.stack([picture.transpose(2, 0, 1)] * count)
-
-
-def seeds(count):
-    return np.random.default_rng(0).integers(-(2**31), 2**31, (count, 1), np.int32)
 
 
 def assert_distributed_as_native(samples, picture=PICTURE, **settings):
