@@ -139,10 +139,10 @@ def a_compiled_purifier_gives_the_native_image():
 
 
 def start_compiler():
-    folders = [*cpp_extension.library_paths(), f"{sys.prefix}/lib"]
+    folder = Path(torch.__path__[0], "lib/libtorch.so").resolve().parent  # conda's is a link
     command = [os.environ.get("CXX", "g++"), "-std=c++20", "-O2", "-pthread", HERE / "gpu.cpp", "-o", WORK / "gpu"]
-    command += [f"-I{folder}" for folder in (HERE / "include", *cpp_extension.include_paths(), f"{sys.prefix}/include")]
-    command += [flag for folder in folders for flag in (f"-L{folder}", f"-Wl,-rpath,{folder}")]
+    command += [f"-I{each}" for each in (HERE / "include", *cpp_extension.include_paths(), f"{sys.prefix}/include")]
+    command += [f"-L{folder}", f"-Wl,-rpath,{folder}"]
     return subprocess.Popen([*command, "-Wl,--no-as-needed", "-ltorch", "-ltorch_cpu", "-lc10"])
 
 

@@ -12,8 +12,8 @@ from iwmf.evaluate._filters import from_bytes, to_bytes
 from iwmf.evaluate._guarded_target import GuardedTarget
 from iwmf.evaluate._tasks import task_of
 from iwmf.models import open_differentiable
-from PIL import Image
 from iwmf.torch._measures import score_thresholds
+from PIL import Image
 from torch import nn
 
 TASKS = pytest.mark.parametrize("task", ["impersonation", "dodging", "classification"])
