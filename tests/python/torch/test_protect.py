@@ -60,7 +60,7 @@ ROUTES = {
 SLOW_ROUTES = {
     "strictly exported": lambda module, x: exported(module, x, strict=True),
     "compiled for any shape": lambda module, _: with_gradient(compiled(module, backend="eager", dynamic=True)),
-    "exported, then compiled": lambda module, x: compiled(exported(module, x), backend="aot_eager"),
+    "exported, then compiled": lambda module, x: compiled(torch.nn.Sequential(exported(module, x)), backend="eager"),
     "inductor": lambda module, _: compiled(module),
     "inductor with a gradient": lambda module, _: with_gradient(compiled(module)),
 }
