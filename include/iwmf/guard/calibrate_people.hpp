@@ -74,8 +74,9 @@ inline void check_hardened(const Shots& shots) {
   }
 }
 
-/// Each score is held to the rate by itself, since an attacker can raise either one alone. A matcher's known threshold
-/// holds for the raw score, and shrinks for the purified one as genuine scores do.
+/// Each score is held to the rate by itself, since an attacker can raise either one alone. With few people, only the
+/// raw one is sure to be. A matcher's known threshold holds for the raw score, and shrinks for the purified one as
+/// genuine scores do.
 inline void set_first_thresholds(Calibration::Verification& found, const Shots& shots, const std::vector<Trial>& trials,
                                  const CalibrationSettings& settings, const Context& context) {
   found.score_threshold =
@@ -90,6 +91,8 @@ inline void set_first_thresholds(Calibration::Verification& found, const Shots& 
     found.tail->start = *settings.threshold;
     found.score_threshold =
         *settings.threshold * std::clamp(quantile(scores, 0.5) / std::max(quantile(raw_scores, 0.5), 1e-6), 0.5, 1.0);
+  } else if (count_people(shots) < people_for_accepts(settings.false_accepts)) {
+    found.score_threshold = normal_threshold(shots, &Shot::purified, settings.false_accepts, context);
   }
   found.raw_score_threshold = found.tail->start;
   found.blotches.penalty = blotch_penalty * std::max(quantile(scores, 0.5) - found.score_threshold, 0.0);

@@ -84,6 +84,17 @@ inline Calibration::Tail impostor_tail(const Shots& shots, Embedding shown, doub
   return {std::tanh(fitted ? tail.exceeded(rate * static_cast<double>(pairs)) : values[rank - 1]), tail.scale};
 }
 
+/// The score that `rate` of the pairs exceed, if they are normal on Fisher's scale. From few people it varies far less
+/// than a fitted tail, but it is no bound.
+inline double normal_threshold(const Shots& shots, Embedding shown, double rate, const Context& context) {
+  const auto pairs = static_cast<double>(count_impostors(shots));
+  double mean = 0, square = 0;
+  for_each_impostor(shots, shown, context, [&](std::size_t /*i*/, std::size_t /*j*/, double score) {
+    mean += fisher(score) / pairs, square += std::pow(fisher(score), 2) / pairs;
+  });
+  return std::tanh(mean + normal_quantile(1 - rate) * std::sqrt(std::max(square - mean * mean, 0.0)));
+}
+
 /// For a file of version 1. If the scores' median is 0 or more, and the logarithm of their tail is concave, the tail
 /// falls at least as fast beyond the threshold as it did from the median to there.
 inline Calibration::Tail assumed_tail(const Calibration::Verification& found) {
