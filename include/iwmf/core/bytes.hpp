@@ -88,7 +88,8 @@ std::vector<std::uint8_t> to_bytes(Image<T> image) {
   const Batch<T> batch = detail::batch_of_one(std::move(image));
   detail::check_pixels(batch);
   std::vector<std::uint8_t> bytes(batch.size());
-  std::transform(batch.data(), batch.data() + batch.size(), bytes.begin(), detail::to_byte<T>);
+  detail::for_each_index(bytes.size(),
+                         [from = batch.data(), to = bytes.data()](std::size_t i) { to[i] = detail::to_byte(from[i]); });
   return bytes;
 }
 

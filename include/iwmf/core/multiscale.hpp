@@ -41,9 +41,9 @@ inline constexpr ResamplingFilter inverse_blur{3.5, [](double distance) { return
 /// Corrects the images so that, shrunk, they give `coarse`. Their finer detail stays.
 template <class T>
 void carry_up(Batch<T> coarse, Batch<T>& images, std::size_t threads) {
-  resample(images, coarse, bilinear, threads, [](T& wanted, T now) { wanted -= now; });
+  resample(images, coarse, bilinear, threads, [](T wanted, T now) { return wanted - now; });
   coarse = resize_batch(coarse, image_size(coarse), threads, inverse_blur);
-  resample(coarse, images, bilinear, threads, [](T& value, T change) { value = clamped_to_unit(value + change); });
+  resample(coarse, images, bilinear, threads, [](T value, T change) { return clamped_to_unit(value + change); });
 }
 
 /// Holds the settings, and runs Derived::purify_at_scale(batch, options) at each scale.

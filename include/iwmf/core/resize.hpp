@@ -44,27 +44,64 @@ std::vector<Taps<T>> resampling_taps(std::size_t from, std::size_t to, const Res
   return all;
 }
 
-/// Resamples `source` to the size of `target`, a row at a time, and calls `store(place in target, value)`.
-template <class T, class Store>
+/// One row. A pixel's three colours are summed side by side, which hides the wait for each sum.
+template <class T>
+void resample_row(const T* from, T* to, const std::vector<Taps<T>>& across, std::size_t channels) {
+  for (const auto& [first, weights] : across) {
+    const T* pixel = from + first * channels;
+    if (channels == 3) {
+      T red = 0, green = 0, blue = 0;
+      for (const T weight : weights)
+        red += weight * pixel[0], green += weight * pixel[1], blue += weight * pixel[2], pixel += 3;
+      *to++ = red, *to++ = green, *to++ = blue;
+      continue;
+    }
+    for (std::size_t c = 0; c < channels; ++c, ++to) {
+      *to = 0;
+      for (std::size_t k = 0; k < weights.size(); ++k) *to += weights[k] * pixel[k * channels + c];
+    }
+  }
+}
+
+/// The weighted sum of rows that follow each other.
+template <class T>
+void blend_rows(const T* rows, const std::vector<T>& weights, std::vector<T>& sum) {
+  cpu::run_on_fastest_set([&] {
+    change_each(sum, std::span(rows, sum.size()), [weight = weights[0]](T /*old*/, T value) { return weight * value; });
+    for (std::size_t k = 1; k < weights.size(); ++k) {
+      change_each(sum, std::span(rows + k * sum.size(), sum.size()),
+                  [weight = weights[k]](T old, T value) { return old + weight * value; });
+    }
+  });
+}
+
+/// Resamples `source` to the size of `target`, whose values become `combine(value, resampled)`. Along a row it cannot
+/// be vectorised, so that is done where the rows are fewer: before enlarging, and after shrinking.
+template <class T, class Combine>
 void resample(const Batch<T>& source, Batch<T>& target, const ResamplingFilter& filter, std::size_t threads,
-              const Store& store) {
+              const Combine& combine) {
   const auto down = resampling_taps<T>(source.shape(1), target.shape(1), filter);
   const auto across = resampling_taps<T>(source.shape(2), target.shape(2), filter);
-  const std::size_t channels = source.shape(3), row_size = source.shape(2) * channels;
-  LightLoop{threads, source.size() + target.size()}.for_each(target.shape(0) * down.size(), [&](std::size_t y) {
-    std::vector<T> row(row_size);
-    const T* from = image_values(source, y / down.size()).data() + down[y % down.size()].first * row_size;
-    for (const T weight : down[y % down.size()].weights) {
-      change_each(row, std::span(from, row_size), [weight](T sum, T value) { return sum + weight * value; });
-      from += row_size;
-    }
-    T* to = target.data() + y * across.size() * channels;
-    for (const auto& [first, weights] : across) {
-      for (std::size_t c = 0; c < channels; ++c) {
-        T sum = 0;
-        for (std::size_t k = 0; k < weights.size(); ++k) sum += weights[k] * row[(first + k) * channels + c];
-        store(*to++, sum);
+  const std::size_t channels = source.shape(3), from_size = source.shape(2) * channels,
+                    to_size = across.size() * channels;
+  const bool enlarges = down.size() > source.shape(1);
+  const std::size_t band = enlarges ? 48 : 8, bands = ceil_div(down.size(), band);
+  LightLoop{threads, source.size() + target.size()}.for_each(target.shape(0) * bands, [&](std::size_t task) {
+    const std::size_t top = task % bands * band, end = std::min(top + band, down.size()), first = down[top].first;
+    const T* rows = image_values(source, task / bands).data() + first * from_size;
+    const std::size_t used = down[end - 1].first + down[end - 1].weights.size() - first;
+    std::vector<T> between(enlarges ? used * to_size : from_size), row(to_size);
+    for (std::size_t y = 0; enlarges && y < used; ++y)
+      resample_row(rows + y * from_size, &between[y * to_size], across, channels);
+    for (std::size_t y = top; y < end; ++y) {
+      if (enlarges) {
+        blend_rows(&between[(down[y].first - first) * to_size], down[y].weights, row);
+      } else {
+        blend_rows(rows + (down[y].first - first) * from_size, down[y].weights, between);
+        resample_row(between.data(), row.data(), across, channels);
       }
+      auto values = image_values(target, task / bands).subspan(y * to_size, to_size);
+      change_each(values, row, combine);
     }
   });
 }
@@ -73,7 +110,7 @@ template <class T>
 Batch<T> resize_batch(const Batch<T>& batch, Size size, std::size_t threads = 1,
                       const ResamplingFilter& filter = bilinear) {
   auto result = empty_batch<T>(batch.shape(0), {size.height, size.width, batch.shape(3)});
-  resample(batch, result, filter, threads, [](T& place, T value) { place = value; });
+  resample(batch, result, filter, threads, [](const T& /*unset*/, T value) { return value; });
   return result;
 }
 
