@@ -35,8 +35,11 @@ def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("user")
     for shot, kind in enumerate(("enrolled", "genuine")):
         (folder / "people" / kind).mkdir(parents=True)
-        for person, photo in enumerate(toy.photos(range(199), shot)):
+        for person, photo in enumerate(toy.photos(range(40), shot)):
             Image.fromarray(photo).save(folder / "people" / kind / f"{person}.png")
+            if person < 30:
+                (folder / "team" / str(person)).mkdir(parents=True, exist_ok=True)
+                Image.fromarray(photo).save(folder / "team" / str(person) / f"{kind}.png")
     for name, kind in (("alice.png", "enrolled"), ("probe.png", "genuine")):
         shutil.copy(folder / "people" / kind / "0.png", folder / name)
     face = Image.open(ROOT / "examples/sample/face.png").convert("RGB")
