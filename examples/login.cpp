@@ -34,8 +34,8 @@ int main(int argc, char** argv) try {
   if (std::filesystem::is_directory(argv[3])) {
     const iwmf::PeopleFolder team = iwmf::read_people(argv[3]);
     const auto guard = iwmf::Guard(matcher, purify).detector(yunet(argv[2])).calibrated(team.photos, team.people);
-    iwmf::save_calibration("calibration.json", guard.calibration());
     iwmf::save_gallery("team.gallery", guard.enrol(team.photos, team.people));
+    iwmf::save_calibration("calibration.json", guard.calibration());
     return 0;
   }
   const auto guard = iwmf::Guard(matcher, purify, iwmf::load_calibration("calibration.json")).detector(yunet(argv[2]));

@@ -32,8 +32,8 @@ def detector(rgb: Any) -> Any:
 if given.is_dir():
     guard = iwmf.Guard(matcher, detector=detector).calibrated(given)
     assert guard.calibration is not None
+    guard.enrol(given).save("team.gallery")  # its error names any photo that must go
     guard.calibration.save("calibration.json")
-    guard.enrol(given).save("team.gallery")
     print(guard.calibration)
 else:
     guard = iwmf.Guard(matcher, calibration="calibration.json", detector=detector)

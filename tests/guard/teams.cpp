@@ -98,6 +98,8 @@ TEST_CASE("new alarms come from photos without labels, and leave the scores' thr
   CHECK((alarms(old) == 100 && alarms(refreshed) <= 3 && alarms(calibrated()) <= 3));
   CHECK(refreshed.calibration().verification->score_threshold == old.calibration().verification->score_threshold);
   CHECK(refreshed.screen(image_of(attacked(1, 2))).suspected);
+  const iwmf::Photos log(40, [](std::size_t i) { return i % 4 == 0 ? image_of(attacked(i, i + 50)) : image(i, 1); });
+  CHECK_THROWS_WITH(calibrated().refreshed(log), mentions("photos that you trust"));
   CHECK_THROWS_WITH(old.refreshed(people(20, 0)), mentions("needs 30 photos"));
 }
 
@@ -126,6 +128,17 @@ TEST_CASE("a gallery names people, and comes back from its file") {
   gallery.remove("Ada"), gallery.remove("Zoë \"Z\"");
   iwmf::save_gallery("team.gallery", gallery);
   CHECK_THROWS_WITH(guard.identify(image(1, 1), iwmf::load_gallery("team.gallery")), mentions("gallery is empty"));
+}
+
+TEST_CASE("a photo that does not match its person's others is not enrolled") {
+  const auto enrolling = [](const std::vector<std::size_t>& shown) {
+    const iwmf::Photos photos(shown.size(), [&](std::size_t i) { return image(shown[i], i); });
+    return calibrated().enrol(photos, std::vector<std::string>(shown.size(), "Ada"));
+  };
+  CHECK(enrolling({1, 1, 1}).templates().size() == 3);
+  CHECK_THROWS_WITH(enrolling({1, 2, 1}), mentions("1 of the photos: image 1, of Ada: it does not match"));
+  CHECK_THROWS_WITH(enrolling({2, 1, 1, 2, 1}), mentions("2 of the photos: image 0,") && mentions("image 3,"));
+  CHECK_THROWS_WITH(enrolling({1, 2}), mentions("2 of the photos"));
 }
 
 TEST_CASE("a gallery's mistakes are named") {

@@ -9,6 +9,11 @@ namespace iwmf::detail::guard {
 /// Their pairs are counted in an int.
 constexpr std::size_t max_people = 50'000;
 
+inline void check_limit(std::size_t count, const char* what) {
+  if (count <= max_people) return;
+  fail("got ", count, " ", what, ", but the limit is ", max_people, ": use a sample");
+}
+
 /// The agreement and the noise share the false alarms equally.
 inline double alarms_of_each_test(const CalibrationSettings& settings) {
   return settings.false_alarms / (settings.noise_test.value_or(false) ? 2 : 1);
@@ -135,7 +140,13 @@ inline Calibration refresh_alarms(Calibration calibration, Pipeline pipeline, co
   for (const Shot& shot : shots) between_photos.push_back(unit_cosine(shot.raw, shots.front().raw));
   check_that_photos_differ(between_photos);
   leave_out_alarms(shots, settings.noise_test.value_or(false), out);
+  const double before = calibration.agreement_threshold;
   set_alarms(calibration, shots, settings);
+  // Photos from a log may hold attacks, which would switch the alarm off. No camera that was tried moves it so far.
+  if (const double now = calibration.agreement_threshold; 1 - now > 0.1 + 1.4 * (1 - before)) {
+    fail("the photos would lower the agreement's threshold from ", std::setprecision(2), before, " to ", now,
+         ", as attacked ones do: use only photos that you trust, or if these are clean, calibrate again");
+  }
   allow_for_cameras(calibration, pipeline, sample_of(pipeline, photos, shots), shots, settings, options);
   return calibration;
 }

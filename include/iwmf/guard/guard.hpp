@@ -2,9 +2,9 @@
 // A model behind a purifier. It decides, and suspects an attack when purification changes the model's answer.
 
 #include <iwmf/guard/calibrate_people.hpp>
+#include <iwmf/guard/enrolment.hpp>
 #include <iwmf/guard/gallery.hpp>
 #include <iwmf/guard/matcher.hpp>
-#include <iwmf/methods/request.hpp>
 
 namespace iwmf {
 
@@ -21,7 +21,8 @@ class Guard {
 
   /// A calibration then holds the method's name and settings too, and an error can say which differs.
   Guard(GuardedModel model, const Method<float>& method, std::optional<Calibration> calibration = {})
-      : parts_(std::make_shared<const Parts>(Parts{std::move(model), method.purifier, method.name, texts_of(method)})) {
+      : parts_(std::make_shared<const Parts>(
+            Parts{std::move(model), method.purifier, method.name, detail::guard::texts_of(method)})) {
     if (calibration) adopt(std::move(*calibration));
   }
 
@@ -52,7 +53,7 @@ class Guard {
       detail::fail("got ", enrolled.size(), " enrolled photos but ", genuine.size(),
                    " genuine ones: each person needs one of both, in one order");
     }
-    check_limit(enrolled.size(), "people");
+    detail::guard::check_limit(enrolled.size(), "people");
     return verifying(detail::guard::one_after_another(genuine, enrolled),
                      detail::guard::shots_of_pairs(enrolled.size()), settings, options);
   }
@@ -61,8 +62,8 @@ class Guard {
   template <std::same_as<std::vector<std::string>> Names>  // so that {} is taken for settings
   [[nodiscard]] Guard calibrated(const Photos& photos, const Names& people, const CalibrationSettings& settings = {},
                                  const RunOptions& options = {}) const {
-    check_names(photos, people);
-    check_limit(photos.size(), "photos");
+    detail::guard::check_names(photos, people);
+    detail::guard::check_limit(photos.size(), "photos");
     return verifying(photos, detail::guard::shots_of_people(people), settings, options);
   }
 
@@ -107,7 +108,7 @@ class Guard {
 
   /// The same with a name for each photo. With no photos, it is an empty gallery for this model.
   [[nodiscard]] Gallery enrol(const Photos& photos, const std::vector<std::string>& people) const {
-    check_names(photos, people);
+    detail::guard::check_names(photos, people);
     detail::guard::Pipeline used = calibration_ ? pipeline() : pipeline_for(photos);
     const ModelOutputs templates = templates_of(photos, used, people);
     if (used.width == 0) used.width = parts_->model(detail::guard::probe_pictures(1, used.size)).size();
@@ -212,34 +213,13 @@ class Guard {
 
  private:
   using Answer = detail::guard::Answer;
-  using Texts = std::map<std::string, std::string>;
 
   struct Parts {
     GuardedModel model;
     AnyPurifier<float> purifier;
     std::string method{};
-    Texts settings{};
+    std::map<std::string, std::string> settings{};
   };
-
-  static Texts texts_of(const Method<float>& method) {
-    Texts texts;
-    for (const MethodStage& stage : method.stages) {
-      const std::string prefix = method.stages.size() > 1 ? stage.name + '.' : "";
-      for (const Setting& setting : stage.settings) texts[prefix + setting.name] = setting_text(setting.value);
-    }
-    if (method.draws) texts["draws"] = std::to_string(*method.draws);
-    return texts;
-  }
-
-  static void check_limit(std::size_t count, const char* what) {
-    if (count <= detail::guard::max_people) return;
-    detail::fail("got ", count, " ", what, ", but the limit is ", detail::guard::max_people, ": use a sample");
-  }
-
-  static void check_names(const Photos& photos, const std::vector<std::string>& people) {
-    if (people.size() == photos.size()) return;
-    detail::fail("got ", people.size(), " names for ", photos.size(), " photos: give one for each photo");
-  }
 
   [[nodiscard]] Guard verifying(const Photos& photos, detail::guard::Shots shots, const CalibrationSettings& settings,
                                 const RunOptions& options) const {
@@ -255,8 +235,7 @@ class Guard {
     std::vector<detail::guard::Quality> qualities;
     ModelOutputs templates = used.raw_outputs(photos, qualities);
     const bool vets = calibration_ && calibration_->verification;
-    detail::guard::check_usable(qualities, templates, vets ? &calibration_->verification->usability.value() : nullptr,
-                                people);
+    detail::guard::check_enrolment(qualities, templates, vets ? &*calibration_->verification : nullptr, people);
     return templates;
   }
 

@@ -85,6 +85,11 @@ inline Photos one_after_another(const Photos& first, const Photos& second) {
           }};
 }
 
+inline void check_names(const Photos& photos, const std::vector<std::string>& people) {
+  if (people.size() == photos.size()) return;
+  fail("got ", people.size(), " names for ", photos.size(), " photos: give one for each photo");
+}
+
 /// The size that the photos share.
 inline Size common_size(const Photos& photos) {
   std::optional<Size> size;

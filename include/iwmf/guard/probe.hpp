@@ -4,6 +4,7 @@
 // Stored calibrations depend on the pictures, the seed and the samples' places, so none of those may change.
 
 #include <iwmf/guard/measures.hpp>
+#include <iwmf/methods/request.hpp>
 #include <iwmf/purifiers/any_purifier.hpp>
 
 namespace iwmf::detail::guard {
@@ -49,6 +50,16 @@ inline std::vector<float> probe_model(const GuardedModel& model, const Calibrati
       samples.push_back(static_cast<float>(values[i * values.size() / count] - offset));
   }
   return samples;
+}
+
+inline std::map<std::string, std::string> texts_of(const Method<float>& method) {
+  std::map<std::string, std::string> texts;
+  for (const MethodStage& stage : method.stages) {
+    const std::string prefix = method.stages.size() > 1 ? stage.name + '.' : "";
+    for (const Setting& setting : stage.settings) texts[prefix + setting.name] = setting_text(setting.value);
+  }
+  if (method.draws) texts["draws"] = std::to_string(*method.draws);
+  return texts;
 }
 
 /// A setting that only one side has is left to the probe: a later release may have added it. Those of scales do not

@@ -65,22 +65,6 @@ inline std::string_view why_unusable(const Quality& quality, Row embedding, cons
   return {};
 }
 
-/// Without `usability`, only the number of faces counts. `people`, unless it is empty, says whose each photo is.
-inline void check_usable(const std::vector<Quality>& qualities, const ModelOutputs& embeddings,
-                         const Calibration::Usability* usability, const std::vector<std::string>& people) {
-  std::string faults;
-  std::size_t count = 0;
-  for (std::size_t i = 0; i < qualities.size(); ++i) {
-    std::string_view why = why_not_one_face(qualities[i]);
-    if (why.empty() && usability != nullptr) why = why_unusable(qualities[i], row_of(embeddings, i), *usability);
-    if (why.empty()) continue;
-    if (qualities.size() == 1) fail("cannot enrol, since ", why, ": take another");
-    if (++count <= 5)
-      faults += join(count > 1 ? "; image " : "image ", i, people.empty() ? "" : ", of " + people[i], ": ", why);
-  }
-  if (count != 0) fail("cannot enrol ", count, " of the photos: ", faults);
-}
-
 /// Two photos that are a little spoilt in the same way owe part of their score to that, even strangers'. A crowd's
 /// centre catches only some of it, so what they share beyond the usual is taken from their score this many times.
 constexpr double likeness_penalty = 5;

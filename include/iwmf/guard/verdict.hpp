@@ -49,6 +49,7 @@ struct Verdict : Screening {
 
   [[nodiscard]] std::string reason() const {
     std::string text = Screening::reason();
+    if (retake && !suspected) return text;  // its scores mean nothing
     if (!score_passed) add(text, "the purified image does not match");
     if (!raw_score_passed) add(text, "the raw image does not match");
     if (!hardened_score_passed) add(text, "the hardened copy finds no match");

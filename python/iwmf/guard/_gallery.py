@@ -32,7 +32,7 @@ class Gallery:
     It iterates over the names, and `numpy.asarray` gives the templates. One thread may change it while others search.
     """
 
-    def __init__(self, native: _native.Gallery) -> None:
+    def __init__(self, native: _native.Gallery | None = None) -> None:
         if not isinstance(native, _native.Gallery):
             raise SettingError("a Gallery comes from Gallery.load or Guard.enrol: guard.enrol([], people=[]) is empty")
         self._native = native

@@ -154,7 +154,7 @@ class Guard:
             embeddings=embeddings, noise_test=noise_test, cameras=cameras, size=size,
         )  # fmt: skip
         second, names = (None, photos.people) if genuine is None else (Photos(genuine, layout, order), None)
-        with progress_bar(flag("progress", progress)) as bar:
+        with progress_bar(flag("progress", progress)) as bar, photos.naming_files():
             made = self._native.calibrated(photos, second, names, settings, run_options(seed, [], threads), bar)
         return self._with(made, photos)
 
@@ -176,7 +176,7 @@ class Guard:
             Photos(photos, layout, order),
             _settings(false_alarms=false_alarms, noise_test=noise_test, cameras=cameras),
         )
-        with progress_bar(flag("progress", progress)) as bar:
+        with progress_bar(flag("progress", progress)) as bar, given.naming_files():
             made = self._native.refreshed(given, settings, run_options(seed, [], threads), bar)
         return self._with(made, given)
 
@@ -193,10 +193,11 @@ class Guard:
 
         With `people`, a name for each photo or one for all, or with a folder for each person, it returns a `Gallery`.
         It needs no calibration, but with one for verification it refuses unusable photos, which `screen` marks as
-        `retake`. With a detector, each photo must have one face.
+        `retake`, and one that does not match its person's others. With a detector, each photo must have one face.
         """
         given = Photos(photos, layout, order, people)
-        made = self._native.enrol(given, given.people)
+        with given.naming_files():
+            made = self._native.enrol(given, given.people)
         return Gallery(made) if given.people is not None else made[0] if given.single else made
 
     def verify(

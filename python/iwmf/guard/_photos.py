@@ -1,6 +1,9 @@
 """The photos of a guard's call, and their people: from arrays, PIL images, files or a folder."""
 
+import contextlib
 import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +78,19 @@ class Photos:
 
     def label(self, index: int) -> str:
         return str(self._items[index]) if is_path(self._items[index]) else f"number {index}"
+
+    @contextlib.contextmanager
+    def naming_files(self) -> Iterator[None]:
+        """The native guard knows a photo only by its place."""
+
+        def named(place: re.Match[str]) -> str:
+            item = self._items[int(place[1])] if int(place[1]) < len(self) else None
+            return str(item) if is_path(item) else place[0]
+
+        try:
+            yield
+        except InputError as error:
+            raise InputError(re.sub(r"(?<=[:;s] )(?:image|number) (\d+)(?=[,:])", named, str(error))) from None
 
     def options(self, seed: int | None, ids: Ids, threads: int | None) -> _native.RunOptions:
         return run_options(seed, image_ids(ids, len(self)), threads)

@@ -69,7 +69,7 @@ def test_from_folders_of_frames_to_a_name(tmp_path):
     Image.new("RGB", (90, 70)).save(blank := tmp_path / "team/p4/blank.png")
     with pytest.warns(UserWarning, match="blank.png: no face"):
         guard = iwmf.Guard(toy.embed, FILTER, detector=detector).calibrated(tmp_path / "team", size=32, seed=1)
-    with pytest.raises(iwmf.InputError, match="of p4: no face"):
+    with pytest.raises(iwmf.InputError, match=r"blank\.png, of p4: no face"):
         guard.enrol(tmp_path / "team")
     blank.rename(blank := tmp_path / "blank.png")
     guard.enrol(str(tmp_path / "team")).save(tmp_path / "team.gallery")
