@@ -1,4 +1,4 @@
-"""The losses of the built-in network, and how often each is used."""
+"""The batches of the built-in network, and how often each is used."""
 
 import random
 from collections.abc import Callable
@@ -7,15 +7,15 @@ from functools import partial
 import torch
 import torch.nn.functional as F
 from iwmf.attacks import FreePgd
-from iwmf.train._fit_objective import cohort_distance
 from iwmf.train._run import falling
-from iwmf.train._unets import (
+from iwmf.train._unets import Unet
+from losses import (
     HIGH_SIGMA_DRAWS,
     HIGH_SIGMAS,
     LARGE_BUDGETS,
     SMALL_BUDGETS,
-    Unet,
     adversarial_loss,
+    cohort_distance,
     denoising_loss,
 )
 from stored_attacks import Attacks, non_adaptive_loss

@@ -8,7 +8,8 @@ from itertools import cycle, pairwise
 import torch
 import torch.nn.functional as F
 from iwmf.attacks import Budget, pgd
-from iwmf.train._unets import Unet, purified
+from iwmf.train._unets import Unet
+from losses import purified
 from surrogates import Surrogates, relative_error
 from training_set import SIDE, TrainingSet
 

@@ -48,8 +48,3 @@ def main() -> None:
 def harden_command() -> None:
     """`iwmf-harden`, which reads `sys.argv`."""
     run_trainer("iwmf-harden", f"{__package__}._harden")
-
-
-def fit_command() -> None:
-    """`iwmf-fit`, which reads `sys.argv`."""
-    run_trainer("iwmf-fit", f"{__package__}._fit")

@@ -1,4 +1,4 @@
-"""The user's model and images, as `harden` and `fit` take them."""
+"""The user's model and images, as `harden` takes them."""
 
 import argparse
 import os

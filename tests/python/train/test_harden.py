@@ -124,4 +124,10 @@ def test_what_cannot_be_hardened_is_refused_before_anything_is_written(tmp_path)
     ):
         with pytest.raises(error, match=message):
             iwmf.train.harden(model, pictures(20, 0), tmp_path, **options)
+    with pytest.raises(iwmf.InputError, match="at least 20 images"):
+        iwmf.train.harden(Fragile(), pictures(19, 0), tmp_path)
+    with pytest.raises(iwmf.SettingError, match="size="):
+        iwmf.train.harden(Fragile(), tmp_path, tmp_path)
+    with pytest.raises(iwmf.Error, match="the model fails"):
+        iwmf.train.harden(Fragile(), pictures(20, 0)[..., :8], tmp_path)
     assert not any(tmp_path.iterdir())

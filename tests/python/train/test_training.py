@@ -71,6 +71,16 @@ def test_a_diffusion_model_learns_to_denoise(train, face, tmp_path):
         assert 0 < abs(error(face, model=more) - error(face, model=start)) < 0.005
 
 
+def test_a_step_in_bfloat16_goes_the_same_way_and_keeps_float32_weights(train, tmp_path):
+    gradients = []
+    for name, flag in (("exact", ""), ("narrow", "--bfloat16")):
+        folder = train("diffusion", f"--start builtin --steps 1 {flag}", tmp_path / name)
+        _, average, _, muon = torch.load(folder / "checkpoint.pt")["parts"]
+        assert all(weight.dtype == torch.float32 for weight in average.values())
+        gradients.append(torch.cat([state["momentum"].flatten() for state in muon["state"].values()]))
+    assert not torch.equal(*gradients) and torch.cosine_similarity(*gradients, 0) > 0.9
+
+
 def test_no_folder_is_overwritten_or_resumed_for_another_run(train, faces):
     before = contents(model := train("diffusion", f"{TINY} 1"))
     for what, options, message in [
