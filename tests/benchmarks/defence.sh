@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: tests/benchmarks/defence.sh DATA OUTPUT [methods|standard|budgets|hardened|checks|dodging|photos|groups|cifar|diffpure]...
+# Usage: tests/benchmarks/defence.sh DATA OUTPUT [methods|standard|cameras|budgets|hardened|checks|dodging|photos|groups|cifar|diffpure]...
 # Measures the figures of docs/defence.md, methods.md and model-card.md, and writes a report for each part under OUTPUT.
 # DATA holds faces/ and photos/, each with a tuning and a report set, and cifar/. It needs iwmf[evaluate] and
 # face_recognition_models, and about five hours of one core. IWMF_HARDENED has a folder from iwmf-harden for each
@@ -13,7 +13,7 @@ standard=("fgsm:linf:1,2,4,8,16" "grey:linf:2,4,8,16" "apgd:linf:1,2,4,8,16:20" 
 
 # faces TASK PART [OPTION...]
 faces() {
-  iwmf-evaluate "$1" "$data/faces/report" --tuning "$data/faces/tuning" "${matcher[@]}" -o "$output/$2" \
+  iwmf-evaluate "$1" "$data/faces/report" --tuning "$data/faces/tuning" "${matcher[@]}" -o "$output/$2" --frr 0 \
     --cache "$output/attacked" "${@:3}"
 }
 
@@ -23,6 +23,12 @@ measure_methods() {
 }
 
 measure_standard() { faces impersonation standard --count 50 --rows none balanced guard --attacks "${standard[@]}"; }
+
+measure_cameras() {
+  faces impersonation cameras --rows none guard --cameras --attacks
+  iwmf-evaluate impersonation "$data/faces/report" --tuning "$data/faces/tuning" --model "$data/faces/edgeface.onnx" \
+    --mean .5 --std .5 -o "$output/cameras-edgeface" --frr 0 --rows none guard --cameras --attacks
+}
 
 measure_budgets() {
   local run=(faces impersonation budgets --count 50 --step-draws 3 --scored-draws 3 --surrogates dlib)
@@ -86,5 +92,5 @@ measure_diffpure() {
   python3 "$here/diffpure_peer.py" "$data/cifar/images.npy"
 }
 
-(($# > 0)) || set -- methods standard budgets hardened checks dodging photos groups cifar diffpure
+(($# > 0)) || set -- methods standard cameras budgets hardened checks dodging photos groups cifar diffpure
 for part in "$@"; do "measure_$part"; done

@@ -47,7 +47,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--label-column", metavar="HEADING", help="or number, from 1, of the table's column of classes")
     add("--slice", type=python_slice, metavar="START:STOP", help="use only these images or people")
     add("--far", type=float, default=0.001, help="the FAR of each threshold (0.001)")
-    add("--frr", type=float, help="raise each threshold to this FRR, and add the best blur and JPEG at it")
+    add("--frr", type=float, help="raise each threshold to this FRR, and add the best blur and JPEG (0.05), or 0")
     add("--hardened", type=Path, help="the model's hardened copy, for the defences hardened and hardened:THAT")
     add("--false-alarms", type=float, default=0.01, help="of each guard on clean images (0.01)")
     add("--cameras", action="store_true", help="also the clean error under noise, JPEG, dim light and the like")
@@ -79,6 +79,7 @@ def evaluate(args: argparse.Namespace) -> None:
     from ._evaluation import Evaluation
     from ._plan import Plan
     from ._report import write_report
+    from ._results import frr_for
     from ._tasks import Task, task_of
     from ._warnings import broken_attacks
 
@@ -90,6 +91,7 @@ def evaluate(args: argparse.Namespace) -> None:
             columns = [read_pictures(paths, model.size) for paths in face_files(source, part, ours)]
         return task_of(args.task, model, columns, args.far, args.frr)
 
+    args.frr = frr_for(args.frr, args.task, args.output)
     plan = Plan(**{field.name: getattr(args, field.name) for field in fields(Plan)})
     size: Any = as_images(read_array(args.folder)[:1], args.folder).shape[2:] if is_array(args.folder) else None
     model, surrogates = open_differentiable(args.model, size, **model_options(args)), {}

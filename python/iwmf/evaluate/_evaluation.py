@@ -34,7 +34,7 @@ def at_best_settings(names: list[str], task: Task, frr: float | None) -> list[st
 
     With `frr`, that is among those that keep to it.
     """
-    attacked = attack_undefended(Attack.parse("pgd:linf:8"), task, len(task.images))
+    attacked = attack_undefended(Attack.parse("pgd:linf:8"), task, 50)
 
     def errors(name: str) -> tuple[float, float]:
         target = Target(name, task, make_defence(name))

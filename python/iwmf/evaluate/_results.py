@@ -8,6 +8,7 @@ from .._errors import InputError, SettingError
 
 VERSION = 1  # of the format
 REVISION = 3  # of the measurements, in each line. The first release wrote none
+FILE, USUAL_FRR = "results.jsonl", 0.05
 CLEAN = "clean"  # in place of an attack
 Result = dict[str, Any]
 
@@ -22,11 +23,25 @@ def is_too_weak(result: Result) -> bool:
     return "revision" not in result and result["attack"].startswith("square:")
 
 
+def read_lines(file: Path) -> list[Result]:
+    try:
+        return [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()] or [{}]
+    except ValueError as error:
+        raise InputError(f"{file} is damaged: {error}") from error
+
+
+def frr_for(given: float | None, task: str, folder: Path | None) -> float | None:
+    """The FRR at which defences are compared, or None for each one's own. A run that has begun keeps its own."""
+    if given is not None or task == "classification":
+        return given or None
+    return read_lines(folder / FILE)[0].get("frr") if folder and (folder / FILE).exists() else USUAL_FRR
+
+
 class Results:
     """results.jsonl: the set-up, then one line for each defence, under the key "row", and each attack."""
 
     def __init__(self, folder: Path, setup: Result) -> None:
-        self.file = folder / "results.jsonl"
+        self.file = folder / FILE
         self.setup: Result = {"version": VERSION} | setup
         folder.mkdir(parents=True, exist_ok=True)
         if not self.file.exists():
@@ -46,10 +61,7 @@ class Results:
         return SettingError(f"{self.file.parent} holds results for another {what}; choose another output folder")
 
     def lines(self) -> list[Result]:
-        try:
-            return [json.loads(line) for line in self.file.read_text(encoding="utf-8").splitlines()] or [{}]
-        except ValueError as error:
-            raise InputError(f"{self.file} is damaged: {error}") from error
+        return read_lines(self.file)
 
     def add(self, result: Result) -> None:
         with self.file.open("a", encoding="utf-8") as file:

@@ -14,6 +14,7 @@ from ._data import as_images, columns_of
 from ._evaluation import Evaluation
 from ._plan import Plan
 from ._report import comma_separated, latex, markdown, records, write_report
+from ._results import frr_for
 from ._tasks import task_of
 from ._warnings import warnings_of
 
@@ -75,6 +76,7 @@ def run(
         **options: The `iwmf.models.ModelOptions`, such as `mean`, `std` and `device`.
     """
     rows, attacks = ([given] if isinstance(given, str) else list(given) for given in (rows, attacks))
+    frr = frr_for(frr, task, Path(output) if output else None)
     plan = Plan(task, rows, attacks, count, seed, far, false_alarms, step_draws, scored_draws, frr, cameras)
     columns = columns_of(data)
     height, width = as_images(columns[0][:1]).shape[2:]

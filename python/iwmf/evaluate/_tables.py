@@ -54,7 +54,7 @@ def figures_table(title: str, section: list[Result]) -> Table:
     names = list(dict.fromkeys(name for result in section for name in result["figures"]))
     extras = [
         key
-        for key in ("threshold", "least agreement", "steps", "smoothness")
+        for key in ("threshold", "threshold at the FAR", "least agreement", "steps", "smoothness")
         if any(result.get(key) for result in section)
     ]
     notes = ["note"] if any(map(note, section)) else []

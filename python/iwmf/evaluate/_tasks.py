@@ -99,11 +99,16 @@ class Verification(Task):
         scores = F.normalize(self.model.outputs(defence(self.genuine))) @ self.enrolled.T
         genuine, others = scores.diag(), scores[~torch.eye(len(scores), dtype=torch.bool)]
         threshold = float(others.sort().values[-1 - int(self.far * len(others))])
+        cost, own = (
+            ({"FRR at the FAR": rate(genuine <= threshold)}, {"threshold at the FAR": threshold})
+            if self.frr
+            else ({}, {})
+        )
         if rejected := int((self.frr or 0) * len(genuine) + 1e-9):
             threshold = max(threshold, float(genuine.kthvalue(rejected).values))
         eer = equal_error_rate(genuine, others.view(len(scores), -1).T)
-        figures = {"clean error": rate(genuine <= threshold), "EER": eer}
-        return {"figures": figures, "threshold": threshold, "scores": genuine.tolist()}
+        figures = {"clean error": rate(genuine <= threshold), "EER": eer} | cost
+        return {"figures": figures, "threshold": threshold, "scores": genuine.tolist()} | own
 
 
 class Classification(Task):

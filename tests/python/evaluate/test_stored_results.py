@@ -67,7 +67,7 @@ def triple_weights(mine):
 def test_figures_follow_the_purifier_s_weights(data, tmp_path):
     shutil.copytree(data / "checkpoints/files/pipeline", mine := tmp_path / "mine")
     model, images = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(768, 8)), torch.rand(6, 3, 16, 16)
-    options = {"task": "dodging", "rows": f"one-shot --any-size --model {mine}", "far": 0.1}
+    options = {"task": "dodging", "rows": f"one-shot --any-size --model {mine}", "far": 0.1, "frr": 0}
 
     def report(output, *attacks):
         return iwmf.evaluate.run(model, (images, images), attacks=attacks, output=tmp_path / output, **options).markdown
