@@ -10,7 +10,7 @@
 #include <opencv2/imgproc.hpp>
 #include <opencv2/objdetect.hpp>
 
-/// YuNet takes BGR from 0 to 255, and finds faces of up to about 300 pixels. It needs OpenCV 4.8.
+/// YuNet takes BGR from 0 to 255, and finds faces of up to about 300 pixels. It needs OpenCV 5.
 iwmf::Detector yunet(const std::string& file) {
   return [network = cv::FaceDetectorYN::create(file, "", {320, 320}, 0.8F)](const iwmf::Image<float>& rgb) {
     const cv::Mat frame(static_cast<int>(rgb.shape(0)), static_cast<int>(rgb.shape(1)), CV_32FC3,

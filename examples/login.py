@@ -4,7 +4,7 @@
     python login.py MATCHER.onnx YUNET.onnx FRAME.jpg   names the person
 
 PEOPLE has a folder of two photos or more for each of 30 people or more. The matcher takes ImageNet's normalisation, as
-MobileFaceNet does. It needs iwmf[onnx,pictures] and opencv-python. It does not notice a printed photo or a screen.
+MobileFaceNet does. It needs iwmf[onnx,pictures] and opencv-python 5. It does not notice a printed photo or a screen.
 """
 
 import sys

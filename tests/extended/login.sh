@@ -4,8 +4,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 faces=$(realpath "$root/../shared/faces")
 need_runtimes
 need_python
-"$python" -m pip install --quiet --disable-pip-version-check opencv-python-headless
-[[ -d $work/opencv ]] || micromamba create --quiet --yes --prefix "$work/opencv" --channel conda-forge 'libopencv=*=headless*'
+"$python" -m pip install --quiet --disable-pip-version-check 'opencv-python-headless>=5'
+[[ -d $work/opencv ]] || micromamba create --quiet --yes --prefix "$work/opencv" --channel conda-forge 'libopencv>=5'
 configure "$work" -DCMAKE_CXX_FLAGS=-Werror -DIWMF_WITH_ONNX=ON -DOnnxRuntime_ROOT="$runtimes" -DOpenCV_ROOT="$work/opencv"
 cmake --build "$work" --target login
 
