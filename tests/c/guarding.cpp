@@ -173,7 +173,8 @@ TEST_CASE("C goes from frames of a team to a name") {
   iwmf_gallery* gallery = nullptr;
   REQUIRE(iwmf_guard_enrol_people(guard.get(), &photos[2], &people[2], 4, &gallery) == IWMF_OK);
   CHECK(iwmf_gallery_add(gallery, "Ada", gallery_of(guard, 1).data()) == IWMF_OK);
-  CHECK((iwmf_gallery_remove(gallery, "p1") == IWMF_OK && iwmf_gallery_remove(gallery, "p1") == IWMF_BAD_INPUT));
+  CHECK(iwmf_gallery_remove(gallery, "p1") == IWMF_OK);
+  CHECK(iwmf_gallery_remove(gallery, "p1") == IWMF_BAD_INPUT);
   CHECK(iwmf_gallery_save(gallery, "c.gallery") == IWMF_OK);
   iwmf_gallery_destroy(gallery);
   REQUIRE(iwmf_gallery_load("c.gallery", &gallery) == IWMF_OK);
