@@ -3,7 +3,7 @@
 # Measures the figures of docs/defence.md, methods.md and model-card.md, and writes a report for each part under OUTPUT.
 # DATA holds faces/ and photos/, each with a tuning and a report set, and cifar/. It needs iwmf[evaluate] and
 # face_recognition_models, and about five hours of one core. IWMF_HARDENED has a folder from iwmf-harden for each
-# matcher, named edgeface and mobilefacenet. Run it again to go on after a stop.
+# model, named edgeface, mobilefacenet and resnet18. Run it again to go on after a stop.
 set -euo pipefail
 here=$(dirname "${BASH_SOURCE[0]}")
 data=$1 output=$2
@@ -43,9 +43,9 @@ hardened() {
     --model "$data/faces/$1.onnx" "${@:3}" --hardened "${IWMF_HARDENED:?}/$1/model.onnx" -o "$output/$1"
     --step-draws 3 --scored-draws 3 --surrogates "$2")
   "${run[@]}" --rows none guard hardened hardened:guard --attacks {grey,pgd}:linf:8
-  "${run[@]}" --rows none hardened --attacks exact:linf:1,2,3,4,5,6 transfer:linf:8:20
-  "${run[@]}" --rows hardened:guard --attacks exact:linf:3,4,5,6 transfer:linf:8:20 fgsm:linf:1,2,4,8,16 \
-    pgd:linf:1,2,4,8,16 apgd:linf:4,8,16:20
+  "${run[@]}" --rows none guard hardened --attacks exact:linf:1,2,3,4,5,6 transfer:linf:8:20
+  "${run[@]}" --rows hardened:guard --attacks exact:linf:3,4,5,6,7 transfer:linf:8:20 fgsm:linf:1,2,4,8,16 \
+    pgd:linf:1,2,4,8,16 apgd:linf:1,2,4,8,16:20 square:linf:4,8,16:300
 }
 
 measure_hardened() {
@@ -68,6 +68,10 @@ measure_photos() {
   iwmf-evaluate classification "$data/photos/report" --labels "$data/photos/report.csv" -o "$output/photos" \
     --tuning "$data/photos/tuning" --tuning-labels "$data/photos/tuning.csv" --model timm/resnet50.a1_in1k \
     --false-alarms 0.02 --scored-draws 2 --rows none balanced guard --attacks pgd:linf:4:10
+  local run=(iwmf-evaluate classification "$data/photos/report" --labels "$data/photos/report.csv" -o "$output/resnet18"
+    --model timm/resnet18.a1_in1k --hardened "${IWMF_HARDENED:?}/resnet18/model.onnx" --scored-draws 2)
+  "${run[@]}" --rows none balanced jpeg:{30,50} blur:1 hardened --attacks pgd:linf:4:10
+  "${run[@]}" --rows hardened --attacks exact:linf:1,2:20
 }
 
 measure_groups() { python3 "$here/groups.py" "$data/faces/groups.tar" "${matcher[@]}" --threshold 0.343 --count 10; }
