@@ -17,7 +17,7 @@ from PIL import Image
 from torch import nn
 
 TASKS = pytest.mark.parametrize("task", ["impersonation", "dodging", "classification"])
-GUARD = "guard:iwmf --lambda 0.3"
+GUARD = "guard:iwmf --lambda 0.4"
 
 
 def people(task, count=40):
@@ -158,7 +158,7 @@ def test_the_guard_stops_non_adaptive_attacks_but_not_adaptive_ones(task, tmp_pa
     report = iwmf.evaluate.run(model, data, attacks=attacks, surrogates=[surrogate], **options)
     found = {(each["attack"], each["figure"]): each["value"] for each in report.figures if each["defence"] == GUARD}
     assert found["clean", "false alarms"] <= min(found["clean", "clean error"], 30)
-    assert found["pgd:linf:48", "suspected"] > 80 and found["pgd:linf:48", "one draw"] < 20
+    assert found["pgd:linf:48", "suspected"] == 100 and found["pgd:linf:48", "one draw"] == 0
     assert found["exact:linf:48:30", "one draw"] > max(50, found["exact:linf:1:30", "one draw"])
     assert task == "classification" or found["transfer:linf:48:15", "one draw"] > 50
     if name := {"dodging": "recognised or suspected", "classification": "right or suspected"}.get(task):
