@@ -68,8 +68,9 @@ struct Pipeline {
       }
       for (std::size_t i = 0; i < count; ++i) {
         const Row rgb = image_values(both, i);
-        visit(first + i, {row_of(outputs, i), row_of(outputs, count + i), colour_noise(rgb, size), qualities[i],
-                          hardened != nullptr ? row_of(robust, i) : Row(), gains[i] * blotches(rgb, size)});
+        const double noise = colour_noise(rgb, size);
+        visit(first + i, {row_of(outputs, i), row_of(outputs, count + i), noise, qualities[i],
+                          hardened != nullptr ? row_of(robust, i) : Row(), gains[i] * blotches(rgb, size, noise)});
       }
     }
   }

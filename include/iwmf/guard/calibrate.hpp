@@ -130,15 +130,10 @@ inline Calibration refresh_alarms(Calibration calibration, Pipeline pipeline, co
   Shots shots = shots_of_strangers(photos.size());
   LeftOut& out = calibration.left_out = {};
   measure(shots, pipeline, photos, options, out);
-  for (const Shot& shot : shots) {
-    if (const auto why = why_unusable(shot.quality, shot.raw, found.usability.value()); !why.empty())
-      out.emplace(shot.place, why);
-  }
+  leave_out_unusable(shots, found.usability.value(), out);
   check_left_out(out, photos.size(), "photos");
   drop(shots, out);
-  std::vector<double> between_photos;
-  for (const Shot& shot : shots) between_photos.push_back(unit_cosine(shot.raw, shots.front().raw));
-  check_that_photos_differ(between_photos);
+  check_that_photos_differ(measured(shots, [&](const Shot& shot) { return unit_cosine(shot.raw, shots.front().raw); }));
   leave_out_alarms(shots, settings.noise_test.value_or(false), out);
   const double before = calibration.agreement_threshold;
   set_alarms(calibration, shots, settings);

@@ -20,13 +20,6 @@ inline std::vector<double> passing_scores(const std::vector<Verdict>& genuine, d
   return passing;
 }
 
-template <class Measure>
-double median_of(const std::vector<Verdict>& genuine, const Measure& measure) {
-  std::vector<double> values(genuine.size());
-  std::transform(genuine.begin(), genuine.end(), values.begin(), measure);
-  return quantile(values, 0.5);
-}
-
 /// Purification lowers a genuine face's score, and not that of an attack made to survive it. So the raw score can be
 /// asked for that much more than the purified one, short of rejecting over `share` of the faces that pass otherwise.
 inline double raised_raw_threshold(const std::vector<Verdict>& genuine, double share,
@@ -34,8 +27,8 @@ inline double raised_raw_threshold(const std::vector<Verdict>& genuine, double s
   const std::vector<double> passing = passing_scores(genuine, &Verdict::raw_score);
   const auto rank = static_cast<std::size_t>(share * static_cast<double>(passing.size() + 1) + slack);
   if (rank == 0) return thresholds.raw_score_threshold;
-  const double usual =
-      thresholds.score_threshold + median_of(genuine, [](const Verdict& v) { return v.raw_score - v.score; });
+  const double usual = thresholds.score_threshold +
+                       quantile(measured(genuine, [](const Verdict& v) { return v.raw_score - v.score; }), 0.5);
   return std::max(thresholds.raw_score_threshold, std::min(usual, passing[rank - 1]));
 }
 
@@ -180,10 +173,7 @@ inline Calibration calibrate_people(Pipeline pipeline, const Photos& photos, Sho
   check_left_out(out, given, what);
   if (given >= 20) {
     fit_crowds(found.usability.emplace(pixel_limits(shots)), pipeline.model, sample, shots, calibration, context);
-    for (const Shot& shot : shots) {
-      if (const auto why = why_unusable(shot.quality, shot.raw, *found.usability); !why.empty())
-        out.emplace(shot.place, why);
-    }
+    leave_out_unusable(shots, *found.usability, out);
   }
   vetted();
   leave_out_alarms(shots, settings.noise_test.value_or(false), out);

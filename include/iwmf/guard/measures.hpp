@@ -78,17 +78,18 @@ inline double colour_noise(Row rgb, Size size) {
 }
 
 /// Colour noise that is both fine and blotchy, as that of a large attack is. A sensor's is fine, but halves in blocks
-/// of 2 x 2 pixels; a scene's own colour does not halve, but is not fine.
-inline double blotches(Row rgb, Size size) {
+/// of 2 x 2 pixels; a scene's own colour does not halve, but is not fine. `fine` is its colour_noise.
+inline double blotches(Row rgb, Size size, double fine) {
   const Size half{size.height / 2, size.width / 2};
   std::vector<float> blocks(3 * half.height * half.width);
   for (std::size_t i = 0, row = 3 * size.width; i < blocks.size(); ++i) {
     const std::size_t at = i / 3 / half.width * 2 * row + i / 3 % half.width * 6 + i % 3;
     blocks[i] = (rgb[at] + rgb[at + 3] + rgb[at + row] + rgb[at + row + 3]) / 4;
   }
-  const double fine = colour_noise(rgb, size);
   return std::clamp(colour_noise(blocks, half) - fine / 2, 0.0, fine / 3);
 }
+
+inline double blotches(Row rgb, Size size) { return blotches(rgb, size, colour_noise(rgb, size)); }
 
 /// What brings a dim photo's ninth decile up to `exposure`: from 1 to 4. The purifier's noise is of a fixed size, and
 /// would drown it.

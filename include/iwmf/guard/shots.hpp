@@ -51,12 +51,12 @@ std::size_t count_different(const Shots& shots, Key Shot::*key) {
 
 inline std::size_t count_people(const Shots& shots) { return count_different(shots, &Shot::person); }
 
-/// `measure` is a member, or a function of a shot.
-template <class Measure>
-std::vector<double> measured(const Shots& shots, const Measure& measure) {
+/// `measure` is a member, or a function of an item.
+template <class Item, class Measure>
+std::vector<double> measured(const std::vector<Item>& items, const Measure& measure) {
   std::vector<double> values;
-  values.reserve(shots.size());
-  for (const Shot& shot : shots) values.push_back(std::invoke(measure, shot));
+  values.reserve(items.size());
+  for (const Item& item : items) values.push_back(std::invoke(measure, item));
   return values;
 }
 

@@ -31,6 +31,12 @@ inline void leave_out_outliers(const Shots& shots, const std::vector<double>& va
   }
 }
 
+inline void leave_out_unusable(const Shots& shots, const Calibration::Usability& usability, LeftOut& out) {
+  for (const Shot& shot : shots) {
+    if (const auto why = why_unusable(shot.quality, shot.raw, usability); !why.empty()) out.emplace(shot.place, why);
+  }
+}
+
 inline void leave_out_alarms(Shots& shots, bool noise_test, LeftOut& out) {
   if (noise_test) {
     leave_out_outliers(shots, measured(shots, &Shot::noise), "the photo has far more colour noise than the rest", out);

@@ -64,8 +64,6 @@ class Purify:
             raise SettingError("pass only one of a guard, a purifier, and the settings to make a purifier from")
         if guard is not None and guard.calibration is None:
             raise SettingError("guard has no calibration: pass what guard.calibrated() returns")
-        if guard is not None and not isinstance(guard.purifier, Purifier):
-            raise SettingError("for a data set, the guard's purifier must be an iwmf.Purifier")
         purifier = guard.purifier if guard is not None else purifier or Purifier(**settings)
         if not isinstance(purifier, Purifier):
             raise SettingError(f"purifier must be an iwmf.Purifier, but is {purifier!r}")

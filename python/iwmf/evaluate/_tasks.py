@@ -98,17 +98,15 @@ class Verification(Task):
     def on_clean_images(self, defence: Defence) -> Result:
         scores = F.normalize(self.model.outputs(defence(self.genuine))) @ self.enrolled.T
         genuine, others = scores.diag(), scores[~torch.eye(len(scores), dtype=torch.bool)]
-        threshold = float(others.sort().values[-1 - int(self.far * len(others))])
-        cost, own = (
-            ({"FRR at the FAR": rate(genuine <= threshold)}, {"threshold at the FAR": threshold})
-            if self.frr
-            else ({}, {})
-        )
+        threshold = at_far = float(others.sort().values[-1 - int(self.far * len(others))])
         if rejected := int((self.frr or 0) * len(genuine) + 1e-9):
             threshold = max(threshold, float(genuine.kthvalue(rejected).values))
         eer = equal_error_rate(genuine, others.view(len(scores), -1).T)
-        figures = {"clean error": rate(genuine <= threshold), "EER": eer} | cost
-        return {"figures": figures, "threshold": threshold, "scores": genuine.tolist()} | own
+        figures = {"clean error": rate(genuine <= threshold), "EER": eer}
+        result: Result = {"figures": figures, "threshold": threshold, "scores": genuine.tolist()}
+        if self.frr:
+            figures["FRR at the FAR"], result["threshold at the FAR"] = rate(genuine <= at_far), at_far
+        return result
 
 
 class Classification(Task):

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 from .. import _native
 from .._errors import InputError, ModelError
 from .._images import Array, one_image
-from ..models._batches import numbers_of
+from ..models._batches import described, numbers_of
 from ..models._options import checked_size
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ def align(
     """
     points = numbers_of(landmarks)
     if points is None or points.shape not in ((5, 2), (1, 5, 2)):
-        got = type(landmarks).__name__ if points is None else f"the shape {points.shape}"
+        got = described(landmarks, points)
         raise InputError(f"landmarks must be the five points (x, y) of one face, but got {got}")
     given = one_image(image, layout, order)
     return cast(T, given.like_given(_native.align(given.floats(), points.reshape(1, 5, 2), checked_size("size", size))))
@@ -36,6 +36,6 @@ def faces_found(detector: Callable[[Any], Any], image: Array) -> Array:
     found = detector(image)
     points = numbers_of([] if found is None else found)
     if points is None or (points.size and (points.shape[-2:] != (5, 2) or points.ndim > 3)):
-        got = type(found).__name__ if points is None else f"the shape {points.shape}"
+        got = described(found, points)
         raise ModelError(f"the detector must return K x 5 x 2 landmarks, or None for no face, but gave {got}")
     return points.reshape(-1, 5, 2)

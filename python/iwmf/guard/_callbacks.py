@@ -10,7 +10,7 @@ import numpy as np
 
 from .._errors import ModelError
 from .._images import Array, is_instance, needs_clipping
-from ..models._batches import numbers_of
+from ..models._batches import described, numbers_of
 
 Progress = Callable[[int, int], Any]
 
@@ -27,7 +27,7 @@ def purified_by(purifier: Any, images: Array, seed: int, ids: list[int]) -> Arra
         result = purifier(images)
     values = numbers_of(result)
     if values is None or values.shape != images.shape:
-        got = type(result).__name__ if values is None else f"the shape {values.shape}"
+        got = described(result, values)
         raise ModelError(f"the purifier must return its images, of the shape {images.shape}, but gave {got}")
     return np.clip(values, 0, 1) if needs_clipping(values, "the purifier must return them as it got them") else values
 

@@ -9,7 +9,7 @@ import numpy as np
 from .. import _native
 from .._errors import InputError, SettingError
 from .._images import Array
-from ..models._batches import numbers_of
+from ..models._batches import described, numbers_of
 from ._calibration import existing_path, path_of
 from ._photos import checked_name
 
@@ -17,7 +17,7 @@ from ._photos import checked_name
 def template_rows(templates: Any) -> Array:
     rows = numbers_of(templates)
     if rows is None or rows.ndim not in (1, 2):
-        got = type(templates).__name__ if rows is None else f"the shape {rows.shape}"
+        got = described(templates, rows)
         raise InputError(f"templates must be what enrol returned, as one row of numbers or many, but got {got}")
     return rows.reshape(min(len(rows), 1), len(rows)) if rows.ndim == 1 else rows
 

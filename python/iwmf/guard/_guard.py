@@ -13,7 +13,7 @@ from ..models import Model, open_model
 from ..models._options import checked_size
 from ._align import faces_found
 from ._calibration import Calibration
-from ._callbacks import progress_bar, purified_by
+from ._callbacks import Progress, progress_bar, purified_by
 from ._gallery import Gallery, template_rows
 from ._photos import Photos
 from ._results import Classification, Screening, Verdict
@@ -154,9 +154,10 @@ class Guard:
             embeddings=embeddings, noise_test=noise_test, cameras=cameras, size=size,
         )  # fmt: skip
         second, names = (None, photos.people) if genuine is None else (Photos(genuine, layout, order), None)
-        with progress_bar(flag("progress", progress)) as bar, photos.naming_files():
-            made = self._native.calibrated(photos, second, names, settings, run_options(seed, [], threads), bar)
-        return self._with(made, photos)
+        options = run_options(seed, [], threads)
+        return self._made_by(
+            partial(self._native.calibrated, photos, second, names, settings, options), photos, progress
+        )
 
     def refreshed(
         self,
@@ -172,15 +173,16 @@ class Guard:
         order: str = "rgb",
     ) -> "Guard":
         """Returns a guard with new alarms, from clean photos without labels. The thresholds of the scores stay."""
-        given, settings = (
-            Photos(photos, layout, order),
-            _settings(false_alarms=false_alarms, noise_test=noise_test, cameras=cameras),
-        )
-        with progress_bar(flag("progress", progress)) as bar, given.naming_files():
-            made = self._native.refreshed(given, settings, run_options(seed, [], threads), bar)
-        return self._with(made, given)
+        given = Photos(photos, layout, order)
+        settings = _settings(false_alarms=false_alarms, noise_test=noise_test, cameras=cameras)
+        options = run_options(seed, [], threads)
+        return self._made_by(partial(self._native.refreshed, given, settings, options), given, progress)
 
-    def _with(self, native: _native.Guard, photos: Photos) -> "Guard":
+    def _made_by(
+        self, calibrate: Callable[[Progress | None], _native.Guard], photos: Photos, progress: bool
+    ) -> "Guard":
+        with progress_bar(flag("progress", progress)) as bar, photos.naming_files():
+            native = calibrate(bar)
         guard = object.__new__(type(self))
         guard.__dict__.update(self.__dict__)
         guard._native, guard._calibration = native, Calibration(native.calibration)

@@ -33,6 +33,11 @@ def numbers_of(value: Any) -> "Array | None":
         return np.require(array, np.float32, ["C", "A"]) if array.dtype.kind in "fiu" else None
 
 
+def described(given: Any, numbers: Any) -> str:
+    """For an error: what was `given`, of which `numbers_of` made `numbers`."""
+    return type(given).__name__ if numbers is None else f"the shape {tuple(numbers.shape)}"
+
+
 def scores_in(output: Any, count: int) -> Any:
     """The N x D scores or embeddings in what a model returned for `count` images. Of several, the first counts."""
     if isinstance(output, Mapping) and output:
@@ -44,6 +49,6 @@ def scores_in(output: Any, count: int) -> Any:
         output = output[0]
     scores = output if is_tensor(output) else numbers_of(output)
     if scores is None or (count > 1 and tuple(scores.shape[:1]) != (count,)):
-        got = type(output).__name__ if scores is None else f"the shape {tuple(scores.shape)}"
+        got = described(output, scores)
         raise ModelError(f"the model must return a row of numbers for each of {count} images, but gave {got}")
     return scores.reshape(count, -1)  # a final squeeze() takes the axis of one image, or of one logit

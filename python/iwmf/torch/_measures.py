@@ -54,6 +54,8 @@ def blotches(images: torch.Tensor) -> torch.Tensor:
 
 def gain_for(images: torch.Tensor, exposure: float) -> torch.Tensor:
     """N x 1 x 1 x 1: what brings each ninth decile up to `exposure`, from 1 to 4."""
+    if not exposure:  # which spares the search for the decile
+        return torch.ones_like(images[:, :1, :1, :1])
     values = images.flatten(1)
     decile = values.topk(values.shape[1] - 9 * values.shape[1] // 10).values[:, -1]
     return (exposure / decile.clamp_min(1e-6)).clamp(1, 4).view(-1, 1, 1, 1)
