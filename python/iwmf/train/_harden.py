@@ -18,7 +18,7 @@ from .._arguments import real
 from .._errors import ModelError, SettingError
 from ..models import model_options
 from ._harden_figures import HeldOut, plot, table
-from ._harden_objective import Hardening
+from ._harden_objective import Hardening, first_blur
 from ._own_model import add_own_model_flags, open_own_model
 from ._run import Run, own_randomness, update_average
 from ._trainable import Trainable
@@ -52,8 +52,8 @@ def harden(
         **options: `mean`, `std`, `size`, `device` and the other `iwmf.models.ModelOptions`.
 
     Returns:
-        The state that did best on held-out images: a module if `model` is one, and otherwise an `OnnxModel`. If none
-        did better than `model`, that is an error.
+        The state that did best on held-out images: an `OnnxModel`, or for a module a `Sequential` of a small
+        convolution, `filter`, and the copy, `model`. If no state did better than `model`, that is an error.
     """
     budget = real("budget", (2 if classifier else 8) if budget is None else budget)
     if not 0 < budget <= 32:
@@ -61,7 +61,8 @@ def harden(
     with own_randomness():
         own = open_own_model(model, images, classifier, options)
         run = Run(Path(output), seed, model=own.model.digest, images=own.pixels, task=classifier, budget=budget)
-        student, average, held_out = Trainable(own.model), Trainable(own.model), HeldOut(own, budget)
+        blur = first_blur(own.model.size, budget)
+        student, average, held_out = Trainable(own.model, blur), Trainable(own.model, blur), HeldOut(own, budget)
         with tempfile.TemporaryDirectory() as folder:  # a failure should not show only after hours
             average.write(Path(folder, "model.onnx"))
         hardening = Hardening(own, own.as_task(student.model), budget, bfloat16)

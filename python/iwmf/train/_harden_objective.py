@@ -1,6 +1,7 @@
 """Adversarial fine-tuning without labels, as in FARE (Schlarmann et al., 2024): the original gives the targets."""
 
 import random
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -10,8 +11,10 @@ from ..models import DifferentiableModel
 from ._images import augmented
 from ._own_model import OwnModel
 from ._run import falling
+from ._soap import Soap
 
-RATE, FIRST_LAYER = 0.0015, 25  # of each tensor's RMS; the first layer has the most to unlearn
+RATE = 0.004  # of each tensor's RMS
+FIRST_LAYERS, VECTORS = 5, 0.3  # its shares; the filter and the first layer have the most to unlearn
 WARM_UP_STEPS, GROWTH = 20, 0.3  # the attacks grow for this share of the run
 BATCH, CLEAN, GREY = 16, 0.25, 0.2
 STEP = 1.25  # from a random start (Wong et al., 2020)
@@ -25,6 +28,11 @@ def varied(images: torch.Tensor, others: torch.Tensor, blended: float, warp: flo
     images = images.lerp(others, blend / 2 * (is_blended < blended))
     images = F.grid_sample(images, random_warp(images, warp), "bicubic", "border", False)
     return augmented((images + 1.5 * sharpening * (images - gaussian_blur(images, 1))).clamp(0, 1))
+
+
+def first_blur(size: tuple[int, int], budget: float) -> float:
+    """Of the input filter, in pixels: 1.3 for a face of 112 at a budget of 8, and for a photo of 224 at 2."""
+    return 0.073 * min(size) ** 0.5 * budget**0.25
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -42,9 +50,13 @@ class Hardening:
         self.weights = [weight for weight in student.network.parameters() if weight.requires_grad]
         # Layers differ in scale by orders of magnitude, above all where batch normalisation is folded in.
         scales = [float(weight.detach().square().mean().sqrt().clamp_min(1e-3)) for weight in self.weights]
-        scales[0] *= FIRST_LAYER if self.weights[0].ndim == 4 else 1
-        groups = [{"params": [weight], "scale": scale} for weight, scale in zip(self.weights, scales, strict=True)]
-        self.optimiser = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
+        groups: list[dict[str, Any]] = [
+            {"params": [weight], "share": scale * (VECTORS if weight.squeeze().ndim < 2 else 1)}
+            for weight, scale in zip(self.weights, scales, strict=True)
+        ]
+        for group in (group for group in groups[:2] if group["params"][0].ndim == 4):
+            group["share"] *= FIRST_LAYERS
+        self.optimiser = Soap(groups)
         self.cohort = F.normalize(own.task.outputs(own.training[: 4 * BATCH] / 255)).to(student.device)
 
     def outputs(self, images: torch.Tensor) -> torch.Tensor:
@@ -91,7 +103,5 @@ class Hardening:
         self.optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(self.weights, 1.0)
-        for group in self.optimiser.param_groups:
-            group["lr"] = RATE * group["scale"] * min((done + 1) / WARM_UP_STEPS, falling(progress))
-        self.optimiser.step()
+        self.optimiser.descend(RATE * min((done + 1) / WARM_UP_STEPS, falling(progress)))
         return loss

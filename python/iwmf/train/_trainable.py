@@ -1,7 +1,8 @@
 """A copy of the user's model whose weights can be trained, and its way back into a file of ONNX."""
 
+import copy
 import tempfile
-from collections import Counter
+from collections import Counter, OrderedDict
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from ..models._batches import scores_in
 from ..models._convert import FLOATS, Converted, tensors_of
 from ..models._differentiable import probe_images
 from ..models._modules import first_weight
+from ._input_filter import input_filter, prepend
 from ._onnx_folder import export
 
 
@@ -58,20 +60,21 @@ def places_in(graph: onnx.GraphProto, network: torch.nn.Module) -> dict[str, tup
 
 
 class Trainable:
-    """It stays in evaluation mode, so batch normalisation keeps its statistics."""
+    """An input filter, and then the copy. It stays in evaluation mode, so batch normalisation keeps its statistics."""
 
-    def __init__(self, original: DifferentiableModel) -> None:
+    def __init__(self, original: DifferentiableModel, blur: float) -> None:
         self.model, self.places = original.copied(), {}
-        self.network = self.model.network
-        if isinstance(self.network, Converted):
-            self.onnx = onnx.load(self.network.file)
-            self.places = places_in(self.onnx.graph, self.network)
-        for name, weight in self.network.named_parameters():
+        self.copy, self.filter = self.model.network, input_filter(blur).to(original.device)
+        if isinstance(self.copy, Converted):
+            self.onnx = onnx.load(self.copy.file)
+            self.places = places_in(self.onnx.graph, self.copy)
+        for name, weight in self.copy.named_parameters():
             weight.requires_grad_(
-                name in self.places if isinstance(self.network, Converted) else weight.is_floating_point()
+                name in self.places if isinstance(self.copy, Converted) else weight.is_floating_point()
             )
-        if not any(weight.requires_grad for weight in self.network.parameters()):
+        if not any(weight.requires_grad for weight in self.copy.parameters()):
             raise ModelError("the model has no weights to train: give it as it was before freezing or quantisation")
+        self.model.network = self.network = torch.nn.Sequential(OrderedDict(filter=self.filter, model=self.copy)).eval()
 
     def write(self, file: Path) -> OnnxModel:
         """The file appears only once ONNX Runtime has given the copy's answers with it."""
@@ -94,18 +97,17 @@ class Trainable:
         return OnnxModel(file, **options)
 
     def _save(self, file: Path, example: torch.Tensor) -> None:
-        """A graph stays as it was, with its ports and metadata, and only its weights change."""
-        if not self.places:
+        """A graph keeps its ports, nodes and metadata."""
+        if not isinstance(self.copy, Converted):
             return export(Scores(self.model.copied().network), {"images": example.cpu()}, file, "images")
-        tensors = tensors_of(self.onnx.graph)
+        written = copy.deepcopy(self.onnx)
+        tensors = tensors_of(written.graph)
         for name, (number, transposed) in self.places.items():
-            values, old = (
-                self.network.get_parameter(name).detach().cpu().numpy(),
-                numpy_helper.to_array(tensors[number]),
-            )
+            values, old = self.copy.get_parameter(name).detach().cpu().numpy(), numpy_helper.to_array(tensors[number])
             values = (values.T if transposed else values).reshape(old.shape).astype(old.dtype)
             tensors[number].CopyFrom(numpy_helper.from_array(values, tensors[number].name))
-        onnx.save(self.onnx, file)
+        prepend(written.graph, self.filter.weight.detach().cpu().numpy(), self.copy.channels_last)
+        onnx.save(written, file)
 
     def like(self, module: torch.nn.Module) -> Any:
         """The trained module, on the device and in the precision of the user's."""

@@ -1,4 +1,4 @@
-"""How every U-Net is optimised: Muon for its hidden convolutions, Adam for the rest, and a moving average."""
+"""How every U-Net is optimised: SOAP, and a moving average of the weights."""
 
 import copy
 from collections.abc import Callable
@@ -8,34 +8,11 @@ import torch
 
 from ..torch._patch_unet import PatchUnet
 from ._run import Run, update_average
+from ._soap import Soap
 from ._unets import Unet
 
 LARGEST_SCALE, WARM_UP_STEPS, WEIGHT_DECAY = 16, 50, 0.05
 SLOW_LAYERS = {"conv_out.weight": 0.1, "conv_skip.weight": 0.05, "conv_skip.bias": 0.05}  # each moves pixels directly
-
-
-def orthogonalise(matrix: torch.Tensor) -> torch.Tensor:
-    """Moves every singular value near 1, by five Newton-Schulz steps."""
-    tall = matrix.shape[0] > matrix.shape[1]
-    x = matrix.T if tall else matrix
-    x = x / (x.norm() + 1e-7)
-    for _ in range(5):
-        gram = x @ x.T
-        x = 3.4445 * x + (-4.7750 * gram + 2.0315 * gram @ gram) @ x
-    return x.T if tall else x
-
-
-class Muon(torch.optim.Optimizer):
-    """Jordan et al., 2024. PyTorch's takes no convolutions, and timm's computes in bfloat16, which most CPUs lack."""
-
-    @torch.no_grad()
-    def descend(self, rate: float) -> None:
-        for weight in self.param_groups[0]["params"]:
-            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight)).lerp_(weight.grad, 0.05)
-            matrix = weight.grad.lerp(momentum, 0.95).flatten(1)
-            # This scale gives the update the size of Adam's, so that both share one rate.
-            update = orthogonalise(matrix) * 0.2 * max(matrix.shape) ** 0.5
-            weight.mul_(1 - rate * WEIGHT_DECAY).sub_(update.reshape(weight.shape), alpha=rate)
 
 
 def compute_in_bfloat16(module: torch.nn.Module) -> None:
@@ -69,23 +46,25 @@ def train_unet(
     average = copy.deepcopy(network).requires_grad_(False)
     if bfloat16:
         compute_in_bfloat16(network)
-    weights = dict(network.named_parameters())
-    muon = Muon([weights.pop(name) for name in list(weights) if weights[name].ndim == 4 and "block" in name], {})
     slow = SLOW_LAYERS if isinstance(network, PatchUnet) else {}
-    groups = [{"params": [weights.pop(name)], "share": share} for name, share in slow.items()]
-    adam = torch.optim.Adam([*groups, {"params": list(weights.values()), "share": 1}], betas=(0.9, 0.99), fused=True)
+    optimiser = Soap(
+        [
+            {
+                "params": [weight],
+                "share": slow.get(name, 1),
+                "decay": WEIGHT_DECAY * (weight.ndim == 4 and "block" in name),
+            }
+            for name, weight in network.named_parameters()
+        ]
+    )
 
     def take_step(progress: float) -> torch.Tensor:
         loss, rate = objective(progress)
         network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-        rate *= min((run.step + 1) / WARM_UP_STEPS, 1)
-        for group in adam.param_groups:
-            group["lr"] = rate * group["share"]
-        adam.step()
-        muon.descend(rate)
+        optimiser.descend(rate * min((run.step + 1) / WARM_UP_STEPS, 1))
         update_average(average, network, max(0.005, 1 / (1 + run.step / 10)))
         return loss
 
-    run.train(take_step, [network, average, adam, muon], length, unit, lambda: average.save(run.folder))
+    run.train(take_step, [network, average, optimiser], length, unit, lambda: average.save(run.folder))

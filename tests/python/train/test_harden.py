@@ -39,7 +39,8 @@ class Fragile(torch.nn.Module):
 
 def exposure(model, images):
     """How far 1/255 can move an output, over the outputs' spread: the L1 norm of its weights."""
-    return float(model.layer.weight.detach().abs().sum(1).mean() / 255 / model(images)["logits"].detach().std())
+    weights = torch.autograd.functional.jacobian(lambda x: model(x)["logits"][0], images[:1]).flatten(1)
+    return float(weights.abs().sum(1).mean() / 255 / model(images)["logits"].detach().std())
 
 
 @pytest.mark.parametrize("classifier", [False, True])
@@ -47,7 +48,7 @@ def test_the_copy_answers_as_the_model_does_and_is_harder_to_move(classifier, tm
     model, unseen, state = Fragile().eval(), pictures(200, 1), torch.get_rng_state()
     options = {"minutes": 10, "classifier": classifier, "bfloat16": False}
     hardened = iwmf.train.harden(model, pictures(200, 0), tmp_path, **options)
-    assert isinstance(hardened, Fragile) and torch.equal(state, torch.get_rng_state())
+    assert isinstance(hardened.model, Fragile) and torch.equal(state, torch.get_rng_state())
     assert torch.equal(model.layer.weight, Fragile().layer.weight) and model.layer.weight.requires_grad
     assert F.cosine_similarity(hardened(unseen)["logits"], model(unseen)["logits"]).mean() > 0.9
     assert exposure(hardened, unseen) < (0.92 if classifier else 0.8) * exposure(model, unseen)  # its budget is smaller
@@ -73,7 +74,10 @@ def test_it_goes_on_from_a_checkpoint_and_keeps_its_best_state(tmp_path, monkeyp
     monkeypatch.setattr("iwmf.train._harden_objective.RATE", -0.05)
     second = iwmf.train.harden(Fragile(), images, tmp_path, minutes=2)
     assert torch.load(tmp_path / "checkpoint.pt")["step"] == 120
-    assert torch.equal(first.layer.weight, second.layer.weight) and first.layer.weight.dtype == torch.float32
+    assert (
+        torch.equal(first.model.layer.weight, second.model.layer.weight)
+        and first.model.layer.weight.dtype == torch.float32
+    )
     with pytest.raises(iwmf.SettingError, match="differs in its budget"):
         iwmf.train.harden(Fragile(), images, tmp_path, budget=2)
 
@@ -90,15 +94,16 @@ def test_the_command_writes_a_file_with_the_ports_of_the_original(tmp_path, monk
     iwmf.train.harden_command()
     assert "Withstand PGD at 4/255" in capsys.readouterr().out
     old, new = (onnx.load(file).graph for file in ("model.onnx", "hardened/model.onnx"))
-    assert (old.input, old.output, old.node) == (new.input, new.output, new.node) and old.initializer != new.initializer
+    assert (old.input, old.output) == (new.input, new.output) and old.initializer != new.initializer
+    assert [node.op_type for node in new.node] == ["Cast", "Constant", "Conv", "Cast", *(n.op_type for n in old.node)]
 
 
 @pytest.mark.parametrize("name", GRAPHS)
 def test_trained_weights_go_back_into_any_converters_graph(name, tmp_path):
     save(tmp_path / "model.onnx", **GRAPHS[name])
     original = open_differentiable(tmp_path / "model.onnx", (16, 16), scale=255 if name == "bytes" else 1)
-    copy, images = Trainable(original), pictures(4, 0)
-    trained = [weight for weight in copy.network.parameters() if weight.requires_grad]
+    copy, images = Trainable(original, 1), pictures(4, 0)
+    trained = [weight for weight in copy.copy.parameters() if weight.requires_grad]
     assert sorted(weight.numel() for weight in trained)[-3:] == [4, 4, 108]  # a convolution, and its normalisation
     for weight in trained:
         weight.data *= 1 + torch.rand_like(weight)
