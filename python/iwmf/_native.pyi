@@ -67,6 +67,10 @@ class Precision(enum.Enum):
     float32 = 0
     int16 = 3
 
+class Student(enum.Enum):
+    balanced = 0
+    fast = 1
+
 class InstructionSet(enum.Enum):
     """The other members are those that this processor has."""
 
@@ -102,7 +106,8 @@ def is_builtin_model(model: _Path) -> bool: ...
 def is_onnx_model(model: _Path) -> bool: ...
 def fetch_model_files(files: Sequence[str], variant: str, fetch: Callable[[str], _Path]) -> Path: ...
 def open_network(model: _Path, options: LoadOptions) -> Network: ...
-def builtin_weights() -> dict[str, _Floats]:
+def student_sigma(student: Student) -> float: ...
+def builtin_weights(student: Student | None = None) -> dict[str, _Floats]:
     """Flat and row-major, under the names of diffusers' UNet2DModel."""
 
 def read_network_settings(file: _Path, options: LoadOptions) -> NetworkSettings: ...
@@ -200,6 +205,8 @@ class Gallery:
 class Guard:
     """A result is a tuple of the fields of its class in guard/_results.py."""
 
+    @property
+    def sets_students_aside(self) -> bool: ...
     @property
     def calibration(self) -> Calibration: ...
     def calibrated(

@@ -195,6 +195,7 @@ void bind_guard(nb::module_& module) {
   bind_calibration(module);
   bind_gallery(module);
   nb::class_<Guard>(module, "Guard")
+      .def_prop_ro("sets_students_aside", &Guard::sets_students_aside)
       .def_prop_ro("calibration", [](const Guard& guard) { return guard.calibration(); })
       .def("calibrated", calibrated, "photos"_a, "genuine"_a.none(), "people"_a.none(), "settings"_a, "options"_a,
            "progress"_a.none())

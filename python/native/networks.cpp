@@ -25,6 +25,10 @@ void bind_choices(nb::module_& module) {
   nb::enum_<iwmf::Precision>(module, "Precision")
       .value("float32", iwmf::Precision::float32)
       .value("int16", iwmf::Precision::int16);
+  nb::enum_<iwmf::Student>(module, "Student")
+      .value("balanced", iwmf::Student::balanced)
+      .value("fast", iwmf::Student::fast);
+  module.def("student_sigma", iwmf::student_sigma, "student"_a);
   nb::enum_<iwmf::InstructionSet> sets(module, "InstructionSet");
   for (const iwmf::InstructionSet set : iwmf::available_instruction_sets()) sets.value(iwmf::name_of(set).data(), set);
 }
@@ -58,15 +62,18 @@ void bind_checkpoints(nb::module_& module) {
         return without_gil([&] { return iwmf::open_models(iwmf::ModelNeed::network, model, given).network(); });
       },
       "model"_a, "options"_a);
-  module.def("builtin_weights", [] {
-    nb::dict weights;
-    for (const auto& [name, values] : iwmf::builtin_weights()) {
-      auto flat = xt::xtensor<float, 1>::from_shape({values.size()});
-      std::copy(values.begin(), values.end(), flat.data());
-      weights[name.c_str()] = to_numpy(std::move(flat));
-    }
-    return weights;
-  });
+  module.def(
+      "builtin_weights",
+      [](std::optional<iwmf::Student> student) {
+        nb::dict weights;
+        for (const auto& [name, values] : iwmf::builtin_weights(student)) {
+          auto flat = xt::xtensor<float, 1>::from_shape({values.size()});
+          std::copy(values.begin(), values.end(), flat.data());
+          weights[name.c_str()] = to_numpy(std::move(flat));
+        }
+        return weights;
+      },
+      "student"_a = nb::none());
 }
 
 /// `predict(x, t)` returns the prediction, and the variance or None.

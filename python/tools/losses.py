@@ -12,6 +12,7 @@ from iwmf.torch._windows import window_filter
 from iwmf.train._unets import SIGMAS, Unet, restored, timesteps_of
 
 Distance = Callable[..., torch.Tensor]  # of purified images from their targets, as a model sees them
+Purify = Callable[[torch.Tensor, torch.Tensor], tuple[torch.Tensor, torch.Tensor]]  # `purified`, with its settings
 
 FILTERED_SHARE = 0.3
 # Much noise is used with many draws. Trained on one, the network blurs what their mean would keep.
@@ -35,11 +36,16 @@ def cohort_distance(embeddings: torch.Tensor, targets: torch.Tensor, cohort: tor
 
 
 def purified(
-    network: Unet, images: torch.Tensor, clean: torch.Tensor, sigmas: tuple[float, float], draws: int = 1
+    network: Unet,
+    images: torch.Tensor,
+    clean: torch.Tensor,
+    sigmas: tuple[float, float],
+    draws: int = 1,
+    filtered_share: float = FILTERED_SHARE,
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """IWMF-Diff at random settings, and its error in pixels, which weighs every sigma about alike."""
     images = images.repeat(draws, 1, 1, 1)
-    if random.random() < FILTERED_SHARE:
+    if random.random() < filtered_share:
         stream = randomness(images, random.getrandbits(64), None)
         images = window_filter(images, random.uniform(0, 0.1), 3, False, stream)
     timesteps = timesteps_of(torch.empty(len(clean)).uniform_(*map(math.log, sigmas)).exp())
@@ -57,15 +63,9 @@ def denoising_loss(network: Unet, clean: torch.Tensor) -> torch.Tensor:
 
 
 def adversarial_loss(
-    network: Unet,
-    attack: FreePgd,
-    distance: Distance,
-    sigmas: tuple[float, float],
-    weight: float,
-    pixel_weight: float = 1,
-    draws: int = 1,
+    purify: Purify, attack: FreePgd, distance: Distance, weight: float, pixel_weight: float = 1
 ) -> torch.Tensor:
     """Under a white-box attack, which raises the same loss through the network."""
     attacked, clean, *targets = attack.batch()
-    result, pixels = purified(network, attacked, clean, sigmas, draws)
+    result, pixels = purify(attacked, clean)
     return pixel_weight * pixels + weight * distance(result, *targets)

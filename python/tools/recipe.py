@@ -17,6 +17,7 @@ from losses import (
     adversarial_loss,
     cohort_distance,
     denoising_loss,
+    purified,
 )
 from stored_attacks import Attacks, non_adaptive_loss
 from surrogates import Surrogates, relative_error
@@ -68,8 +69,11 @@ def builtin_objective(
             return [clean, *model(clean)]
 
         attack = FreePgd(sample, LARGE_BUDGETS if noisy else SMALL_BUDGETS)
-        settings = (HIGH_SIGMAS, weight, 10, HIGH_SIGMA_DRAWS) if noisy else (SIGMAS, weight, 1, 1)
-        return partial(adversarial_loss, network, attack, lambda x, *targets: error(model(x), [*targets]), *settings)
+        sigmas, draws, pixel_weight = (HIGH_SIGMAS, HIGH_SIGMA_DRAWS, 10) if noisy else (SIGMAS, 1, 1)
+        purify = partial(purified, network, sigmas=sigmas, draws=draws)
+        return partial(
+            adversarial_loss, purify, attack, lambda x, *targets: error(model(x), [*targets]), weight, pixel_weight
+        )
 
     # Small crops teach more for their cost, but only a whole face has an identity.
     shares: dict[Loss, int] = {

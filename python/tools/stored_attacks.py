@@ -11,7 +11,7 @@ from iwmf.attacks import Budget, pgd
 from iwmf.train._unets import Unet
 from losses import purified
 from surrogates import Surrogates, relative_error
-from training_set import SIDE, TrainingSet
+from training_set import TrainingSet, random_window
 
 Features = Callable[[torch.Tensor], list[torch.Tensor]]
 Attacks = dict[str, list[torch.Tensor]]  # by kind: the images, and their perturbations
@@ -53,8 +53,8 @@ def make_attacks(images: TrainingSet, surrogates: Surrogates, batches: int, devi
 def varied(perturbation: torch.Tensor) -> torch.Tensor:
     """Other models' attacks are coarser, in other colours, or gathered in other places."""
     bound, size = perturbation.abs().max(), perturbation.shape[-1]
-    if random.random() < 0.6:
-        side = round(size * random.uniform(1, 1.7))
+    if random.random() < 0.75:
+        side = round(size * random.uniform(1, 2))
         top, left = (random.randint(0, side - size) for _ in range(2))
         perturbation = F.interpolate(perturbation[None], side, mode="bicubic")[0, :, top:, left:][:, :size, :size]
     if random.random() < 0.5:
@@ -72,11 +72,11 @@ def bands(squares: torch.Tensor) -> list[torch.Tensor]:
     return [fine - coarse for fine, coarse in pairwise([squares, *(blur @ squares @ blur.T for blur in blurs)])]
 
 
-def leaks(errors: torch.Tensor, perturbations: torch.Tensor) -> torch.Tensor:
+def leaks(errors: torch.Tensor, perturbations: torch.Tensor, margin: float = 0) -> torch.Tensor:
     """For each band, the share of the perturbations' energy that is left in the errors.
 
     It is taken by band and by patch. Over a whole image, a network makes up for what it leaves at the eyes by
-    removing too much from the background.
+    removing too much from the background. A `margin` keeps up the pressure on a small share, which still moves a model.
     """
 
     def by_patch(values: torch.Tensor) -> torch.Tensor:
@@ -85,7 +85,8 @@ def leaks(errors: torch.Tensor, perturbations: torch.Tensor) -> torch.Tensor:
     shares = []
     for error, change in zip(bands(errors), bands(perturbations), strict=True):
         energy = by_patch(change.square()) + 1e-10
-        shares.append(((by_patch(error * change).relu().square() / energy).sum(1) / energy.sum(1)).mean())
+        left = by_patch((error + margin * change) * change).relu()
+        shares.append(((left.square() / energy).sum(1) / energy.sum(1)).mean())
     return torch.stack(shares)
 
 
@@ -97,8 +98,7 @@ def example(images: TrainingSet, attacks: Attacks, kind: str, size: int) -> torc
         others = attacks[kind if random.random() < 0.7 else random.choice(list(attacks))][1]
         clean, change = images.batch(kind, 1)[0], random.choice([-1, 1]) * varied(random.choice(others))
     strength = 0 if random.random() < 0.35 else random.uniform(*STRENGTHS[kind])
-    top, left = (random.randint(0, SIDE - size) for _ in range(2))
-    return torch.stack([clean, strength * change])[..., top : top + size, left : left + size]
+    return random_window(torch.stack([clean, strength * change]), size)
 
 
 def non_adaptive_loss(

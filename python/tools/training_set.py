@@ -31,6 +31,11 @@ def read_fairface(folder: Path) -> list[Image.Image]:
     return faces
 
 
+def random_window(images: torch.Tensor, size: int) -> torch.Tensor:
+    top, left = (random.randint(0, SIDE - size) for _ in range(2))
+    return images[..., top : top + size, left : left + size]
+
+
 class TrainingSet:
     def __init__(self, faces: Path, photos: Path, fairface: Path | None) -> None:
         self.faces = [face.resize((SIDE, SIDE)) for face in read_folder(faces)]
@@ -43,8 +48,7 @@ class TrainingSet:
         if own and random.random() < SOFTENED_SHARE:
             small = F.interpolate(face[None], random.randint(60, 104), mode="bilinear", antialias=True)
             face = F.interpolate(small, SIDE, mode="bicubic")[0].clamp(0, 1)
-        top, left = (random.randint(0, SIDE - size) for _ in range(2))
-        return face[:, top : top + size, left : left + size]
+        return random_window(face, size)
 
     def batch(self, kind: str, count: int, size: int = SIDE) -> torch.Tensor:
         """Random crops of "faces" or "photos": N x 3 x size x size, in [0, 1]."""

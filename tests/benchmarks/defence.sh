@@ -3,7 +3,7 @@
 # Measures the figures of docs/defence.md, methods.md and model-card.md, and writes a report for each part under OUTPUT.
 # DATA holds faces/ and photos/, each with a tuning and a report set, and cifar/. It needs iwmf[evaluate] and
 # face_recognition_models, and about five hours of one core. IWMF_HARDENED has a folder from iwmf-harden for each
-# model, named edgeface, mobilefacenet and resnet18. Run it again to go on after a stop.
+# model, named edgeface and mobilefacenet. Run it again to go on after a stop.
 set -euo pipefail
 here=$(dirname "${BASH_SOURCE[0]}")
 data=$1 output=$2
@@ -18,11 +18,11 @@ faces() {
 }
 
 measure_methods() {
-  faces impersonation methods --attacks pgd:linf:8 --rows none guard fast balanced strong 'iwmf-diff --precision int16' \
-    'iwmf-diff --lambda 0' paper one-shot ddrm ddim ddpm diffpure iwmf blur:2.5 jpeg:10
+  faces impersonation methods --attacks pgd:linf:8 --rows none guard fast balanced strong \
+    'iwmf-diff --distilled false'{,' --precision int16'} 'iwmf-diff --lambda 0' paper one-shot ddrm ddim ddpm diffpure iwmf blur:2.5 jpeg:10
 }
 
-measure_standard() { faces impersonation standard --count 50 --rows none balanced guard --attacks "${standard[@]}"; }
+measure_standard() { faces impersonation standard --count 50 --frr 0.05 --rows balanced guard --attacks "${standard[@]}"; }
 
 measure_cameras() {
   faces impersonation cameras --rows none guard --cameras --attacks
@@ -34,7 +34,6 @@ measure_budgets() {
   local run=(faces impersonation budgets --count 50 --step-draws 3 --scored-draws 3 --surrogates dlib)
   "${run[@]}" --rows none --attacks exact:linf:1,2,3,4
   "${run[@]}" --rows strong --attacks exact:linf:3,4,5,6 transfer:linf:8
-  "${run[@]}" --rows guard balanced --attacks exact:linf:2,3,4,6 transfer:linf:8
 }
 
 # hardened NAME SURROGATE OPTION...
@@ -55,9 +54,9 @@ measure_hardened() {
 }
 
 measure_checks() {
-  iwmf-evaluate impersonation "$data/faces/report" --tuning "$data/faces/tuning" --frr 0.05 --count 20 --mean .5 --std .5 \
-    --model "$data/faces/edgeface.onnx" --hardened "${IWMF_HARDENED:?}/edgeface/model.onnx" -o "$output/hardened-checks" \
-    --rows hardened --attacks exact:linf:5 exact:linf:5+2 smooth:linf:5 query:linf:5:300 exact:linf:255
+  iwmf-evaluate impersonation "$data/faces/report" --tuning "$data/faces/tuning" --frr 0.05 --count 20 "${matcher[@]}" \
+    --hardened "${IWMF_HARDENED:?}/mobilefacenet/model.onnx" -o "$output/hardened-checks" \
+    --rows hardened --attacks exact:linf:4 exact:linf:4+1 query:linf:4:300 exact:linf:255
   faces impersonation checks --count 20 --step-draws 3 --scored-draws 3 --surrogates dlib --rows strong \
     --attacks exact:linf:4 exact:linf:4+1 transfer:linf:4 query:linf:4:300 exact:linf:255
 }
@@ -66,12 +65,8 @@ measure_dodging() { faces dodging dodging --count 100 --rows none balanced guard
 
 measure_photos() {
   iwmf-evaluate classification "$data/photos/report" --labels "$data/photos/report.csv" -o "$output/photos" \
-    --tuning "$data/photos/tuning" --tuning-labels "$data/photos/tuning.csv" --model timm/resnet50.a1_in1k \
-    --false-alarms 0.02 --scored-draws 2 --rows none balanced guard --attacks pgd:linf:4:10
-  local run=(iwmf-evaluate classification "$data/photos/report" --labels "$data/photos/report.csv" -o "$output/resnet18"
-    --model timm/resnet18.a1_in1k --hardened "${IWMF_HARDENED:?}/resnet18/model.onnx" --scored-draws 2)
-  "${run[@]}" --rows none balanced jpeg:{30,50} blur:1 hardened --attacks pgd:linf:4:10
-  "${run[@]}" --rows hardened --attacks exact:linf:1,2:20
+    --tuning "$data/photos/tuning" --tuning-labels "$data/photos/tuning.csv" --model timm/resnet18.a1_in1k \
+    --false-alarms 0.02 --scored-draws 2 --rows none balanced guard jpeg:{30,50} blur:1 --attacks pgd:linf:4:10
 }
 
 measure_groups() { python3 "$here/groups.py" "$data/faces/groups.tar" "${matcher[@]}" --threshold 0.343 --count 10; }
@@ -84,7 +79,7 @@ cifar() {
 google="--model google/ddpm-cifar10-32 --precision int16"
 
 measure_cifar() {
-  local rows=(none "ddim --strength 0.04 --rounds 3 $google" balanced iwmf
+  local rows=(none "ddim --strength 0.04 --rounds 3 $google" "iwmf-diff --distilled false" iwmf
     {one-shot,iwmf-diff,ddrm}" --sigma 0.11 $google" "ddpm --steps 3 $google" "diffpure --steps 4 $google")
   cifar cifar --step-draws 2 --rows "${rows[@]}" --attacks pgd:linf:8
   cifar cifar --step-draws 2 --rows "${rows[@]}" --attacks exact:linf:8:10 --count 20 --scored-draws 3

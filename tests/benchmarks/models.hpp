@@ -17,7 +17,7 @@ inline iwmf::InstructionSet instruction_set_named(const std::string& name) {
 template <class Make>
 auto build_model(const std::string& name, const Make& make) {
   if (name != "builtin") return iwmf::detail::open_checkpoint(name, {}).build(make);
-  return make(iwmf::detail::builtin_config(), iwmf::detail::WeightReader(iwmf::detail::builtin_tensor));
+  return make(iwmf::detail::builtin_config(), iwmf::detail::builtin_reader());
 }
 
 }  // namespace bench

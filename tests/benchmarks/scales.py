@@ -112,10 +112,10 @@ def main():
         print("| --- " * (2 + len(task.columns)) + "|")
         for factor in FACTORS:
             side = factor * task.side
-            defences = {"None": lambda images: images, "Default": partial(iwmf.Purifier(), seed=1)}
+            defences = {"None": lambda images: images, "Default": partial(iwmf.Purifier(distilled=False), seed=1)}
             if factor > 1:
-                defences["The file's scale alone"] = partial(iwmf.Purifier(size=side), seed=1)
-                defences[f"`size={task.side}`"] = partial(iwmf.Purifier(size=task.side), seed=1)
+                defences["The file's scale alone"] = partial(iwmf.Purifier(size=side, distilled=False), seed=1)
+                defences[f"`size={task.side}`"] = partial(iwmf.Purifier(size=task.side, distilled=False), seed=1)
             for name, defence in defences.items():
                 cells = (f"{100 * figure:.0f} |" for figure in task.figures(defence, factor))
                 print(f"| {side} | {name} |", *cells, flush=True)

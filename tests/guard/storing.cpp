@@ -1,3 +1,5 @@
+#include <iwmf/iwmf.hpp>
+
 #include "toy_guard.hpp"
 
 namespace toy {
@@ -30,6 +32,30 @@ TEST_CASE("a calibration of version 1 opens") {
   CHECK(guard().screen(support::flat_image({side, side, 3}, 0.2)).retake);
   CHECK(guard().screen(iwmf::resize(image(500, 1), {48, 64})).retake);
   CHECK(stored.verification->tail->scale > calibrated().calibration().verification->tail->scale);
+}
+
+TEST_CASE("a calibration from before the students gives the verdict that 0.1.0 gave") {
+  const iwmf::Calibration stored = iwmf::load_calibration(fixtures + "version-1-builtin.json");
+  const auto purify = iwmf::make_method({}, iwmf::builtin_network());
+  const iwmf::Image<float> photo = image(500, 1);
+  for (const iwmf::Guard& old :
+       {iwmf::Guard(matcher, purify, stored), iwmf::Guard(matcher, iwmf::IwmfDiff(iwmf::builtin_network()), stored)}) {
+    const iwmf::Verdict verdict = old.verify(photo, old.enrol(image(500, 0)), {.seed = 1});
+    CHECK((old.sets_students_aside() && verdict.accepted));
+    CHECK(std::abs(verdict.score - 0.9235118) < 1e-4);
+    CHECK(std::abs(verdict.agreement - 0.9748289) < 1e-4);
+    CHECK(old.screen(photo, purify.purifier(photo), {.seed = 1}).agreement == verdict.agreement);
+  }
+
+  const iwmf::Guard renewed =
+      iwmf::Guard(matcher, purify, stored).calibrated(people(30, 0), people(30, 1), {.cameras = false});
+  CHECK_FALSE(
+      (renewed.sets_students_aside() || iwmf::Guard(matcher, purify, renewed.calibration()).sets_students_aside()));
+  const iwmf::IwmfDiff teacher(iwmf::builtin_network(), {.distilled = false});
+  CHECK_THROWS_WITH(iwmf::Guard(matcher, teacher, renewed.calibration()), mentions("other weights or settings"));
+  CHECK_THROWS_WITH(
+      iwmf::Guard(matcher, iwmf::IwmfDiff(iwmf::builtin_network(), iwmf::IwmfDiffSettings::fast()), stored),
+      mentions("other weights or settings"));
 }
 
 TEST_CASE("C++ makes the calibration that Python made") {

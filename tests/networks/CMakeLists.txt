@@ -1,4 +1,4 @@
-iwmf_add_test(networks builtin.cpp kernels.cpp)
+iwmf_add_test(networks builtin.cpp kernels.cpp students.cpp)
 target_compile_definitions(test_networks PRIVATE IWMF_SAMPLE="${PROJECT_SOURCE_DIR}/examples/sample")
 if(IWMF_SANITIZE)  # it has its own copy of the kernels, which take minutes unoptimised
   target_compile_options(test_networks PRIVATE -O1)

@@ -15,9 +15,9 @@ namespace {
 using nlohmann::json;
 
 /// FNV-1a, a word at a time.
-std::string weights_digest() {
+std::string weights_digest(std::optional<iwmf::Student> student) {
   std::uint64_t digest = 0xcbf29ce484222325;
-  for (const auto& [name, values] : iwmf::builtin_weights()) {
+  for (const auto& [name, values] : iwmf::builtin_weights(student)) {
     for (const float value : values) digest = (digest ^ std::bit_cast<std::uint32_t>(value)) * 0x100000001b3;
   }
   return std::to_string(digest);
@@ -33,7 +33,8 @@ json sample_of(const iwmf::Image<float>& image) {
 }
 
 json present_defaults() {
-  json record{{"weights", weights_digest()}};
+  json record{{"weights", json::array({weights_digest({}), weights_digest(iwmf::Student::balanced),
+                                       weights_digest(iwmf::Student::fast)})}};
   const iwmf::Image<float> face = iwmf::read_image(IWMF_ROOT "/examples/sample/face.png");
   for (const iwmf::MethodInfo& info : iwmf::methods()) {
     if (info.need == iwmf::ModelNeed::folder) continue;

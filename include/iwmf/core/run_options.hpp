@@ -46,6 +46,8 @@ struct RunOptions {
   Scratch* scratch = nullptr;
   /// The images are already at the size that the model takes: purify at that scale alone, whatever the settings say.
   bool single_scale = false;
+  /// False runs IWMF-Diff without its student, whatever the settings say.
+  bool distilled = true;
 };
 
 namespace detail {

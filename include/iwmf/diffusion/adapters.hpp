@@ -37,17 +37,27 @@ class AnyNetwork {
     detail::convert_to_noise(settings_.prediction, schedule(), timestep, x, out.noise);
   }
 
+  /// Only of a network that was wrapped as it is.
+  [[nodiscard]] std::optional<AnyNetwork> student(Student which) const {
+    return student_ && settings_.prediction == PredictionType::noise ? student_(which) : std::nullopt;
+  }
+
  protected:
   template <class N>
   AnyNetwork(const std::shared_ptr<const N>& network, PredictionType type)
       : predict_([network](const Batch<T>& x, int t, Prediction<T>& out, Context& context) {
           network->predict(x, t, out, context);
         }),
-        settings_{network->schedule(), type, network_info(*network)} {}
+        settings_{network->schedule(), type, network_info(*network)},
+        student_([network](Student which) -> std::optional<AnyNetwork> {
+          if (std::optional<N> found = student_of(*network, which)) return AnyNetwork(std::move(*found));
+          return {};
+        }) {}
 
  private:
   Predict predict_;
   NetworkSettings settings_;
+  std::function<std::optional<AnyNetwork>(Student)> student_;
 };
 
 template <ScoreNetwork N>

@@ -29,6 +29,14 @@ Batch<T> denoised(const N& network, Batch<T> noisy, int timestep, Run& run) {
   return noisy;
 }
 
+/// The same from images in [0, 1], and back to them.
+template <ScoreNetwork N, class T>
+Batch<T> noised_and_denoised(const N& network, Batch<T> images, int timestep, Run& run) {
+  Batch<T> x = to_network_range(std::move(images));
+  run.add_noise(x, 0, Schedule(network.schedule()).sigma(timestep));
+  return to_image_range(denoised(network, std::move(x), timestep, run));
+}
+
 /// Derived::walk(x, run) takes x from the first timestep to the clean state. Everything is in [-1, 1], unclamped.
 template <class Derived, ScoreNetwork N>
 class Sampler {

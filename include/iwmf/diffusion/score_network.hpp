@@ -67,6 +67,22 @@ xt::xtensor<T, Rank> to_image_range(xt::xtensor<T, Rank> values) {
   return values;
 }
 
+/// A small network that was distilled from another, to do in one call what this preset of IWMF-Diff does with that.
+enum class Student { balanced, fast };
+
+/// The noise that it takes, in [0, 1] units, in place of both the preset's filter and its noise.
+constexpr double student_sigma(Student student) { return student == Student::fast ? 0.06 : 0.07; }
+
+/// Of the networks here, only the built-in one has any.
+template <ScoreNetwork N>
+std::optional<N> student_of(const N& network, Student student) {
+  if constexpr (requires { std::optional<N>(network.student(student)); }) {
+    return network.student(student);
+  } else {
+    return {};
+  }
+}
+
 namespace detail {
 
 inline void check_network_input(const NetworkInfo& info, const Shape& shape) {

@@ -14,7 +14,8 @@ struct Pipeline {
   std::size_t width = 0;  ///< Of the model's outputs; 0 until it is known.
   const GuardedModel* hardened = nullptr;
   const Detector* detector = nullptr;
-  double exposure = 0;  ///< That dim photos are brightened to, for the purifier.
+  double exposure = 0;    ///< That dim photos are brightened to, for the purifier.
+  bool distilled = true;  ///< Whether the purifier may use its students.
 
   /// The outputs for the raw photos alone, and their qualities.
   [[nodiscard]] ModelOutputs raw_outputs(const Photos& photos, std::vector<Quality>& qualities) {
@@ -38,8 +39,9 @@ struct Pipeline {
       fail("got ", ready->size(), " purified images for ", photos.size(), " images");
     }
     const RunOptions options = settled(given, photos.size());
-    // The thresholds hold only for what was purified in colour, at the calibration's size and exposure.
-    if (ready != nullptr && (detector != nullptr || purifier.scales(size) != std::vector{size})) ready = nullptr;
+    // The thresholds hold only for what was purified as in the calibration: in colour, at its size and exposure.
+    if (ready != nullptr && (detector != nullptr || !distilled || purifier.scales(size) != std::vector{size}))
+      ready = nullptr;
     Scratch scratch;
     for (std::size_t first = 0; first < photos.size(); first += photos_together(size)) {
       if (options.stop && options.stop()) throw Stopped();
@@ -133,7 +135,8 @@ struct Pipeline {
                     .stream = whole.stream,
                     .noise = whole.noise,
                     .scratch = whole.scratch != nullptr ? whole.scratch : &scratch,
-                    .single_scale = true};
+                    .single_scale = true,
+                    .distilled = distilled};
     for (const std::size_t i : chosen) part.image_ids.push_back(whole.image_ids[first + i]);
     if (whole.on_step) {
       part.on_step = [&whole, first, count = chosen.size()](const Progress& progress) {

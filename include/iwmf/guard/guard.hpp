@@ -95,6 +95,9 @@ class Guard {
 
   [[nodiscard]] bool is_calibrated() const { return calibration_ != nullptr; }
 
+  /// Whether it runs the purifier with `distilled` off, because its calibration was made so.
+  [[nodiscard]] bool sets_students_aside() const { return !distilled_; }
+
   [[nodiscard]] const Calibration& calibration() const {
     if (!calibration_) detail::fail(ErrorKind::bad_setting, "the guard has no calibration: make or load one first");
     return *calibration_;
@@ -242,7 +245,7 @@ class Guard {
   void adopt(Calibration calibration) {
     detail::guard::check_calibration(calibration);
     detail::guard::check_settings(calibration, parts_->method, parts_->settings);
-    detail::guard::check_purifier(calibration, parts_->purifier);
+    distilled_ = detail::guard::check_purifier(calibration, parts_->purifier);
     detail::guard::check_model(calibration, parts_->model, calibration.model_probe, "model");
     if (calibration.verification) detail::guard::assume_what_is_missing(calibration, parts_->model);
     calibration_ = std::make_shared<const Calibration>(std::move(calibration));
@@ -257,6 +260,7 @@ class Guard {
     if (hardened_) made.verification->hardened->probe = detail::guard::probe_model(*hardened_, made);
     Guard guard = *this;
     guard.calibration_ = std::make_shared<const Calibration>(std::move(made));
+    guard.distilled_ = true;
     return guard;
   }
 
@@ -279,8 +283,8 @@ class Guard {
 
   [[nodiscard]] detail::guard::Pipeline pipeline(const GuardedModel* hardened = nullptr) const {
     const double exposure = calibration().verification ? calibration_->verification->exposure : 0;
-    return {parts_->model,   parts_->purifier, calibration_->size, calibration_->width, hardened,
-            detector_.get(), exposure};
+    return {parts_->model, parts_->purifier, calibration_->size, calibration_->width,
+            hardened,      detector_.get(),  exposure,           distilled_};
   }
 
   [[nodiscard]] bool needs_hardened() const {
@@ -313,6 +317,7 @@ class Guard {
   std::shared_ptr<const GuardedModel> hardened_;
   std::shared_ptr<const Detector> detector_;
   std::shared_ptr<const Calibration> calibration_;
+  bool distilled_ = true;
 };
 
 }  // namespace iwmf

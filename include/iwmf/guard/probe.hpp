@@ -28,9 +28,10 @@ inline Batch<float> probe_pictures(std::size_t count, Size size) {
   return pictures;
 }
 
-inline std::vector<float> probe_purifier(const AnyPurifier<float>& purifier, Size size, std::size_t threads = 0) {
-  const Batch<float> purified =
-      purifier.batch(probe_pictures(1, size), {.seed = 1, .threads = threads, .single_scale = true});
+inline std::vector<float> probe_purifier(const AnyPurifier<float>& purifier, Size size, std::size_t threads,
+                                         bool distilled = true) {
+  const Batch<float> purified = purifier.batch(
+      probe_pictures(1, size), {.seed = 1, .threads = threads, .single_scale = true, .distilled = distilled});
   std::vector<float> samples(probe_samples);
   for (std::size_t i = 0; i < samples.size(); ++i) samples[i] = purified.data()[i * 1'000'003 % purified.size()];
   return samples;
@@ -62,15 +63,16 @@ inline std::map<std::string, std::string> texts_of(const Method<float>& method) 
   return texts;
 }
 
-/// A setting that only one side has is left to the probe: a later release may have added it. Those of scales do not
-/// count, since a guard purifies at the model's size alone.
+/// A setting that only one side has is left to the probe: a later release may have added it. So is `distilled`.
+/// Those of scales do not count, since a guard purifies at the model's size alone.
 inline void check_settings(const Calibration& calibration, const std::string& method,
                            const std::map<std::string, std::string>& settings) {
   if (calibration.method.empty() || method.empty()) return;
   if (calibration.method != method) refuse_calibration("for the method ", calibration.method, ", not ", method);
   for (const auto& [name, value] : calibration.settings) {
     const auto found = settings.find(name);
-    if (found == settings.end() || name.ends_with("multiscale") || name == "size" || found->second == value) continue;
+    if (found == settings.end() || found->second == value) continue;
+    if (name.ends_with("multiscale") || name == "size" || name.ends_with("distilled")) continue;
     refuse_calibration("with ", name, " = ", value, ", not ", found->second);
   }
 }
@@ -86,11 +88,14 @@ inline std::vector<float> repeatable_probe(const AnyPurifier<float>& purifier, S
   return is_same_purifier(probe, probe_purifier(purifier, size, threads)) ? probe : std::vector<float>();
 }
 
-inline void check_purifier(const Calibration& calibration, const AnyPurifier<float>& purifier) {
-  const auto probe = calibration.purifier_probe.empty() ? repeatable_probe : probe_purifier;
-  if (!is_same_purifier(probe(purifier, calibration.size, 0), calibration.purifier_probe)) {
-    refuse_calibration("for a purifier with other weights or settings");
+/// Returns whether the purifier may use its students. A calibration that was made without them is kept to that.
+inline bool check_purifier(const Calibration& calibration, const AnyPurifier<float>& purifier) {
+  const std::vector<float>& then = calibration.purifier_probe;
+  if (then.empty() && repeatable_probe(purifier, calibration.size).empty()) return true;
+  for (const bool distilled : {true, false}) {
+    if (is_same_purifier(probe_purifier(purifier, calibration.size, 0, distilled), then)) return distilled;
   }
+  refuse_calibration("for a purifier with other weights or settings");
 }
 
 /// Otherwise a verdict would depend on who else is in the call. The allowance is for dynamic quantisation.

@@ -94,11 +94,13 @@ Entry<T> entry(std::string name, std::string help, ModelNeed need, Make make) {
   return {std::move(info), check_conditions<Settings>,
           [make](const StageInputs<T>& inputs, std::vector<Setting>& record) -> AnyPurifier<T> {
             auto settings = settings_for<Settings>(inputs);
+            auto purifier = make(settings, inputs);
+            if constexpr (requires { settings = purifier.settings(); }) settings = purifier.settings();
             settings.for_each_field([&](const Field& field, const auto& member) {
               const std::optional<SettingValue> value = value_of(member);
               if (value && field.condition.met) record.push_back({std::string(field.name), *value});
             });
-            return make(settings, inputs);
+            return purifier;
           }};
 }
 

@@ -7,9 +7,7 @@
 
 namespace iwmf::detail {
 
-[[gnu::cold]] inline Unet unet_on(const cpu::Backend& backend, UnetConfig config, const WeightReader& reader) {
-  // Folded, one face is too little work to share among threads. Six cost half as much each, and more gain nothing.
-  if (config.patch > 1) config.batch_pixels = 80'000;
+[[gnu::cold]] inline Unet unet_on(const cpu::Backend& backend, const UnetConfig& config, const WeightReader& reader) {
   auto model = std::make_shared<const UnetModel<cpu::Backend>>(config, reader, backend);
   return {config, [model, backend](const Batch<float>& x, const std::vector<float>& time, Context& context) {
             cpu::Pass pass(backend.kernels(), context);

@@ -200,7 +200,9 @@ inline at::TensorOptions place_for(const TorchOptions& options) {
 
 /// The built-in network, with its weights on a device. On the CPU its threads are LibTorch's, not a call's.
 inline Unet builtin_torch_network(const TorchOptions& options = {}) {
-  return detail::make_torch_unet(detail::builtin_config(), detail::builtin_tensor, options);
+  return detail::builtin_with_students([options](const detail::UnetConfig& config, const detail::WeightReader& reader) {
+    return detail::make_torch_unet(config, reader, options);
+  });
 }
 
 }  // namespace iwmf

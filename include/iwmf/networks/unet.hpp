@@ -2,6 +2,7 @@
 
 #include <iwmf/core/compiled.hpp>
 #include <iwmf/core/team.hpp>
+#include <iwmf/networks/folding.hpp>
 #include <iwmf/networks/precision.hpp>
 #include <iwmf/networks/unet_model.hpp>
 #include <memory>
@@ -34,42 +35,6 @@ inline UnetConfig with_options(UnetConfig config, const UnetOptions& options) {
   return config;
 }
 
-/// Calls `visit(place in the image batch, place in the folded one)` for each value.
-template <class Visit>
-void for_each_folded(const std::array<std::size_t, 4>& shape, std::size_t side, std::size_t threads, Visit visit) {
-  const std::size_t rows = shape[0] * shape[1], width = shape[2], channels = shape[3];
-  std::vector<std::size_t> offsets;  // from a patch's corner, in the order of its folded channels
-  for (std::size_t c = 0; c < channels; ++c) {
-    for (std::size_t pixel = 0; pixel < side * side; ++pixel)
-      offsets.push_back((pixel / side * width + pixel % side) * channels + c);
-  }
-  LightLoop{threads, rows * width * channels}.for_each(rows / side, [&, visit](std::size_t patch_row) {
-    const std::size_t top = patch_row * side;
-    std::size_t place = top * width * channels;
-    for (std::size_t left = 0; left < width; left += side) {
-      const std::size_t corner = (top * width + left) * channels;
-      for (const std::size_t offset : offsets) visit(corner + offset, place++);
-    }
-  });
-}
-
-/// Folds each patch of pixels into one pixel's channels, as PyTorch's pixel_unshuffle does.
-inline Batch<float> folded(const Batch<float>& images, std::size_t side, std::size_t threads = 1) {
-  const auto [height, width, channels] = image_shape(images);
-  auto patches = empty_batch<float>(images.shape(0), {height / side, width / side, channels * side * side});
-  for_each_folded(images.shape(), side, threads,
-                  [to = patches.data(), from = images.data()](std::size_t i, std::size_t j) { to[j] = from[i]; });
-  return patches;
-}
-
-inline Batch<float> unfolded(const Batch<float>& patches, std::size_t side, std::size_t threads = 1) {
-  const auto [height, width, channels] = image_shape(patches);
-  auto images = empty_batch<float>(patches.shape(0), {height * side, width * side, channels / (side * side)});
-  for_each_folded(images.shape(), side, threads,
-                  [to = images.data(), from = patches.data()](std::size_t i, std::size_t j) { to[i] = from[j]; });
-  return images;
-}
-
 }  // namespace detail
 
 /// A diffusers UNet2DModel, from builtin_network() or load_unet(). Copies share the weights.
@@ -79,6 +44,13 @@ class Unet {
 
   Unet(detail::UnetConfig config, detail::UnetForward forward)
       : shared_(std::make_shared<const Shared>(Shared{std::move(config), std::move(forward)})) {}
+
+  /// Runs the network that `get()` returns, which is first asked for at the first call.
+  static Unet deferred(detail::UnetConfig config, Unet& (*get)()) {
+    return {std::move(config), [get](const Batch<float>& x, const std::vector<float>& time, Context& context) {
+              return get().shared_->forward(x, time, context);
+            }};
+  }
 
   [[nodiscard]] const Schedule& schedule() const { return shared_->config.schedule; }
 
@@ -91,6 +63,16 @@ class Unet {
             .variance = learned ? Variance::learned_range : config.variance,
             .clip = config.clip,
             .batch_pixels = config.batch_pixels};
+  }
+
+  [[nodiscard]] std::optional<Unet> student(Student which) const {
+    return make_student_ ? std::optional(make_student_(which)) : std::nullopt;
+  }
+
+  [[nodiscard]] Unet with_students(std::function<Unet(Student)> make) const {
+    Unet teacher = *this;
+    teacher.make_student_ = std::move(make);
+    return teacher;
   }
 
   void predict(const Batch<float>& x, int timestep, Prediction<float>& out, Context& context) const {
@@ -129,6 +111,7 @@ class Unet {
   }
 
   std::shared_ptr<const Shared> shared_;
+  std::function<Unet(Student)> make_student_;
 };
 
 namespace detail {

@@ -74,6 +74,8 @@ inline UnetConfig small_unet_config(const std::vector<std::size_t>& widths, std:
           .embedding_width = folds && !widths.empty() ? 2 * widths[0] : 0,
           .prediction = folds ? PredictionType::clean : PredictionType::noise,
           .clip = true,
+          // Folded, one face is too little work to share among threads. Six cost half as much each; more gain nothing.
+          .batch_pixels = folds ? 80'000 : NetworkInfo{}.batch_pixels,
           .patch = patch,
           .full_noise = folds ? 0.08 : 0};
 }

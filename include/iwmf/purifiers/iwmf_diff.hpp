@@ -14,27 +14,45 @@ class IwmfDiff : public detail::MultiscalePurifier<IwmfDiff<N>, IwmfDiffSettings
 
  public:
   explicit IwmfDiff(const N& network, const IwmfDiffSettings& settings = {})
-      : Base(settings, network_info(network).size.has_value()),
-        ddrm_(network, detail::ddrm_settings(settings, network.schedule())),
-        calls_per_tile_(settings.sigma == 0 ? 0 : ddrm_.network_calls(Identity({1, 1, 1}))) {}
+      : IwmfDiff(network, settings, student_for(network, settings)) {}
 
  private:
+  IwmfDiff(const N& network, IwmfDiffSettings settings, std::optional<N> student)
+      : Base((settings.distilled = student.has_value(), settings), network_info(network).size.has_value()),
+        ddrm_(network, detail::ddrm_settings(settings, network.schedule())),
+        student_(std::move(student)),
+        calls_per_tile_(settings.sigma == 0 ? 0 : ddrm_.network_calls(Identity({1, 1, 1}))) {}
+
+  static std::optional<N> student_for(const N& network, const IwmfDiffSettings& settings) {
+    const std::optional<Student> student = settings.student();
+    return student ? student_of(network, *student) : std::nullopt;
+  }
+
   [[nodiscard]] detail::Tiling tiling(Size size) const { return {network_info(ddrm_.network()), size}; }
   [[nodiscard]] std::size_t network_calls_at(Size size) const {
-    return static_cast<std::size_t>(this->settings().draws) * tiling(size).count() * calls_per_tile_;
+    return static_cast<std::size_t>(student_ ? 1 : this->settings().draws) * tiling(size).count() * calls_per_tile_;
   }
-  [[nodiscard]] Batch<T> purify_at_scale(const Batch<T>& images, const RunOptions& options) const;
+  [[nodiscard]] Batch<T> purify_at_scale(Batch<T> images, const RunOptions& options) const;
 
   Ddrm<N> ddrm_;
+  std::optional<N> student_;
   std::size_t calls_per_tile_;
 };
 
 // Outside the class, so that iwmf::compiled can hold it.
 template <ScoreNetwork N>
-auto IwmfDiff<N>::purify_at_scale(const Batch<T>& images, const RunOptions& options) const -> Batch<T> {
+auto IwmfDiff<N>::purify_at_scale(Batch<T> images, const RunOptions& options) const -> Batch<T> {
   const IwmfDiffSettings& settings = this->settings();
+  const detail::Tiling tiles = tiling(detail::image_size(images));
+  if (const std::optional<Student> which = settings.student(); which && student_ && options.distilled) {
+    const double noise = detail::to_network_noise(student_sigma(*which));
+    const int timestep = Schedule(student_->schedule()).first_timestep_with(noise);
+    return tiles.apply(std::move(images), options, 1, [&](Batch<T> x, detail::Run& run) {
+      return detail::noised_and_denoised(*student_, std::move(x), timestep, run);
+    });
+  }
   const IwmfSettings filter{settings.lambda, settings.window, settings.positions, {}, false};
-  if (settings.sigma == 0) return MeanOfDraws(Iwmf(filter), settings.draws).batch(images, options);
+  if (settings.sigma == 0) return MeanOfDraws(Iwmf(filter), settings.draws).batch(std::move(images), options);
 
   // 1. Blur the image with the window mean filter.
   const auto blur = [&](Batch<T>& x, const detail::Band& band) { detail::filter_band(filter, x, band, options); };
@@ -50,7 +68,7 @@ auto IwmfDiff<N>::purify_at_scale(const Batch<T>& images, const RunOptions& opti
   // The result is the mean of several samples; the paper takes one.
   const detail::Sampling<T> samples{static_cast<std::size_t>(settings.draws), blur,
                                     detail::band_margin(settings.lambda, settings.window)};
-  return tiling(detail::image_size(images)).apply(images, options, calls_per_tile_, restore, samples);
+  return tiles.apply(std::move(images), options, calls_per_tile_, restore, samples);
 }
 
 struct DdrmPurifierSettings {

@@ -40,6 +40,8 @@ struct IwmfDiffSettings {
   int draws = 3;              ///< The result is the mean of this many samples.
   std::optional<int> size{};  ///< The shorter side at which your model looks. If set, that is the only scale.
   bool multiscale = true;     ///< Else, whether to cover every scale down to 224, or only the image's own.
+  /// Whether the built-in network's students may stand in for balanced() and fast(), with one small call each.
+  bool distilled = true;
 
   static IwmfDiffSettings balanced() { return {}; }
   static IwmfDiffSettings strong() { return {.lambda = 0.05, .sigma = 0.38, .draws = 12}; }
@@ -67,6 +69,18 @@ struct IwmfDiffSettings {
     detail::visit_restoration_fields(*this, visit);
     visit(detail::fields::draws, draws);
     detail::visit_scale_fields(*this, visit);
+    visit(Field{"distilled", "Whether one call of a small built-in network may stand in for balanced or fast"},
+          distilled);
+  }
+
+  /// The one that was trained for just these settings, at any scale.
+  [[nodiscard]] std::optional<Student> student() const {
+    const auto sampling = [](const IwmfDiffSettings& of) {
+      return std::tie(of.lambda, of.window, of.sigma, of.positions, of.convention, of.steps, of.draws);
+    };
+    if (distilled && sampling(*this) == sampling(balanced())) return Student::balanced;
+    if (distilled && sampling(*this) == sampling(fast())) return Student::fast;
+    return {};
   }
 };
 

@@ -63,7 +63,7 @@ class OneShot : public detail::MultiscalePurifier<OneShot<N>, OneShotSettings, t
     const double noise = std::min(detail::to_network_noise(sigma) * std::sqrt(spread), highest_noise());
     const int t = Schedule(network_.schedule()).first_timestep_with(noise);
 
-    return tiling.apply(images, options, 1, [&](Batch<T> tile, detail::Run& run) {
+    return tiling.apply(std::move(images), options, 1, [&](Batch<T> tile, detail::Run& run) {
       return to_image_range(detail::denoised(network_, to_network_range(std::move(tile)), t, run));
     });
   }

@@ -94,14 +94,17 @@ class TileRow {
     const Tile complete{first_image, images_, {rows.start, rows.length - rows.fade_out}, {0, sums_.shape(2)}};
     complete.for_each_row(image_shape(mean), threads_, [&](std::size_t at, std::size_t place, std::size_t y) {
       T* const to = mean.data() + at;
-      if (earlier_samples == 0) std::fill_n(to, row_size, T{0});
       std::size_t samples = earlier_samples;
       for (std::size_t image = place / row_size / complete.rows.length; image < sums_.shape(0); image += images_) {
         T* const from = image_values(sums_, image).data() + y * row_size;
-        for_each_index(row_size, [to, from, n = static_cast<T>(++samples)](std::size_t i) {
-          to[i] += (clamped_to_unit(from[i]) - to[i]) / n;
-          from[i] = 0;
-        });
+        if (++samples == 1) {
+          for_each_index(row_size, [to, from](std::size_t i) { to[i] = clamped_to_unit(from[i]); });
+        } else {
+          for_each_index(row_size, [to, from, n = static_cast<T>(samples)](std::size_t i) {
+            to[i] += (clamped_to_unit(from[i]) - to[i]) / n;
+          });
+        }
+        std::fill_n(from, row_size, T{0});
       }
     });
     for (std::size_t image = 0; image < sums_.shape(0); ++image) {

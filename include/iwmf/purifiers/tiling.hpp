@@ -52,36 +52,44 @@ class Tiling {
   }
 
   /// Runs `restore(tile, run)`, which makes `calls` network calls, on every tile. The result is clamped to [0, 1].
-  /// Besides it and the images, only one row of tiles is in memory.
+  /// Only one row of tiles is in memory besides the images, and the result takes their place where it can.
   template <class T, class Restore>
-  [[nodiscard]] Batch<T> apply(const Batch<T>& images, const RunOptions& options, std::size_t calls,
-                               const Restore& restore, const Sampling<T>& samples = {}) const {
+  [[nodiscard]] Batch<T> apply(Batch<T> images, const RunOptions& options, std::size_t calls, const Restore& restore,
+                               const Sampling<T>& samples = {}) const {
     const std::size_t total = images.shape(0), height = images.shape(1), width = images.shape(2);
     const Shape largest = fitted({rows_[0].length, columns_[0].length, images.shape(3)});
     check_network_input(info_, largest);
     const std::size_t images_together = std::max<std::size_t>(1, info_.batch_pixels / (largest[0] * largest[1]));
-    auto mean = Batch<T>::from_shape(images.shape());
+    const std::size_t together = samples_together(images);
+    // A row of tiles is cut before the row above it is written back, so a margin may reach that far and no further.
+    const bool in_place = samples.count <= together && (rows_.size() < 3 || samples.margin <= rows_[1].start);
+    auto other = in_place ? Batch<T>() : Batch<T>::from_shape(images.shape());
+    Batch<T>& mean = in_place ? images : other;
     Run run(options, total, samples.count * total * count() * calls);
 
-    for (std::size_t done = 0, together = samples_together(images); done < samples.count; done += together) {
+    for (std::size_t done = 0; done < samples.count; done += together) {
       Band band{{}, height};
       for (std::size_t i = done; i < std::min(samples.count, done + together); ++i)
         band.streams.push_back(samples.count == 1 ? options.stream : substream(options.stream, Branch::draw, i));
       for (; band.first_image < total; band.first_image += images_together) {
         const std::size_t taken = std::min(images_together, total - band.first_image), copies = band.streams.size();
-        TileRow<T> row(taken, copies, {rows_[0].length, width, images.shape(3)}, options.threads);
-        for (const Extent& rows : rows_) {
+        Batch<T> source;
+        const auto cut = [&](const Extent& rows) {
           band.top = rows.start - std::min(rows.start, samples.margin);
           const Extent with_margins{band.top, std::min(height, rows.start + rows.length + samples.margin) - band.top};
-          auto source =
-              Tile{band.first_image, taken, with_margins, {0, width}, copies}.cut_from(images, options.threads);
+          source = Tile{band.first_image, taken, with_margins, {0, width}, copies}.cut_from(images, options.threads);
           if (samples.filter) samples.filter(source, band);
-          restore_row(std::move(source), band, rows, row, run, options.threads, restore);
-          row.move_into(mean, band.first_image, rows, done);
+        };
+        TileRow<T> row(taken, copies, {rows_[0].length, width, images.shape(3)}, options.threads);
+        cut(rows_[0]);
+        for (std::size_t i = 0; i < rows_.size(); ++i) {
+          restore_row(std::exchange(source, Batch<T>()), band, rows_[i], row, run, options.threads, restore);
+          if (i + 1 < rows_.size()) cut(rows_[i + 1]);
+          row.move_into(mean, band.first_image, rows_[i], done);
         }
       }
     }
-    return mean;
+    return std::move(mean);
   }
 
  private:

@@ -77,8 +77,9 @@ class WalkPurifier : public MultiscalePurifier<WalkPurifier<Settings, T>, Settin
  private:
   [[nodiscard]] std::size_t network_calls_at(Size size) const { return Tiling(info_, size).count() * calls_per_tile_; }
 
-  [[nodiscard]] Batch<T> purify_at_scale(const Batch<T>& images, const RunOptions& options) const {
-    return Tiling(info_, image_size(images)).apply(images, options, calls_per_tile_, [&](Batch<T> tile, Run& run) {
+  [[nodiscard]] Batch<T> purify_at_scale(Batch<T> images, const RunOptions& options) const {
+    const Tiling tiling(info_, image_size(images));
+    return tiling.apply(std::move(images), options, calls_per_tile_, [&](Batch<T> tile, Run& run) {
       Batch<T> x = to_network_range(std::move(tile));
       for (std::uint64_t round = 0; round < static_cast<std::uint64_t>(this->settings().rounds); ++round) {
         if (round > 0) run.streams = {substream(options.stream, Branch::round, round)};

@@ -107,7 +107,9 @@ def _summary(tally: Tally, options: Options, manifest: Manifest) -> tuple[list[s
     if manifest.stale:
         urgent.append(f"still in TARGET, though their source is gone or has failed: {_some(manifest.stale)}")
     if manifest.begun_by != iwmf.__version__:
-        urgent.append(f"iwmf {manifest.begun_by} began this job, and what it finished was purified at one scale")
+        urgent.append(
+            f"iwmf {manifest.begun_by} began this job, and what it finished was purified at one scale, undistilled"
+        )
     urgent += map(with_flags, tally.warnings)
     if options.copy and "copied_by_request" not in tally.fields:
         urgent.append("--copy matched nothing")

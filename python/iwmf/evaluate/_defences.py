@@ -57,7 +57,9 @@ class Purification(Defence):
         found = module(sample.to(self.device, copy=True).requires_grad_(), options["seed"])  # or it might run natively
         if (found.cpu() - expected).abs().mean() > 0.4 / 255:  # 8 bits: 0.25
             raise NotImplementedError("iwmf.torch does not give this purifier's output")
-        return (lambda images: module(images.to(self.device)).cpu()), self.purifier.settings.get("draws", 1)
+        settings = self.purifier.settings
+        samples = 1 if settings.get("distilled") else settings.get("draws", 1)
+        return (lambda images: module(images.to(self.device)).cpu()), samples
 
 
 def make_defence(name: str, device: torch.device | str = "cpu", at_model_size: bool = True) -> Defence:

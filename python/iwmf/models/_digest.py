@@ -75,7 +75,9 @@ def digest(*things: Any) -> str:
 
 @functools.cache
 def builtin_digest() -> str:
-    return digest(sorted(_native.builtin_weights().items()))
+    return digest(
+        [sorted(_native.builtin_weights(one).items()) for one in (None, *_native.Student.__members__.values())]
+    )
 
 
 class OpenedFiles:

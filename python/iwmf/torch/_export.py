@@ -84,7 +84,8 @@ def _calibrated(file: str, model: Model, keywords: dict[str, Any]) -> tuple[Cali
     keywords |= {"size": None, "multiscale": False}  # a guard purifies at the model's size alone
     if calibration.hardened_score_threshold is not None:
         warn("the file leaves out the hardened copy: run that too, and hold it to hardened_score_threshold")
-    return Calibration(Guard(model, native.Purifier(**keywords), calibration)._native.calibration), keywords
+    guard = Guard(model, native.Purifier(**keywords), calibration)._native
+    return Calibration(guard.calibration), keywords | ({"distilled": False} if guard.sets_students_aside else {})
 
 
 def _check_output(output: Path, sources: list[Path]) -> None:

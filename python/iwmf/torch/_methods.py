@@ -92,6 +92,16 @@ def iwmf_diff(network: ScoreNetwork, settings: Settings, images: torch.Tensor, r
     return mean_of(settings["draws"], sample, images, random)
 
 
+def student(network: ScoreNetwork, sigma: float, images: torch.Tensor, random: Randomness) -> torch.Tensor:
+    """IWMF-Diff where `distilled` is in force."""
+    timestep = network.first_timestep_with(2 * sigma)
+
+    def restore(x: torch.Tensor, stream: Randomness) -> torch.Tensor:
+        return to_image_range(network.denoised(2 * x - 1 + network.sigmas[timestep] * stream.normals(0, x), timestep))
+
+    return network.restored(images, random, restore)
+
+
 def one_shot(network: ScoreNetwork, settings: Settings, images: torch.Tensor, random: Randomness) -> torch.Tensor:
     if (sigma := settings["sigma"]) == 0:
         return images

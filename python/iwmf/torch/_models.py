@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from .. import _native
 from .._errors import ModelError, SettingError, needing_extra
 from .._hub import fetch_model
 from .._networks import Model
@@ -18,9 +19,12 @@ OPTIONS = {
 PREDICTIONS = {"epsilon": "noise", "sample": "clean", "v_prediction": "velocity"}
 
 
-def open_network(opened: Model) -> ScoreNetwork:
+def check_options(opened: Model) -> None:
     if others := opened.given.keys() - OPTIONS:
         raise SettingError(f"{min(others)} is not for iwmf.torch; open the network in PyTorch, and pass it as model")
+
+
+def open_network(opened: Model) -> ScoreNetwork:
     model, prediction = opened.source, "noise"
     if not callable(model):
         model, prediction = _load(model, opened.given.get("model_variant"))
@@ -28,6 +32,13 @@ def open_network(opened: Model) -> ScoreNetwork:
         if opened.source != "builtin":  # it pays only for large weights, and torch.export.save warns of it
             model.to(memory_format=torch.channels_last)
     return ScoreNetwork(model, opened.network, opened.given.get("model_prediction", prediction)).eval()
+
+
+def open_student(opened: Model, draws: int) -> tuple[ScoreNetwork, float]:
+    """For settings in which `distilled` is in force. It comes with the noise that it takes."""
+    student = _native.Student.fast if draws == 1 else _native.Student.balanced
+    model = builtin_unet(student).requires_grad_(False)
+    return ScoreNetwork(model, opened.network, "clean").eval(), _native.student_sigma(student)
 
 
 def _load(source: str | Path, variant: str | None) -> tuple[Any, str]:

@@ -72,8 +72,8 @@ def load_patch_unet(folder: Path) -> PatchUnet:
     return _with_weights(config["widths"], config["patch"], load_file(folder / WEIGHTS))
 
 
-def builtin_unet() -> PatchUnet:
-    weights = {name: torch.from_numpy(values) for name, values in _native.builtin_weights().items()}
+def builtin_unet(student: _native.Student | None = None) -> PatchUnet:
+    weights = {name: torch.from_numpy(values) for name, values in _native.builtin_weights(student).items()}
     names = (f"down_blocks.{level}.resnets.0.conv1.bias" for level in count())
     widths = [len(weights[name]) for name in takewhile(weights.__contains__, names)]
     return _with_weights(widths, math.isqrt(len(weights["conv_out.bias"]) // 3), weights)

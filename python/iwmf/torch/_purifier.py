@@ -15,8 +15,8 @@ from .._arguments import Ids, image_ids, setting_text, whole
 from .._errors import InputError, SettingError
 from .._images import is_near_range, needs_clipping
 from ..models._devices import full_precision
-from ._methods import METHODS, across_scales, mean_of
-from ._models import open_network
+from ._methods import METHODS, across_scales, mean_of, student
+from ._models import check_options, open_network, open_student
 from ._operators import is_recorded, purify_natively
 from ._randomness import Branch, OnnxRandomness, Randomness, as_int64
 
@@ -95,7 +95,13 @@ class Purifier(torch.nn.Module):
         self._method, self._settings = checked.method, checked.settings
         self._stages = list(zip(self._method.split(","), self._settings.get("stages", [self._settings]), strict=True))
         self._draws = 1 if self._method == "iwmf-diff" else self._settings.get("draws", 1)  # that averages its own
-        self._network = open_network(checked._model) if checked._model else None
+        self._network = self._student = None
+        if opened := checked._model:
+            check_options(opened)
+            if any(name != "iwmf" and not stage.get("distilled") for name, stage in self._stages):
+                self._network = open_network(opened)
+            if distilled := [stage for _, stage in self._stages if stage.get("distilled")]:
+                self._student, self._student_sigma = open_student(opened, distilled[0]["draws"])
         self._request: str | None = None  # with which the native library does the same
         if not checked._model or (checked._model.source == "builtin" and not checked._model.given):
             texts = {name: setting_text(value) for name, value in settings.items() if value is not None}
@@ -153,10 +159,13 @@ class Purifier(torch.nn.Module):
             images = self._chain(stages - 1, images, random.branch(Branch.STAGE, 0))
             random = random.branch(Branch.STAGE, 1)
         name, settings = self._stages[stages - 1]
+        purify = partial(METHODS[name], self._network, settings)
+        if self._student is not None and settings.get("distilled"):
+            purify = partial(student, self._student, self._student_sigma)
         fixed_size = name != "iwmf" and self._network is not None and self._network.size is not None
         multiscale = settings.get("multiscale", False) and not fixed_size
         sizes = scales_for(int(images.shape[2]), int(images.shape[3]), settings.get("size"), multiscale)
-        return across_scales(partial(METHODS[name], self._network, settings), sizes, images, random)
+        return across_scales(purify, sizes, images, random)
 
     def train(self, mode: bool = True) -> "Purifier":
         """The network never leaves evaluation mode: dropout would make each replay of a step differ."""

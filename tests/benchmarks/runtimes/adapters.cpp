@@ -46,7 +46,7 @@ bool measure_torch(const iwmf::Batch<float>& x) {
   namespace detail = iwmf::detail;
   const c10::InferenceMode no_gradients;
   const at::TensorOptions place(at::kFloat);
-  const detail::UnetModel model(detail::builtin_config(), detail::builtin_tensor, detail::aten::Backend(place));
+  const detail::UnetModel model(detail::builtin_config(), detail::builtin_reader(), detail::aten::Backend(place));
   const iwmf::Context context;
   detail::aten::Pass pass(place, context);
   const std::vector<float> features = detail::timestep_features(detail::builtin_config(), timestep);

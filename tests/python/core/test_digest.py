@@ -56,8 +56,10 @@ def test_pickles_follow_the_built_in_weights(monkeypatch):
         iwmf.models._digest.builtin_digest.cache_clear()
         return {pickle.dumps(iwmf.Purifier()), pickle.dumps(iwmf.Guard(np.ravel))}
 
-    before, weights = keys(), iwmf._native.builtin_weights()
-    with monkeypatch.context() as patched:
-        patched.setattr(iwmf._native, "builtin_weights", lambda: weights | {max(weights): weights[max(weights)] + 1})
-        assert not keys() & before
+    before, networks = keys(), {one: iwmf._native.builtin_weights(one) for one in (None, *iwmf._native.Student)}
+    for changed, weights in networks.items():
+        other = weights | {max(weights): weights[max(weights)] + 1}
+        with monkeypatch.context() as patched:
+            patched.setattr(iwmf._native, "builtin_weights", (networks | {changed: other}).get)
+            assert not keys() & before
     assert keys() == before

@@ -60,6 +60,11 @@ def test_the_gradient_of_another_purifier_is_refused(images):
         defence.differentiable(images)
 
 
+@pytest.mark.parametrize(("name", "samples"), [("balanced", 1), ("balanced --distilled false", 3)])
+def test_an_attacker_is_told_how_many_samples_a_result_averages(name, samples, images):
+    assert make_defence(name).differentiable(images)[1] == samples
+
+
 def test_each_call_is_a_fresh_sample(images):
     defence = make_defence("iwmf")
     assert not torch.equal(defence(images), defence(images))

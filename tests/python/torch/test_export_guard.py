@@ -56,6 +56,11 @@ def test_a_stored_calibration_gives_the_native_flags(name, matcher, photos, tmp_
             assert outputs_of(model, runtime, spoilt)["suspected"].all()
 
 
+def test_a_calibration_from_before_the_students_is_exported_with_its_own_purifier(tmp_path):
+    model = export(tmp_path, *MODEL, "--calibration", toy.FIXTURES / "version-1-builtin.json")
+    assert "'distilled': False" in {entry.key: entry.value for entry in model.metadata_props}["iwmf"]
+
+
 def test_a_new_calibration_brightens_and_asks_more_of_blotches_as_the_native_guard(matcher, photos, tmp_path):
     """A purifier that changes nothing leaves no chance in the scores."""
     enrolled, genuine = (toy.photos(range(200), shot) for shot in (0, 1))

@@ -74,10 +74,10 @@ def test_a_diffusion_model_learns_to_denoise(train, face, tmp_path):
 def test_a_step_in_bfloat16_goes_the_same_way_and_keeps_float32_weights(train, tmp_path):
     gradients = []
     for name, flag in (("exact", ""), ("narrow", "--bfloat16")):
-        folder = train("diffusion", f"--start builtin --steps 1 {flag}", tmp_path / name)
-        _, average, _, muon = torch.load(folder / "checkpoint.pt")["parts"]
+        folder = train("diffusion", f"--start builtin --steps 2 {flag}", tmp_path / name)
+        _, average, optimiser = torch.load(folder / "checkpoint.pt")["parts"]
         assert all(weight.dtype == torch.float32 for weight in average.values())
-        gradients.append(torch.cat([state["momentum"].flatten() for state in muon["state"].values()]))
+        gradients.append(torch.cat([state["mean"].flatten() for state in optimiser["state"].values()]))
     assert not torch.equal(*gradients) and torch.cosine_similarity(*gradients, 0) > 0.9
 
 
@@ -157,9 +157,13 @@ def test_the_built_in_networks_recipe_trains_and_refines(root, train, faces, fac
     for start in (first, train("diffusion", f"{TINY} 1")):
         refined = recipe(f"after-{start.name}", "--minutes", "0.2", "--start", start)
         assert error(face, model=refined, preset="strong") < error(face, model=start, preset="strong")
+    student = recipe("student", "--minutes", "0.2", "--student", "fast")
+    assert error(face, "one-shot", model=student, sigma=0.06) < 0.06
 
 
-def test_embedding_the_built_in_network_gives_its_header(root, tmp_path):
-    builtin_unet().save(tmp_path)
-    subprocess.run([sys.executable, root / "python/tools/embed_weights.py", tmp_path, tmp_path / "out.hpp"], check=True)
-    assert (tmp_path / "out.hpp").read_bytes() == (root / "include/iwmf/networks/builtin_weights.hpp").read_bytes()
+@pytest.mark.parametrize("name", ["teacher", "balanced", "fast"])
+def test_embedding_a_built_in_network_gives_its_header(name, root, tmp_path):
+    builtin_unet(iwmf._native.Student.__members__.get(name)).save(tmp_path)
+    header = tmp_path / f"{name}.hpp"
+    subprocess.run([sys.executable, root / "python/tools/embed_weights.py", tmp_path, header], check=True)
+    assert header.read_bytes() == (root / "include/iwmf/networks/weights" / header.name).read_bytes()
