@@ -73,7 +73,7 @@ def main() -> None:
     moved = 1 - (raw * purified).sum(1)
     accepted = (purified @ raw.T > args.threshold).fill_diagonal_(False)
     attackers, targets = pairs_of(facts, args.count)
-    task = Verification(model, [faces[targets], faces[targets], faces[attackers]], 0.001, dodging=False)
+    task = Verification(model, [faces[targets], faces[targets], faces[attackers]], 0.001, frr=None, dodging=False)
     attacked, cases = attack_undefended(args.attack, task, len(attackers)), torch.arange(len(attackers))
     survived = torch.stack(
         [task.margins(model.outputs(defence(attacked)), cases, args.threshold) > 0 for _ in range(args.draws)]
