@@ -57,6 +57,9 @@ measure_checks() {
   iwmf-evaluate impersonation "$data/faces/report" --tuning "$data/faces/tuning" --frr 0.05 --count 20 "${matcher[@]}" \
     --hardened "${IWMF_HARDENED:?}/mobilefacenet/model.onnx" -o "$output/hardened-checks" \
     --rows hardened --attacks exact:linf:4 exact:linf:4+1 query:linf:4:300 exact:linf:255
+  iwmf-evaluate impersonation "$data/faces/report" --tuning "$data/faces/tuning" --frr 0.05 --count 20 --mean .5 --std .5 \
+    --model "$data/faces/edgeface.onnx" --hardened "$IWMF_HARDENED/edgeface/model.onnx" -o "$output/edgeface-checks" \
+    --rows hardened --attacks exact:linf:5 exact:linf:5+1 query:linf:5:300 exact:linf:255
   faces impersonation checks --count 20 --step-draws 3 --scored-draws 3 --surrogates dlib --rows strong \
     --attacks exact:linf:4 exact:linf:4+1 transfer:linf:4 query:linf:4:300 exact:linf:255
 }

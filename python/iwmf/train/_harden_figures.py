@@ -11,7 +11,7 @@ from ..models import DifferentiableModel
 from ._own_model import OwnModel
 
 BUDGETS = (1, 2, 4, 8)
-STEPS = (1, 0.7, 0.5, 0.4, 0.3, 0.3, 0.2, 0.2, 0.1, 0.1)  # several, since one-step training can learn to foil one
+STEPS = (1, 0.7, 0.5, 0.4, 0.3, 0.3, 0.2, 0.2, 0.1, 0.1)  # many, since a copy can learn to foil a few
 LEAST_CLEAN = 0.5
 Figures = list[float]  # clean, and then at each budget
 

@@ -17,7 +17,7 @@ RATE = 0.004  # of each tensor's RMS
 FIRST_LAYERS, VECTORS = 5, 0.3  # its shares; the filter and the first layer have the most to unlearn
 WARM_UP_STEPS, GROWTH = 20, 0.3  # the attacks grow for this share of the run
 BATCH, CLEAN, GREY = 16, 0.25, 0.2
-STEP = 1.25  # from a random start (Wong et al., 2020)
+STEPS = (1.0, 0.6)  # of PGD from a random start; against one, a copy learns only to foil that step
 CONTRAST, TEMPERATURE, VICTIM = 0.1, 0.1, 0.5
 COHORT = 4096
 
@@ -70,13 +70,13 @@ class Hardening:
         return F.cosine_similarity(outputs, aims)
 
     def attacked(self, images: torch.Tensor, aims: torch.Tensor, budget: Budget) -> torch.Tensor:
-        """One step each: none for the first few, then a grey and smooth one, and FGSM for the rest."""
+        """No attack for the first few, then a grey and smooth step, and PGD for the rest."""
         clean, grey = round(CLEAN * len(images)), round((CLEAN + GREY) * len(images))
         shaded = grey_step(
             lambda x: self.gain(self.outputs(x), aims[clean:grey]), images[clean:grey], budget, random.uniform(0.3, 3)
         )
         start = images[grey:] + budget.random_perturbation(images[grey:])
-        noisy = pgd(lambda x: self.gain(self.outputs(x), aims[grey:]), images[grey:], budget, [STEP], start)
+        noisy = pgd(lambda x: self.gain(self.outputs(x), aims[grey:]), images[grey:], budget, STEPS, start)
         return torch.cat([images[:clean], shaded, noisy])
 
     def loss(self, budget: Budget, done: int) -> torch.Tensor:

@@ -1,7 +1,6 @@
 """A small linear filter in front of a hardened copy.
 
-It starts as a blur, which by itself is half of what hardening gains, and which the layers of a trained network take
-thousands of steps to learn.
+It starts as a blur, which by itself costs an attacker much, and which a trained network's layers are slow to learn.
 """
 
 import numpy as np
