@@ -77,9 +77,7 @@ class Manifest:
         for name in ("copy", "purify"):
             if set(earlier["output"].get(name, ())) <= set(now["output"][name]):
                 now["output"][name] = earlier["output"].get(name)
-        if (
-            earlier["version"] == "0.1.0"
-        ):  # it had no scales, no students and no digest of built-in or downloaded weights
+        if earlier["version"] == "0.1.0":  # it had no scales, students, or digest of built-in or downloaded weights
             for stage in now["settings"].get("stages", [now["settings"]]):
                 stage.pop("multiscale", None)
                 stage.pop("distilled", None)

@@ -20,17 +20,17 @@ def run_model(name: str, x: torch.Tensor, width: int) -> torch.Tensor:
     return torch.onnx.ops.symbolic(f"{DOMAIN}::{name}", [x], dtype=torch.float32, shape=[x.shape[0], width], version=1)
 
 
-def _graphs_in(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
+def graphs_in(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
     yield graph
     for attribute in (attribute for node in graph.node for attribute in node.attribute if attribute.HasField("g")):
-        yield from _graphs_in(attribute.g)
+        yield from graphs_in(attribute.g)
 
 
 def _rename(graph: onnx.GraphProto, prefix: str, kept: set[str]) -> None:
     def renamed(name: str) -> str:
         return name if not name or name in kept else prefix + name
 
-    for each in _graphs_in(graph):
+    for each in graphs_in(graph):
         for node in each.node:
             node.input[:], node.output[:] = [*map(renamed, node.input)], [*map(renamed, node.output)]
         for named in itertools.chain(each.node, each.input, each.output, each.initializer, each.value_info):

@@ -53,6 +53,10 @@ def iwmf(_: ScoreNetwork, settings: Settings, images: torch.Tensor, random: Rand
     return window_filter(images, settings["lambda"], settings["window"], settings["positions"] == "shared", random)
 
 
+def noised_and_denoised(network: ScoreNetwork, timestep: int, x: torch.Tensor, random: Randomness) -> torch.Tensor:
+    return to_image_range(network.denoised(2 * x - 1 + network.sigmas[timestep] * random.normals(0, x), timestep))
+
+
 def ddrm(network: ScoreNetwork, settings: Settings, images: torch.Tensor, random: Randomness) -> torch.Tensor:
     """DDRM for H = I."""
     sigma, steps, eta, eta_b = (settings[name] for name in ("sigma", "steps", "eta", "eta_b"))
@@ -76,7 +80,7 @@ def ddrm(network: ScoreNetwork, settings: Settings, images: torch.Tensor, random
             return torch.stack([network.denoised(state, timesteps[k]), y])
 
         if described and steps == 1 and isinstance(random, OnnxRandomness):  # two normal draws sum to one
-            return to_image_range(network.denoised(2 * y - 1 + network.sigmas[start] * random.normals(0, y), start))
+            return noised_and_denoised(network, start, y, random)
         if described:
             y = 2 * (y + sigma * random.branch(Branch.MEASUREMENT).normals(0, y)) - 1
         restored = walk(step, torch.stack([y, y]), len(timesteps) - dead_steps)[0]
@@ -95,11 +99,7 @@ def iwmf_diff(network: ScoreNetwork, settings: Settings, images: torch.Tensor, r
 def student(network: ScoreNetwork, sigma: float, images: torch.Tensor, random: Randomness) -> torch.Tensor:
     """IWMF-Diff where `distilled` is in force."""
     timestep = network.first_timestep_with(2 * sigma)
-
-    def restore(x: torch.Tensor, stream: Randomness) -> torch.Tensor:
-        return to_image_range(network.denoised(2 * x - 1 + network.sigmas[timestep] * stream.normals(0, x), timestep))
-
-    return network.restored(images, random, restore)
+    return network.restored(images, random, partial(noised_and_denoised, network, timestep))
 
 
 def one_shot(network: ScoreNetwork, settings: Settings, images: torch.Tensor, random: Randomness) -> torch.Tensor:

@@ -8,6 +8,8 @@ import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
 
+from ..torch._graphs import graphs_in
+
 RADIUS = 3
 COLOUR = 2.5  # is blurred this much more than brightness
 
@@ -50,12 +52,7 @@ def prepend(graph: onnx.GraphProto, weight: np.ndarray, channels_last: bool) -> 
         add("Min", 255)
     add("Cast", to=kind)
 
-    def redirect(part: onnx.GraphProto) -> None:
-        for node in part.node:
-            node.input[:] = [last if name == port.name else name for name in node.input]
-            for attribute in node.attribute:
-                redirect(attribute.g)
-
-    redirect(graph)
+    for node in (node for part in graphs_in(graph) for node in part.node):
+        node.input[:] = [last if name == port.name else name for name in node.input]
     for index, node in enumerate(nodes):
         graph.node.insert(index, node)
