@@ -42,8 +42,8 @@ inline constexpr ResamplingFilter inverse_blur{3.5, [](double distance) { return
 template <class T>
 void carry_up(Batch<T> coarse, Batch<T>& images, std::size_t threads) {
   resample(images, coarse, bilinear, threads, [](T wanted, T now) { return wanted - now; });
-  coarse = resize_batch(coarse, image_size(coarse), threads, inverse_blur);
-  resample(coarse, images, bilinear, threads, [](T value, T change) { return clamped_to_unit(value + change); });
+  const auto corrected = [](T value, T change) { return clamped_to_unit(value + change); };
+  resample(coarse, images, bilinear, threads, corrected, &inverse_blur);
 }
 
 /// Holds the settings, and runs Derived::purify_at_scale(batch, options) at each scale.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <iwmf/core/image.hpp>
 #include <iwmf/core/team.hpp>
+#include <optional>
 #include <vector>
 
 namespace iwmf {
@@ -75,30 +76,53 @@ void blend_rows(const T* rows, const std::vector<T>& weights, std::vector<T>& su
   });
 }
 
+/// The taps along both axes.
+template <class T>
+struct Resampling2d {
+  std::vector<Taps<T>> down, across;
+  std::size_t channels, from_size;  ///< The values in a row of the source.
+
+  Resampling2d(const Shape& from, Size to, const ResamplingFilter& filter)
+      : down(resampling_taps<T>(from[0], to.height, filter)),
+        across(resampling_taps<T>(from[1], to.width, filter)),
+        channels(from[2]),
+        from_size(from[1] * from[2]) {}
+
+  /// One row of the result: down first, and then across.
+  void row(const T* image, std::size_t y, std::vector<T>& spare, T* to) const {
+    spare.resize(from_size);
+    blend_rows(image + down[y].first * from_size, down[y].weights, spare);
+    resample_row(spare.data(), to, across, channels);
+  }
+};
+
 /// Resamples `source` to the size of `target`, whose values become `combine(value, resampled)`. Along a row it cannot
 /// be vectorised, so that is done where the rows are fewer: before enlarging, and after shrinking.
+/// `before` filters the source at its own size as it is read, which spares a copy.
 template <class T, class Combine>
 void resample(const Batch<T>& source, Batch<T>& target, const ResamplingFilter& filter, std::size_t threads,
-              const Combine& combine) {
-  const auto down = resampling_taps<T>(source.shape(1), target.shape(1), filter);
-  const auto across = resampling_taps<T>(source.shape(2), target.shape(2), filter);
-  const std::size_t channels = source.shape(3), from_size = source.shape(2) * channels,
-                    to_size = across.size() * channels;
-  const bool enlarges = down.size() > source.shape(1);
-  const std::size_t band = enlarges ? 48 : 8, bands = ceil_div(down.size(), band);
+              const Combine& combine, const ResamplingFilter* before = nullptr) {
+  const Resampling2d<T> taps(image_shape(source), image_size(target), filter);
+  std::optional<Resampling2d<T>> first_taps;
+  if (before != nullptr) first_taps.emplace(image_shape(source), image_size(source), *before);
+  const std::size_t height = target.shape(1), to_size = target.shape(2) * taps.channels;
+  const bool across_first = height > source.shape(1) || first_taps;
+  const std::size_t band = across_first ? 48 : 8, bands = ceil_div(height, band);
   LightLoop{threads, source.size() + target.size()}.for_each(target.shape(0) * bands, [&](std::size_t task) {
-    const std::size_t top = task % bands * band, end = std::min(top + band, down.size()), first = down[top].first;
-    const T* rows = image_values(source, task / bands).data() + first * from_size;
-    const std::size_t used = down[end - 1].first + down[end - 1].weights.size() - first;
-    std::vector<T> between(enlarges ? used * to_size : from_size), row(to_size);
-    for (std::size_t y = 0; enlarges && y < used; ++y)
-      resample_row(rows + y * from_size, &between[y * to_size], across, channels);
+    const std::size_t top = task % bands * band, end = std::min(top + band, height), first = taps.down[top].first;
+    const std::size_t used = across_first ? taps.down[end - 1].first + taps.down[end - 1].weights.size() - first : 0;
+    const T* image = image_values(source, task / bands).data();
+    std::vector<T> widened(used * to_size), filtered(first_taps ? taps.from_size : 0), row(to_size), spare;
+    for (std::size_t y = 0; y < used; ++y) {
+      if (first_taps) first_taps->row(image, first + y, spare, filtered.data());
+      const T* from = first_taps ? filtered.data() : image + (first + y) * taps.from_size;
+      resample_row(from, &widened[y * to_size], taps.across, taps.channels);
+    }
     for (std::size_t y = top; y < end; ++y) {
-      if (enlarges) {
-        blend_rows(&between[(down[y].first - first) * to_size], down[y].weights, row);
+      if (across_first) {
+        blend_rows(&widened[(taps.down[y].first - first) * to_size], taps.down[y].weights, row);
       } else {
-        blend_rows(rows + (down[y].first - first) * from_size, down[y].weights, between);
-        resample_row(between.data(), row.data(), across, channels);
+        taps.row(image, y, spare, row.data());
       }
       auto values = image_values(target, task / bands).subspan(y * to_size, to_size);
       change_each(values, row, combine);

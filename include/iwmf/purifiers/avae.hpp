@@ -71,11 +71,11 @@ class Avae : public detail::PurifierBase<Avae<A>, typename A::Scalar> {
 
   [[nodiscard]] std::size_t block() const { return static_cast<std::size_t>(settings_.shrink); }
 
-  [[nodiscard]] Batch<T> purify(const Batch<T>& images, const RunOptions& options) const {
-    return detail::Tiling::one_by_one(shape_, detail::image_size(images))
-        .apply(images, options, network_calls({}), [&](Batch<T> image, detail::Run& run) {
-          return to_image_range(nearest_decoding(to_network_range(std::move(image)), run));
-        });
+  [[nodiscard]] Batch<T> purify(Batch<T> images, const RunOptions& options) const {
+    const auto tiling = detail::Tiling::one_by_one(shape_, detail::image_size(images));
+    return tiling.apply(std::move(images), options, network_calls({}), [&](Batch<T> image, detail::Run& run) {
+      return to_image_range(nearest_decoding(to_network_range(std::move(image)), run));
+    });
   }
 
   [[nodiscard]] Batch<T> nearest_decoding(const Batch<T>& x, detail::Run& run) const {

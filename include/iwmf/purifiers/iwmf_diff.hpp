@@ -17,15 +17,25 @@ class IwmfDiff : public detail::MultiscalePurifier<IwmfDiff<N>, IwmfDiffSettings
       : IwmfDiff(network, settings, student_for(network, settings)) {}
 
  private:
-  IwmfDiff(const N& network, IwmfDiffSettings settings, std::optional<N> student)
+  /// A student, and the timestep whose noise it takes.
+  struct Distilled {
+    N network;
+    int timestep;
+  };
+
+  IwmfDiff(const N& network, IwmfDiffSettings settings, std::optional<Distilled> student)
       : Base((settings.distilled = student.has_value(), settings), network_info(network).size.has_value()),
         ddrm_(network, detail::ddrm_settings(settings, network.schedule())),
         student_(std::move(student)),
         calls_per_tile_(settings.sigma == 0 ? 0 : ddrm_.network_calls(Identity({1, 1, 1}))) {}
 
-  static std::optional<N> student_for(const N& network, const IwmfDiffSettings& settings) {
-    const std::optional<Student> student = settings.student();
-    return student ? student_of(network, *student) : std::nullopt;
+  static std::optional<Distilled> student_for(const N& network, const IwmfDiffSettings& settings) {
+    const std::optional<Student> which = settings.student();
+    if (!which) return {};
+    const std::optional<N> student = student_of(network, *which);
+    if (!student) return {};
+    const double noise = detail::to_network_noise(student_sigma(*which));
+    return Distilled{*student, Schedule(student->schedule()).first_timestep_with(noise)};
   }
 
   [[nodiscard]] detail::Tiling tiling(Size size) const { return {network_info(ddrm_.network()), size}; }
@@ -35,7 +45,7 @@ class IwmfDiff : public detail::MultiscalePurifier<IwmfDiff<N>, IwmfDiffSettings
   [[nodiscard]] Batch<T> purify_at_scale(Batch<T> images, const RunOptions& options) const;
 
   Ddrm<N> ddrm_;
-  std::optional<N> student_;
+  std::optional<Distilled> student_;
   std::size_t calls_per_tile_;
 };
 
@@ -44,11 +54,9 @@ template <ScoreNetwork N>
 auto IwmfDiff<N>::purify_at_scale(Batch<T> images, const RunOptions& options) const -> Batch<T> {
   const IwmfDiffSettings& settings = this->settings();
   const detail::Tiling tiles = tiling(detail::image_size(images));
-  if (const std::optional<Student> which = settings.student(); which && student_ && options.distilled) {
-    const double noise = detail::to_network_noise(student_sigma(*which));
-    const int timestep = Schedule(student_->schedule()).first_timestep_with(noise);
+  if (student_ && options.distilled) {
     return tiles.apply(std::move(images), options, 1, [&](Batch<T> x, detail::Run& run) {
-      return detail::noised_and_denoised(*student_, std::move(x), timestep, run);
+      return detail::noised_and_denoised(student_->network, std::move(x), student_->timestep, run);
     });
   }
   const IwmfSettings filter{settings.lambda, settings.window, settings.positions, {}, false};

@@ -26,7 +26,7 @@ struct Extent {
 /// Tiles start on multiples of the network's stride, so that neighbours see their overlap on the same grid.
 inline std::vector<Extent> cut_axis(std::size_t length, std::size_t stride) {
   constexpr std::size_t longest_whole = 512;
-  constexpr std::size_t usual_step = 480;
+  const std::size_t usual_step = length > 2048 ? 320 : 480;  // a photo leaves less memory for its tiles
   const std::size_t overlap = round_up(32, stride);
   if (length <= std::max(longest_whole, 2 * overlap)) return {{0, length}};
   const std::size_t span = length - overlap;

@@ -61,7 +61,8 @@ class Tiling {
     check_network_input(info_, largest);
     const std::size_t images_together = std::max<std::size_t>(1, info_.batch_pixels / (largest[0] * largest[1]));
     const std::size_t together = samples_together(images);
-    // A row of tiles is cut before the row above it is written back, so a margin may reach that far and no further.
+    // A row of tiles is filtered before the row above it is written back, so a margin may reach that far and no
+    // further.
     const bool in_place = samples.count <= together && (rows_.size() < 3 || samples.margin <= rows_[1].start);
     auto other = in_place ? Batch<T>() : Batch<T>::from_shape(images.shape());
     Batch<T>& mean = in_place ? images : other;
@@ -73,18 +74,31 @@ class Tiling {
         band.streams.push_back(samples.count == 1 ? options.stream : substream(options.stream, Branch::draw, i));
       for (; band.first_image < total; band.first_image += images_together) {
         const std::size_t taken = std::min(images_together, total - band.first_image), copies = band.streams.size();
-        Batch<T> source;
-        const auto cut = [&](const Extent& rows) {
+        Batch<T> filtered;
+        const auto filter = [&](const Extent& rows) {
+          if (!samples.filter) return;
           band.top = rows.start - std::min(rows.start, samples.margin);
           const Extent with_margins{band.top, std::min(height, rows.start + rows.length + samples.margin) - band.top};
-          source = Tile{band.first_image, taken, with_margins, {0, width}, copies}.cut_from(images, options.threads);
-          if (samples.filter) samples.filter(source, band);
+          filtered = Batch<T>();  // not two bands at once
+          filtered = Tile{band.first_image, taken, with_margins, {0, width}, copies}.cut_from(images, options.threads);
+          samples.filter(filtered, band);
+        };
+        const auto cut = [&](const Extent& rows, const Extent& columns) -> Batch<T> {
+          if (!samples.filter)
+            return Tile{band.first_image, taken, rows, columns, copies}.cut_from(images, options.threads);
+          if (count() == 1) return std::move(filtered);
+          return Tile{0, taken * copies, {rows.start - band.top, rows.length}, columns}.cut_from(filtered,
+                                                                                                 options.threads);
         };
         TileRow<T> row(taken, copies, {rows_[0].length, width, images.shape(3)}, options.threads);
-        cut(rows_[0]);
+        filter(rows_[0]);
         for (std::size_t i = 0; i < rows_.size(); ++i) {
-          restore_row(std::exchange(source, Batch<T>()), band, rows_[i], row, run, options.threads, restore);
-          if (i + 1 < rows_.size()) cut(rows_[i + 1]);
+          for (const Extent& columns : columns_) {
+            run.placement = {band.first_image, rows_[i].start, columns.start, info_.size ? 0 : width};
+            run.streams = band.streams;
+            row.add(rows_[i], columns, restored(cut(rows_[i], columns), run, restore));
+          }
+          if (i + 1 < rows_.size()) filter(rows_[i + 1]);
           row.move_into(mean, band.first_image, rows_[i], done);
         }
       }
@@ -104,20 +118,9 @@ class Tiling {
   }
 
   template <class T, class Restore>
-  void restore_row(Batch<T>&& source, const Band& band, const Extent& rows, TileRow<T>& row, Run& run,
-                   std::size_t threads, const Restore& restore) const {
-    const auto restore_tile = [&, width = source.shape(2)](const Extent& columns, Batch<T> tile) {
-      const Shape shape = image_shape(tile);
-      run.placement = {band.first_image, rows.start, columns.start, info_.size ? 0 : width};
-      run.streams = band.streams;
-      tile = reshaped(std::move(tile), fitted(shape));
-      row.add(rows, columns, reshaped(restore(std::move(tile), run), shape));
-    };
-    if (count() == 1) return restore_tile(columns_[0], std::move(source));
-    for (const Extent& columns : columns_) {
-      const Tile tile{0, source.shape(0), {rows.start - band.top, rows.length}, columns};
-      restore_tile(columns, tile.cut_from(source, threads));
-    }
+  Batch<T> restored(Batch<T> tile, Run& run, const Restore& restore) const {
+    const Shape shape = image_shape(tile);
+    return reshaped(restore(reshaped(std::move(tile), fitted(shape)), run), shape);
   }
 
   template <class T>

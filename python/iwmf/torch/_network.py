@@ -14,7 +14,7 @@ from .._errors import InputError, ModelError
 from ._randomness import Randomness
 
 Restore = Callable[[torch.Tensor, Randomness], torch.Tensor]
-LONGEST_WHOLE, USUAL_STEP, OVERLAP = 512, 480, 32
+LONGEST_WHOLE, OVERLAP = 512, 32
 
 
 def cut_axis(length: int, stride: int, device: torch.device) -> list[tuple[slice, torch.Tensor]]:
@@ -22,8 +22,8 @@ def cut_axis(length: int, stride: int, device: torch.device) -> list[tuple[slice
     overlap = stride * math.ceil(OVERLAP / stride)
     if length <= max(LONGEST_WHOLE, 2 * overlap):
         return [(slice(0, length), torch.ones(length, device=device))]
-    span = length - overlap
-    step = stride * math.ceil(math.ceil(span / math.ceil(span / USUAL_STEP)) / stride)
+    span, usual_step = length - overlap, 320 if length > 2048 else 480
+    step = stride * math.ceil(math.ceil(span / math.ceil(span / usual_step)) / stride)
     extents = []
     for start in range(0, span, step):
         end = min(start + step + overlap, length)

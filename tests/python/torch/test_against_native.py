@@ -58,7 +58,7 @@ def test_the_default_method_with_ids(images):
 
 
 @pytest.mark.parametrize(
-    ("method", "shape"), [("iwmf-diff", (3, 531, 5)), ("one-shot", (1, 3, 1100)), ("ddpm", (3, 7, 513))]
+    ("method", "shape"), [("iwmf-diff", (3, 531, 5)), ("one-shot", (1, 3, 2100)), ("ddpm", (3, 7, 513))]
 )
 def test_a_long_image_is_tiled_alike(method, shape):
     assert difference(torch.rand(1, *shape), method) < 1e-3
