@@ -17,6 +17,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from .._errors import ModelError
 from ._batches import padded, scores_in
+from ._onnx_graphs import image_input
 from ._options import Size
 from ._runtime import ImageGraph, Session
 
@@ -31,9 +32,8 @@ FLOATS = (TensorProto.FLOAT, *OTHER_FLOATS)
 
 def fix_ports(model: onnx.ModelProto, shape: list[int]) -> None:
     """Leaves one input, of floats in this shape, and one output. Declared shapes are often wrong, so they go."""
-    graph, weights = model.graph, {tensor.name for tensor in model.graph.initializer}
-    image = next(port.name for port in graph.input if port.name not in weights)
-    scores = graph.output[0].name
+    graph = model.graph
+    image, scores = image_input(graph).name, graph.output[0].name
     del graph.input[:], graph.output[:], graph.value_info[:]
     graph.input.append(helper.make_tensor_value_info(image, TensorProto.FLOAT, shape))
     graph.output.append(helper.make_tensor_value_info(scores, TensorProto.FLOAT, None))

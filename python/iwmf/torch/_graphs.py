@@ -1,7 +1,6 @@
 """Puts the user's ONNX model, as it is, into a graph that PyTorch has exported."""
 
 import itertools
-from collections.abc import Iterator
 from pathlib import Path
 
 import onnx
@@ -10,6 +9,7 @@ import torch
 from onnx import TensorProto, helper
 
 from .._errors import ModelError
+from ..models._onnx_graphs import graphs_in, image_input
 
 OPSET = 18  # the first in which a scatter can take a maximum
 DOMAIN = "iwmf"  # of the placeholders, none of which is left in the file
@@ -18,12 +18,6 @@ DOMAIN = "iwmf"  # of the placeholders, none of which is left in the file
 def run_model(name: str, x: torch.Tensor, width: int) -> torch.Tensor:
     """Stands for a run of the model on `x`, and for its first output as N x `width`."""
     return torch.onnx.ops.symbolic(f"{DOMAIN}::{name}", [x], dtype=torch.float32, shape=[x.shape[0], width], version=1)
-
-
-def graphs_in(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
-    yield graph
-    for attribute in (attribute for node in graph.node for attribute in node.attribute if attribute.HasField("g")):
-        yield from graphs_in(attribute.g)
 
 
 def _rename(graph: onnx.GraphProto, prefix: str, kept: set[str]) -> None:
@@ -72,7 +66,7 @@ def with_model(ours: onnx.ModelProto, file: Path) -> onnx.ModelProto:
     except (RuntimeError, onnx.version_converter.ConvertError) as error:
         raise ModelError(f"{file}: export it in opset {OPSET}, since onnx cannot convert it: {error}") from error
     graph, weights = model.graph, {tensor.name for tensor in model.graph.initializer}
-    image, first = next(port.name for port in graph.input if port.name not in weights), graph.output[0]
+    image, first = image_input(graph).name, graph.output[0]
     inputs, outputs = ours.graph.input, ours.graph.output
     added = {port.name for port in (*inputs[1:], *outputs[1:])}
     if taken := added & {image, *weights, *(port.name for port in graph.output)}:

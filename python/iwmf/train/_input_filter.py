@@ -8,7 +8,7 @@ import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
 
-from ..torch._graphs import graphs_in
+from ..models._onnx_graphs import graphs_in, image_input
 
 RADIUS = 3
 COLOUR = 2.5  # is blurred this much more than brightness
@@ -26,8 +26,7 @@ def input_filter(sigma: float) -> torch.nn.Conv2d:
 
 def prepend(graph: onnx.GraphProto, weight: np.ndarray, channels_last: bool) -> None:
     """Its operators have one form in every opset, and the graph's input keeps its name and type."""
-    weights = {tensor.name for tensor in graph.initializer}
-    port = next(port for port in graph.input if port.name not in weights)
+    port = image_input(graph)
     kind, last = port.type.tensor_type.elem_type, port.name
     nodes: list[onnx.NodeProto] = []
 
