@@ -24,6 +24,7 @@ def header(folder: Path, name: str) -> str:
         entries.append(f'{{"{key}", {first}, {tensor.size}}},')
         first += tensor.size
     text = base64.b64encode(b"".join(tensor.astype(">f2").tobytes() for tensor in tensors.values())).decode()
+    text += "=" * (-len(text) % 8)  # they are read eight digits at a time
     rows = [f'"{text[start : start + ROW_LENGTH]}",' for start in range(0, len(text), ROW_LENGTH)]
     return "\n".join(
         [

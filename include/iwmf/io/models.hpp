@@ -40,8 +40,7 @@ inline Models<float> open_models(ModelNeed need, const std::filesystem::path& mo
   Models<float> models;
   models.network = [=]() -> AnyNetwork<float> {
     if (need == ModelNeed::folder || is_builtin_model(model)) {
-      const bool usual = !options.instruction_set && options.threads == 0 && options.precision == Precision::float32;
-      if (usual) return builtin_network();
+      if (!options.instruction_set && options.precision == Precision::float32) return builtin_network();
       return builtin_network(
           {.instruction_set = options.instruction_set, .threads = options.threads, .precision = options.precision});
     }

@@ -25,7 +25,7 @@ namespace iwmf::detail {
 }
 
 [[gnu::cold]] IWMF_DETAIL_HEAVY Unet make_usual_cpu_unet(const UnetConfig& config, const WeightReader& reader) {
-  return unet_on({cpu::kernels_for(cpu::fastest_set()), 0}, config, reader);
+  return unet_on({cpu::kernels_for(cpu::fastest_set()), 1}, config, reader);
 }
 
 }  // namespace iwmf::detail

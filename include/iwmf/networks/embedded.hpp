@@ -23,26 +23,29 @@ struct EmbeddedNetwork {
   std::span<const EmbeddedTensor> tensors;
   const char* const* rows;
 
-  [[nodiscard]] float weight(std::size_t index) const {
+  /// Eight digits hold three weights.
+  [[nodiscard]] std::uint64_t triple(std::size_t index) const {
     static constexpr auto digits = [] {
       constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
       std::array<std::uint32_t, 128> table{};
       for (std::uint32_t i = 0; i < alphabet.size(); ++i) table[static_cast<unsigned char>(alphabet[i])] = i;
       return table;
     }();
-    const std::size_t first = index * 16 / 6;
-    const std::size_t last = (index * 16 + 15) / 6;
-    std::uint32_t bits = 0;
-    for (std::size_t at = first; at <= last; ++at)
-      bits = bits << 6U | digits[static_cast<unsigned char>(rows[at / row_length][at % row_length])];
-    return from_float16(static_cast<std::uint16_t>(bits >> ((last + 1) * 6 - (index + 1) * 16)));
+    std::uint64_t bits = 0;
+    for (const char digit : std::string_view(rows[8 * index / row_length] + 8 * index % row_length, 8))
+      bits = bits << 6U | digits[static_cast<unsigned char>(digit)];
+    return bits;
   }
 
   [[nodiscard]] std::vector<float> tensor(const std::string& name) const {
     for (const EmbeddedTensor& tensor : tensors) {
       if (name != tensor.name) continue;
       std::vector<float> values(tensor.size);
-      for (std::size_t i = 0; i < tensor.size; ++i) values[i] = weight(tensor.first + i);
+      std::uint64_t bits = 0;
+      for (std::size_t i = 0, at = tensor.first; i < tensor.size; ++i, ++at) {
+        if (i == 0 || at % 3 == 0) bits = triple(at / 3);
+        values[i] = from_float16(static_cast<std::uint16_t>(bits >> (32 - at % 3 * 16)));
+      }
       return values;
     }
     fail("the built-in network has no tensor ", name);

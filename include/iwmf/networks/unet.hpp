@@ -118,7 +118,7 @@ namespace detail {
 
 IWMF_DETAIL_HEAVY Unet make_cpu_unet(const UnetConfig& stored, const WeightReader& reader, const UnetOptions& options);
 
-/// The same with the default options. A program that needs no others does not compile the int16 kernels.
+/// For a small network: in float32, and packed on one thread. A program that needs no other compiles no int16 kernel.
 IWMF_DETAIL_HEAVY Unet make_usual_cpu_unet(const UnetConfig& config, const WeightReader& reader);
 
 }  // namespace detail
