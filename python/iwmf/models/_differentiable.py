@@ -89,7 +89,7 @@ class DifferentiableModel(torch.nn.Module):
         """Without gradients, for any number of images, and checked."""
         try:
             outputs = torch.cat([self(batch) for batch in images.split(self.batch)])
-        except (RuntimeError, AssertionError, ValueError) as error:
+        except (RuntimeError, AssertionError, ValueError, torch.jit.Error) as error:
             reason = str(error).strip().splitlines()[-1:] or [type(error).__name__]
             raise ModelError(f"the model fails on images of size {self.size}: {reason[0]}") from error
         if not outputs.isfinite().all():
@@ -105,6 +105,12 @@ class DifferentiableModel(torch.nn.Module):
         """With weights of its own, which are all that it runs."""
         other = self._shallow_copy()
         other.network, other.deployed = frozen_copy(self.network), None
+        return other
+
+    def at_size(self, size: Size) -> "DifferentiableModel":
+        """The same weights, given images of another size. Not every network takes them."""
+        other = self._shallow_copy()
+        other.size, other.deployed = size, None
         return other
 
     def centred_on(self, images: torch.Tensor) -> "DifferentiableModel":

@@ -46,6 +46,17 @@ def random_crop(image: Image.Image, size: int) -> torch.Tensor:
     return as_tensor(image.resize((size, size), Image.Resampling.BICUBIC, box=(left, top, left + side, top + side)))
 
 
+def random_crops(images: torch.Tensor, size: int) -> torch.Tensor:
+    """From each image a square of the given size, at about its own scale."""
+    crops = []
+    for image in images:
+        side = round(size * random.uniform(0.9, 1.4))
+        top, left = (random.randint(0, length - side) for length in image.shape[1:])
+        crop = image[None, :, top : top + side, left : left + side]
+        crops.append(F.interpolate(crop, size, mode="bilinear", antialias=True))
+    return torch.cat(crops)
+
+
 def shifted(images: torch.Tensor, most: int) -> torch.Tensor:
     """Each by up to `most` pixels each way, as a landmark detector errs."""
     padded, side = F.pad(images, (most,) * 4, mode="replicate"), images.shape[2]

@@ -10,6 +10,8 @@ import pytest
 import torch
 import torch.nn.functional as F
 from iwmf.models import open_differentiable
+from iwmf.train._harden_objective import Hardening
+from iwmf.train._own_model import open_own_model
 from iwmf.train._trainable import Trainable
 from onnx_graphs import GRAPHS, save
 from PIL import Image
@@ -59,6 +61,24 @@ def test_the_copy_answers_as_the_model_does_and_is_harder_to_move(classifier, tm
     before, after = np.array(rows, float).T
     assert before[0] == 100 and after[1:].sum() > before[1:].sum()
     assert Image.open(tmp_path / "figures.png").size == (660, 396)
+
+
+@pytest.mark.parametrize(("pooled", "side"), [(True, 96), (False, 192)])
+def test_a_classifier_learns_in_its_early_layers_and_on_crops_if_it_takes_them(pooled, side):
+    torch.manual_seed(0)
+    pool = torch.nn.AdaptiveAvgPool2d(1) if pooled else torch.nn.AvgPool2d(12)  # which a crop is too small for
+    convolutions = torch.nn.Conv2d(3, 4, 4, 16), torch.nn.Conv2d(4, 64, 3, padding=1)
+    model = torch.nn.Sequential(*convolutions, pool, torch.nn.Flatten(), torch.nn.Linear(64, 5))
+    own = open_own_model(model, torch.rand(20, 3, 192, 192), True, {})
+    student, seen = Trainable(own.model, 1), set()
+    student.filter.register_forward_pre_hook(lambda _, inputs: seen.add(inputs[0].shape[2:]))
+    hardening = Hardening(own, own.as_task(student.model), 2, False)
+    seen.clear()
+    hardening.step(0.5, 100)
+    assert seen == {(side, side)}
+    assert not torch.equal(student.copy[0].weight, model[0].weight)
+    assert torch.equal(student.copy[-1].weight, model[-1].weight)
+    assert not torch.equal(student.copy[-1].bias, model[-1].bias)
 
 
 def test_a_copy_that_is_no_better_is_an_error_and_no_file(tmp_path, monkeypatch):
