@@ -13,11 +13,12 @@ inline iwmf::InstructionSet instruction_set_named(const std::string& name) {
   throw iwmf::Error("this processor has no instruction set " + name);
 }
 
-/// `name` is "builtin" or a path. Returns make(config, reader).
+/// `name` is "builtin", "student" or a path. Returns make(config, reader).
 template <class Make>
 auto build_model(const std::string& name, const Make& make) {
-  if (name != "builtin") return iwmf::detail::open_checkpoint(name, {}).build(make);
-  return make(iwmf::detail::builtin_config(), iwmf::detail::builtin_reader());
+  if (name != "builtin" && name != "student") return iwmf::detail::open_checkpoint(name, {}).build(make);
+  const auto student = name == "student" ? std::optional(iwmf::Student::balanced) : std::nullopt;
+  return make(iwmf::detail::builtin_config(student), iwmf::detail::builtin_reader(student));
 }
 
 }  // namespace bench

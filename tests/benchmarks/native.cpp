@@ -16,8 +16,10 @@ nlohmann::json measure(const std::string& work, const std::string& model, iwmf::
                        iwmf::Precision precision, const std::string& input, const std::string& output) {
   std::optional<iwmf::Unet> loaded;
   const double load_seconds = bench::seconds_of([&] {
-    loaded = model == "builtin" ? iwmf::builtin_network({.instruction_set = set, .precision = precision})
-                                : iwmf::load_unet(model, {.instruction_set = set, .precision = precision});
+    loaded = model == "builtin" || model == "student"
+                 ? iwmf::builtin_network({.instruction_set = set, .precision = precision})
+                 : iwmf::load_unet(model, {.instruction_set = set, .precision = precision});
+    if (model == "student") loaded = loaded->student(iwmf::Student::balanced);
   });
   const iwmf::Unet network = loaded.value();
   const auto images = iwmf::read_npy(input);

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Attacks in files that are larger than the model's input. It needs iwmf, onnxruntime, timm and pillow.
+"""Attacks in files that are larger than the model's input. It needs iwmf[evaluate] and timm.
 
 tests/benchmarks/scales.py DATA report CACHE    # DATA holds faces/ and photos/, and CACHE keeps the attacks
 """
@@ -15,6 +15,7 @@ import onnxruntime
 import timm
 import torch
 import torch.nn.functional as F
+from iwmf.evaluate._filters import Blur, Jpeg
 from PIL import Image
 
 MEAN, STD = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]).view(2, 3, 1, 1)
@@ -31,6 +32,10 @@ def as_bytes(images):
 
 def enlarged(images, factor):
     return as_bytes(F.interpolate(images / 255, scale_factor=factor, mode="bicubic"))
+
+
+def filtered(baseline, images):
+    return as_bytes(baseline(images / 255))
 
 
 def model_input(images, side):
@@ -112,10 +117,15 @@ def main():
         print("| --- " * (2 + len(task.columns)) + "|")
         for factor in FACTORS:
             side = factor * task.side
-            defences = {"None": lambda images: images, "Default": partial(iwmf.Purifier(distilled=False), seed=1)}
+            defences = {
+                "None": lambda images: images,
+                "Blur": partial(filtered, Blur(1.5 * factor)),
+                "JPEG": partial(filtered, Jpeg(10)),
+                "Default": partial(iwmf.Purifier(), seed=1),
+            }
             if factor > 1:
-                defences["The file's scale alone"] = partial(iwmf.Purifier(size=side, distilled=False), seed=1)
-                defences[f"`size={task.side}`"] = partial(iwmf.Purifier(size=task.side, distilled=False), seed=1)
+                defences["The file's scale alone"] = partial(iwmf.Purifier(size=side), seed=1)
+                defences[f"`size={task.side}`"] = partial(iwmf.Purifier(size=task.side), seed=1)
             for name, defence in defences.items():
                 cells = (f"{100 * figure:.0f} |" for figure in task.figures(defence, factor))
                 print(f"| {side} | {name} |", *cells, flush=True)

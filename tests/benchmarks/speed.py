@@ -19,6 +19,7 @@ import pipeline
 import torch
 from architectures import CELEBA_HQ, CIFAR10
 from ddpm_plus_plus import DdpmPlusPlus, save_as_score_sde
+from iwmf._native import Student
 from iwmf.torch._patch_unet import builtin_unet
 from seeded import seeded
 
@@ -55,7 +56,7 @@ class Bench:
         figures = self.run("native", work, model, self.instruction_set, precision, source, result)
         return figures | {"output": torch.from_numpy(np.load(result)).permute(0, 3, 1, 2)}
 
-    def compare(self, name, model, network, batch, side, rounds=3, at_best=False):
+    def compare(self, name, model, network, batch, side, rounds=3, at_best=None):
         """Prints a row. Returns everyone's seconds."""
         x = torch.rand(batch, 3, side, side)
         float32, best = peers.runtimes(network, x, THREADS, self.folder, at_best)
@@ -97,9 +98,9 @@ def best_pytorch(times):
 class BuiltinNoise(torch.nn.Module):
     """The built-in network, which predicts the clean image, as one that gives the noise."""
 
-    def __init__(self):
+    def __init__(self, student=None):
         super().__init__()
-        self.unet = builtin_unet().eval().requires_grad_(False)
+        self.unet = builtin_unet(student).eval().requires_grad_(False)
 
     def forward(self, x, t):
         signal = self.unet.signals[t].view(-1, 1, 1, 1)
@@ -107,9 +108,10 @@ class BuiltinNoise(torch.nn.Module):
 
 
 def small_networks(bench):
-    bench.compare("Built-in, 112 × 112", "builtin", BuiltinNoise(), 1, 112, rounds=9)
+    bench.compare("The default's student", "student", BuiltinNoise(Student.balanced), 1, 112, 9, "int8")
+    bench.compare("Built-in, full", "builtin", BuiltinNoise(), 1, 112, 9, "int8")
     network = pipeline.seeded_network(CIFAR10, bench.folder / "cifar")
-    bench.compare("CIFAR-10, batch of 1", bench.folder / "cifar", network, 1, 32, rounds=9)
+    bench.compare("CIFAR-10, batch of 1", bench.folder / "cifar", network, 1, 32, 9, "bfloat16")
     bench.compare("CIFAR-10, batch of 16", bench.folder / "cifar", network, 16, 32)
     network = seeded(DdpmPlusPlus())
     save_as_score_sde(network, bench.folder / "checkpoint_8.pth")
@@ -132,7 +134,7 @@ def filter_and_face(bench, face):
 def face_network(bench, face):
     model = bench.folder / "celeba"
     network = pipeline.seeded_network(CELEBA_HQ, model)
-    times = bench.compare("CelebA-HQ 256", model, network, 1, 256, at_best=True)
+    times = bench.compare("CelebA-HQ 256", model, network, 1, 256, at_best="bfloat16")
     if times["Channels-last"] < times["PyTorch"]:
         network = network.to(memory_format=torch.channels_last)
     theirs = seconds_of(lambda: pipeline.paper_pipeline(network, face))

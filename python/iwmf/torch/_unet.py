@@ -15,7 +15,8 @@ def doubled(layer: nn.Conv2d, x: torch.Tensor) -> torch.Tensor:
     """The convolution of `x` with each pixel repeated 2 x 2, in 4 products for each 9."""
     weight = F.pad(layer.weight.transpose(0, 1).flip(2, 3), (1, 1, 1, 1))
     weight = weight[:, :, 1:] + weight[:, :, :-1]
-    return F.conv_transpose2d(x, weight[..., 1:] + weight[..., :-1], layer.bias, stride=2, padding=1)
+    weight = (weight[..., 1:] + weight[..., :-1]).reshape(layer.in_channels, layer.out_channels, 4, 4)  # for a tracer
+    return F.conv_transpose2d(x, weight, layer.bias, stride=2, padding=1)
 
 
 class Resnet(nn.Module):
