@@ -84,7 +84,7 @@ google="--model google/ddpm-cifar10-32 --precision int16"
 measure_cifar() {
   local rows=(none "ddim --strength 0.04 --rounds 3 $google" "iwmf-diff --distilled false" iwmf
     {one-shot,iwmf-diff,ddrm}" --sigma 0.11 $google" "ddpm --steps 3 $google" "diffpure --steps 4 $google")
-  cifar cifar --step-draws 2 --rows "${rows[@]}" --attacks pgd:linf:8
+  cifar cifar --step-draws 2 --rows "${rows[@]}" blur:0.6 jpeg:{50,75} --attacks pgd:linf:8
   cifar cifar --step-draws 2 --rows "${rows[@]}" --attacks exact:linf:8:10 --count 20 --scored-draws 3
 }
 
