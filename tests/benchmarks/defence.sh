@@ -3,7 +3,7 @@
 # Measures the figures of docs/defence.md, methods.md and model-card.md, and writes a report for each part under OUTPUT.
 # DATA holds faces/ and photos/, each with a tuning and a report set, and cifar/. It needs iwmf[evaluate] and
 # face_recognition_models, and about five hours of one core. IWMF_HARDENED has a folder from iwmf-harden for each
-# model, named edgeface and mobilefacenet. Run it again to go on after a stop.
+# model, named edgeface, mobilefacenet and resnet18. Run it again to go on after a stop.
 set -euo pipefail
 here=$(dirname "${BASH_SOURCE[0]}")
 data=$1 output=$2
@@ -56,10 +56,10 @@ measure_hardened() {
 measure_checks() {
   iwmf-evaluate impersonation "$data/faces/report" --tuning "$data/faces/tuning" --frr 0.05 --count 20 "${matcher[@]}" \
     --hardened "${IWMF_HARDENED:?}/mobilefacenet/model.onnx" -o "$output/hardened-checks" \
-    --rows hardened --attacks exact:linf:4 exact:linf:4+1 query:linf:4:300 exact:linf:255
+    --rows hardened --attacks exact:linf:5 exact:linf:5+1 query:linf:5:300 exact:linf:255
   iwmf-evaluate impersonation "$data/faces/report" --tuning "$data/faces/tuning" --frr 0.05 --count 20 --mean .5 --std .5 \
     --model "$data/faces/edgeface.onnx" --hardened "$IWMF_HARDENED/edgeface/model.onnx" -o "$output/edgeface-checks" \
-    --rows hardened --attacks exact:linf:5 exact:linf:5+1 query:linf:5:300 exact:linf:255
+    --rows hardened --attacks exact:linf:6 exact:linf:6+1 query:linf:6:300 exact:linf:255
   faces impersonation checks --count 20 --step-draws 3 --scored-draws 3 --surrogates dlib --rows strong \
     --attacks exact:linf:4 exact:linf:4+1 transfer:linf:4 query:linf:4:300 exact:linf:255
 }
@@ -70,6 +70,9 @@ measure_photos() {
   iwmf-evaluate classification "$data/photos/report" --labels "$data/photos/report.csv" -o "$output/photos" \
     --tuning "$data/photos/tuning" --tuning-labels "$data/photos/tuning.csv" --model timm/resnet18.a1_in1k \
     --false-alarms 0.02 --scored-draws 2 --rows none balanced guard jpeg:{30,50} blur:1 --attacks pgd:linf:4:10
+  iwmf-evaluate classification "$data/photos/report" --labels "$data/photos/report.csv" -o "$output/photos-hardened" \
+    --model "${IWMF_HARDENED:?}/resnet18/model.onnx" --mean .485 .456 .406 --std .229 .224 .225 \
+    --rows none --attacks apgd:linf:2:20 exact:linf:2
 }
 
 measure_groups() { python3 "$here/groups.py" "$data/faces/groups.tar" "${matcher[@]}" --threshold 0.343 --count 10; }
