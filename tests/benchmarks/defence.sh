@@ -43,7 +43,7 @@ hardened() {
     --step-draws 3 --scored-draws 3 --surrogates "$2")
   "${run[@]}" --rows none guard hardened hardened:guard --attacks {grey,pgd}:linf:8
   "${run[@]}" --rows none guard hardened --attacks exact:linf:1,2,3,4,5,6 transfer:linf:8:20
-  "${run[@]}" --rows hardened:guard --attacks exact:linf:3,4,5,6,7 transfer:linf:8:20 fgsm:linf:1,2,4,8,16 \
+  "${run[@]}" --rows hardened:guard --attacks exact:linf:2,3,4,5,6,7 transfer:linf:8:20 fgsm:linf:1,2,4,8,16 \
     pgd:linf:1,2,4,8,16 apgd:linf:1,2,4,8,16:20 square:linf:4,8,16:300
 }
 
