@@ -96,9 +96,8 @@ def iwmf_diff(network: ScoreNetwork, settings: Settings, images: torch.Tensor, r
     return mean_of(settings["draws"], sample, images, random)
 
 
-def student(network: ScoreNetwork, sigma: float, images: torch.Tensor, random: Randomness) -> torch.Tensor:
+def student(network: ScoreNetwork, timestep: int, images: torch.Tensor, random: Randomness) -> torch.Tensor:
     """IWMF-Diff where `distilled` is in force."""
-    timestep = network.first_timestep_with(2 * sigma)
     return network.restored(images, random, partial(noised_and_denoised, network, timestep))
 
 

@@ -34,11 +34,12 @@ def open_network(opened: Model) -> ScoreNetwork:
     return ScoreNetwork(model, opened.network, opened.given.get("model_prediction", prediction)).eval()
 
 
-def open_student(opened: Model, draws: int) -> tuple[ScoreNetwork, float]:
-    """For settings in which `distilled` is in force. It comes with the noise that it takes."""
+def open_student(opened: Model, draws: int) -> tuple[ScoreNetwork, int]:
+    """For settings in which `distilled` is in force. It comes with the timestep whose noise it takes."""
     student = _native.Student.fast if draws == 1 else _native.Student.balanced
     model = builtin_unet(student).requires_grad_(False)
-    return ScoreNetwork(model, opened.network, "clean").eval(), _native.student_sigma(student)
+    network = ScoreNetwork(model, opened.network, "clean").eval()
+    return network, network.first_timestep_with(2 * _native.student_sigma(student))
 
 
 def _load(source: str | Path, variant: str | None) -> tuple[Any, str]:

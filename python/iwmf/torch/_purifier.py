@@ -101,7 +101,7 @@ class Purifier(torch.nn.Module):
             if any(name != "iwmf" and not stage.get("distilled") for name, stage in self._stages):
                 self._network = open_network(opened)
             if distilled := [stage for _, stage in self._stages if stage.get("distilled")]:
-                self._student, self._student_sigma = open_student(opened, distilled[0]["draws"])
+                self._student, self._student_timestep = open_student(opened, distilled[0]["draws"])
         self._request: str | None = None  # with which the native library does the same
         if not checked._model or (checked._model.source == "builtin" and not checked._model.given):
             texts = {name: setting_text(value) for name, value in settings.items() if value is not None}
@@ -161,7 +161,7 @@ class Purifier(torch.nn.Module):
         name, settings = self._stages[stages - 1]
         purify = partial(METHODS[name], self._network, settings)
         if self._student is not None and settings.get("distilled"):
-            purify = partial(student, self._student, self._student_sigma)
+            purify = partial(student, self._student, self._student_timestep)
         fixed_size = name != "iwmf" and self._network is not None and self._network.size is not None
         multiscale = settings.get("multiscale", False) and not fixed_size
         sizes = scales_for(int(images.shape[2]), int(images.shape[3]), settings.get("size"), multiscale)
