@@ -98,12 +98,35 @@ class Device {
   std::thread thread_{[this] { serve(); }};
 };
 
+/// A network whose calls go through a Device, as do its students'.
+class Batched {
+ public:
+  using Scalar = float;
+
+  Batched(const iwmf::AnyNetwork<float>& network, std::size_t batch)
+      : network_(network), batch_(batch), device_(std::make_shared<Device>(network, batch)) {}
+
+  [[nodiscard]] const iwmf::Schedule& schedule() const { return network_.schedule(); }
+  [[nodiscard]] iwmf::NetworkInfo info() const { return network_.info(); }
+
+  [[nodiscard]] std::optional<Batched> student(iwmf::Student which) const {
+    if (const auto found = network_.student(which)) return Batched(*found, batch_);
+    return {};
+  }
+
+  void predict(const iwmf::Batch<float>& x, int timestep, iwmf::Prediction<float>& out,
+               iwmf::Context& /*context*/) const {
+    out = device_->submit(x, timestep).get();
+  }
+
+ private:
+  iwmf::AnyNetwork<float> network_;
+  std::size_t batch_;
+  std::shared_ptr<Device> device_;
+};
+
 inline iwmf::AnyNetwork<float> in_batches(const iwmf::AnyNetwork<float>& network, std::size_t batch) {
-  if (batch == 1) return network;
-  const auto predict = [device = std::make_shared<Device>(network, batch)](const iwmf::Batch<float>& x, int timestep) {
-    return device->submit(x, timestep).get();
-  };
-  return iwmf::make_network(predict, {.schedule = network.schedule(), .info = network.info()});
+  return batch == 1 ? network : iwmf::AnyNetwork<float>(Batched(network, batch));
 }
 
 }  // namespace purify

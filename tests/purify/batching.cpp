@@ -1,5 +1,7 @@
 #include "purify/batching.hpp"
 
+#include <iwmf/iwmf.hpp>
+
 #include "support/catch.hpp"
 #include "support/values.hpp"
 
@@ -38,4 +40,12 @@ TEST_CASE("the calls of many workers are joined, and each gets its own answer or
     }
   }
   CHECK((largest == 2 || largest == 3));
+}
+
+TEST_CASE("the default stays distilled in batches") {
+  const auto image = support::random_image({16, 16, 3});
+  const iwmf::IwmfDiff batched(purify::in_batches(iwmf::builtin_network(), 4));
+  const iwmf::IwmfDiff plain(iwmf::builtin_network());
+  CHECK(batched.settings().distilled);
+  CHECK(support::largest_difference(batched(image, {.seed = 1}), plain(image, {.seed = 1})) == 0);
 }
