@@ -111,6 +111,7 @@ class DifferentiableModel(torch.nn.Module):
         """The same weights, given images of another size. Not every network takes them."""
         other = self._shallow_copy()
         other.size, other.deployed = size, None
+        other.__dict__.pop("batch", None)  # it follows from the size
         return other
 
     def centred_on(self, images: torch.Tensor) -> "DifferentiableModel":

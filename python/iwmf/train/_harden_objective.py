@@ -84,7 +84,8 @@ class Hardening:
         for group in (group for group in groups[:2] if group["params"][0].ndim == 4):
             group["share"] *= FIRST_LAYERS
         self.optimiser = Soap(groups)
-        self.cohort = F.normalize(own.task.outputs(own.training[: 4 * BATCH] / 255)).to(student.device)
+        if not own.classifier:
+            self.cohort = F.normalize(own.task.outputs(own.training[: 4 * BATCH] / 255)).to(student.device)
 
     def outputs(self, images: torch.Tensor) -> torch.Tensor:
         with torch.autocast(images.device.type, torch.bfloat16, self.bfloat16):
