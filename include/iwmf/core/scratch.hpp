@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <new>
+#include <vector>
 
 #ifdef __linux__
 #include <sys/mman.h>
@@ -120,7 +121,18 @@ class Scratch {
   /// Uninitialised floats, aligned to 64 bytes. Release them before the Scratch goes.
   std::shared_ptr<float> borrow(std::size_t size) { return pool_->borrow(size); }
 
+  /// A buffer of at least this size for each thread of a parallel loop, valid until this is called again. A thread gets
+  /// the same memory each time: one that another core wrote last would first have to be fetched from that core's cache.
+  const std::vector<detail::Floats>& for_each_thread(std::size_t threads, std::size_t size) {
+    own_.resize(std::max(own_.size(), threads));
+    for (std::size_t thread = 0; thread < threads; ++thread) {
+      if (own_[thread].size() < size) own_[thread] = detail::Floats(size);
+    }
+    return own_;
+  }
+
  private:
+  std::vector<detail::Floats> own_;
   std::unique_ptr<detail::BufferPool> pool_ = std::make_unique<detail::BufferPool>();
 };
 

@@ -98,13 +98,21 @@ class Team {
   /// Calls `task(index, member)` for every index under `count`, with `member` under size().
   template <class Task>
   void for_each(std::size_t count, const Task& task) {
-    if (count == 0) return;
-    if (count > 1 && helpers_.size() + 1 < size_) recruit();
-    Board& board = *board_;
-    board.task = &task;
-    board.call = [](const void* erased, std::size_t index, std::size_t member) {
+    run(count, &task, [](const void* erased, std::size_t index, std::size_t member) {
       (*static_cast<const Task*>(erased))(index, member);
-    };
+    });
+  }
+
+ private:
+  using Call = void (*)(const void* task, std::size_t index, std::size_t member);
+
+  [[gnu::noinline]] void run(std::size_t count, const void* task, Call call) {
+    if (count == 0) return;
+    if (count == 1) return call(task, 0, 0);
+    if (helpers_.size() + 1 < size_) recruit();
+    Board& board = *board_;
+    board.task = task;
+    board.call = call;
     board.count = count;
     board.unfinished = count;
     for (std::size_t member = size_; member-- > 0;) {  // publishes the loop
@@ -115,7 +123,6 @@ class Team {
     if (board.failure) std::rethrow_exception(std::exchange(board.failure, nullptr));
   }
 
- private:
   struct alignas(64) Share {
     std::atomic<std::size_t> unclaimed = 0;
   };
@@ -126,7 +133,7 @@ class Team {
     std::atomic<std::size_t> unfinished = 0;
     std::atomic<bool> dismissed = false;
     const void* task = nullptr;
-    void (*call)(const void*, std::size_t, std::size_t) = nullptr;
+    Call call = nullptr;
     std::size_t count = 0;
     std::mutex failure_mutex;
     std::exception_ptr failure;

@@ -12,58 +12,43 @@ class Convolution {
         conv_(conv),
         input_(work.kernels, input),
         output_(output),
+        cut_(conv, input_.count, {input_.height / conv.stride, input_.width / conv.stride}, work.team.size()),
+        by_slab_(shares_slabs()),
         result_(make_result()),
-        cut_(conv, result_),
         bias_(conv.bias) {
     for (std::size_t c = 0; output.channel_bias != nullptr && c < conv.out; ++c) {
       bias_[c] += output.channel_bias->image(0)[c];
     }
-    share_out();
     size_buffers();
   }
 
   Tensor run() && {
-    Team& team = work_.team;
-    const std::size_t groups = cut_.groups();
-    const std::size_t slabs = ceil_div(result_.pixel_stride, slab_width_);
-    const std::size_t member_size = patch_size_ + spare_size_ + products_size_;
-    const auto members = work_.scratch.borrow(team.size() * member_size);
-    const auto operands = work_.scratch.borrow((by_slab_ ? groups : team.size()) * operand_size_);
+    const std::size_t slabs = ceil_div(result_.pixel_stride, slab_width_), parts = by_slab_ ? slabs : 1;
+    const std::size_t threads = work_.team.size();
+    const auto& own =
+        work_.scratch.for_each_thread(threads, patch_size_ + operand_size_ + spare_size_ + products_size_);
     const auto partials = work_.scratch.borrow(cut_.blocks * 2 * result_.pixel_stride);
     partials_ = partials.get();
-    const auto patch = [&](std::size_t member) { return members.get() + member * member_size; };
-    const auto operand = [&](std::size_t slot) { return operands.get() + slot * operand_size_ + lead_; };
-
-    if (by_slab_) {
-      // A few blocks do not share out evenly, so each is cut into slices of whole cache lines of channels.
-      const std::size_t slice = round_up(ceil_div(input_.pixel_stride, team.size()), 16);
-      team.for_each(cut_.blocks * ceil_div(input_.pixel_stride, slice), [&](std::size_t task, std::size_t member) {
-        const std::size_t block = task % cut_.blocks;
-        const std::size_t first = task / cut_.blocks * slice;
-        prepare(block, patch(member), operand(block / cut_.group_blocks), first,
-                std::min(first + slice, input_.pixel_stride));
-      });
-      team.for_each(groups * slabs, [&](std::size_t task, std::size_t member) {
-        complete(task % groups, task / groups, task / groups + 1, operand(task % groups), patch(member) + patch_size_);
-      });
-    } else {
-      team.for_each(groups, [&](std::size_t group, std::size_t member) {
-        for (std::size_t block = cut_.group_begin(group); block < cut_.group_end(group); ++block) {
-          prepare(block, patch(member), operand(member), 0, input_.pixel_stride);
-        }
-        complete(group, 0, slabs, operand(member), patch(member) + patch_size_);
-      });
-    }
+    // Threads that share a group each prepare it, which is quicker than fetching it from another core's cache.
+    std::vector<std::size_t> prepared(threads, cut_.groups());
+    work_.team.for_each(cut_.groups() * parts, [&](std::size_t task, std::size_t member) {
+      const std::size_t group = task / parts, first = task % parts;
+      float* const patch = own[member].data();
+      float* const operand = patch + patch_size_ + lead_;
+      if (!by_slab_ || std::exchange(prepared[member], group) != group) prepare(group, patch, operand);
+      complete(group, first, by_slab_ ? first + 1 : slabs, operand, patch + patch_size_ + operand_size_);
+    });
     add_up_moments();
     return std::move(result_);
   }
 
  private:
   [[nodiscard]] Tensor make_result() const {
-    const Shape shape{input_.height / conv_.stride, input_.width / conv_.stride, conv_.out};
+    const Shape shape{cut_.output.height, cut_.output.width, conv_.out};
     // Memory that has just been read is in the cache, and need not be fetched again to be written.
     const Tensor* spent = output_.spent;
-    const bool free = spent != nullptr && spent->values.use_count() == 1;
+    const bool still_read = by_slab_ && spent != output_.residual;  // by the other threads of a group
+    const bool free = spent != nullptr && spent->values.use_count() == 1 && !still_read;
     if (free && Shape{spent->height, spent->width, spent->channels} == shape) return *spent;
     return work_.tensor(input_.count, shape);
   }
@@ -74,20 +59,20 @@ class Convolution {
   }
 
   /// A slab is the run of output channels that is finished at a time. Its width changes no bit.
-  void share_out() {
-    const std::size_t threads = work_.team.size();
-    const std::size_t panel = work_.kernels.panel_width;
-    // With too few groups to keep the threads busy, prepare them all first and share out the slabs.
-    // That moves the operands between caches, which costs more than every thread reading a few weights.
+  /// With too few groups to keep the threads busy, they share out the slabs of each.
+  [[nodiscard]] bool shares_slabs() const {
+    const std::size_t threads = work_.team.size(), groups = cut_.groups();
     const bool few_weights = conv_.weights.size() < 2'000'000 || conv_.storage == Storage::taps;
-    const bool even = cut_.groups() % threads == 0 && (few_weights || cut_.groups() >= 2 * threads);
-    by_slab_ = threads > 1 && conv_.out > panel && cut_.groups() < 4 * threads && !even;
-    const std::size_t widest = conv_.storage == Storage::taps ? panel : 128;
-    const std::size_t slabs = round_up(ceil_div(result_.pixel_stride, widest), by_slab_ ? threads : 1);
-    slab_width_ = std::min(round_up(ceil_div(result_.pixel_stride, slabs), panel), result_.pixel_stride);
+    const bool even = groups % threads == 0 && (few_weights || groups >= 2 * threads);
+    const bool slight = conv_.out <= work_.kernels.panel_width || conv_.weights.size() * cut_.block_tiles() < 50'000;
+    return threads > 1 && groups < 4 * threads && !even && !slight;
   }
 
   void size_buffers() {
+    const std::size_t panel = work_.kernels.panel_width, widest = conv_.storage == Storage::taps ? panel : 128;
+    const std::size_t slabs = round_up(ceil_div(result_.pixel_stride, widest), by_slab_ ? work_.team.size() : 1);
+    slab_width_ = std::min(round_up(ceil_div(result_.pixel_stride, slabs), panel), result_.pixel_stride);
+
     const std::size_t group_tiles = cut_.group_blocks * cut_.block_tiles();
     patch_stride_ = input_span(cut_.tile_columns) * input_.pixel_stride;
     patch_size_ = spaced(input_span(cut_.tile_rows) * patch_stride_);
@@ -112,18 +97,20 @@ class Convolution {
     return index % cut_.group_blocks * (direct() ? patch_size_ : cut_.block_tiles() * input_.pixel_stride);
   }
 
-  /// Puts some channels of a block's input into the left operand of the multiplication.
-  void prepare(std::size_t index, float* patch, float* operand, std::size_t first, std::size_t end) const {
-    const Block block = cut_.block(index);
-    const Rectangle area{block.pixels.top * conv_.stride - conv_.padding,
-                         block.pixels.left * conv_.stride - conv_.padding, input_span(block.tile_rows),
-                         input_span(block.tile_columns)};
-    operand += operand_offset(index);
-    input_.read(block.image, area, direct() ? operand : patch, patch_stride_, first, end);
-    if (direct()) return;
-    work_.kernels.for_tile(conv_.tile)
-        .transform_patch({patch + first, end - first, input_.pixel_stride, patch_stride_, block.tile_rows,
-                          block.tile_columns, operand + first, operand_stride_});
+  /// Puts a group's input into the left operand of the multiplication.
+  void prepare(std::size_t group, float* patch, float* operand) const {
+    for (std::size_t index = cut_.group_begin(group); index < cut_.group_end(group); ++index) {
+      const Block block = cut_.block(index);
+      const Rectangle area{block.pixels.top * conv_.stride - conv_.padding,
+                           block.pixels.left * conv_.stride - conv_.padding, input_span(block.tile_rows),
+                           input_span(block.tile_columns)};
+      float* const part = operand + operand_offset(index);
+      input_.read(block.image, area, direct() ? part : patch, patch_stride_);
+      if (direct()) continue;
+      work_.kernels.for_tile(conv_.tile)
+          .transform_patch(
+              {patch, input_.pixel_stride, patch_stride_, block.tile_rows, block.tile_columns, part, operand_stride_});
+    }
   }
 
   /// Multiplies a group by some slabs of the weights, and writes those channels of the result.
@@ -184,14 +171,14 @@ class Convolution {
   const PackedConv& conv_;
   InputView input_;
   Output<Tensor> output_;
-  Tensor result_;
   Blocking cut_;
+  bool by_slab_;
+  Tensor result_;
   std::vector<float> bias_;
   float* partials_ = nullptr;  ///< Each block's moments.
   std::size_t patch_stride_ = 0, patch_size_ = 0, operand_stride_ = 0, operand_size_ = 0;
   std::size_t products_stride_ = 0, products_size_ = 0, spare_size_ = 0, slab_width_ = 0;
   std::size_t lead_ = 0;  ///< The room before an operand for the first position's products, if the rest replace it.
-  bool by_slab_ = false;
 };
 
 }  // namespace iwmf::detail::cpu

@@ -24,7 +24,7 @@ struct Blocking {
   std::size_t tile_rows = 0, tile_columns = 0;  ///< Of a whole block.
   std::size_t blocks_across = 0, image_blocks = 0, blocks = 0, group_blocks = 0;
 
-  Blocking(const PackedConv& conv, const Tensor& result) : tile(conv.tile), output{result.height, result.width} {
+  Blocking(const PackedConv& conv, std::size_t images, Size size, std::size_t threads) : tile(conv.tile), output(size) {
     const std::size_t down = ceil_div(output.height, tile);
     const std::size_t across = ceil_div(output.width, tile);
     // Multiples of six suit the multiplication.
@@ -37,14 +37,16 @@ struct Blocking {
     if (bands * blocks_across % 2 != 0 && down * across >= 16) bands = std::min(bands + 1, down);
     tile_rows = ceil_div(down, bands);
     image_blocks = ceil_div(down, tile_rows) * blocks_across;
-    blocks = result.count * image_blocks;
+    blocks = images * image_blocks;
 
     // Weights that do not stay in the cache must serve more tiles each time they are read.
     std::size_t wanted = tile == 1 || conv.stays_in_cache() ? tiles : tile == 6 ? 24 : 32;
     if (conv.storage == Storage::taps) wanted = 72;
     group_blocks =
         std::clamp<std::size_t>((wanted + block_tiles() / 2) / block_tiles(), 1, most_group_tiles / block_tiles());
-    group_blocks = ceil_div(blocks, groups());  // evens them out
+    // A few weights cost less to read again than the other threads' share of the input.
+    const std::size_t count = conv.stays_in_cache() ? std::max(groups(), std::min(threads, blocks)) : groups();
+    group_blocks = ceil_div(blocks, count);  // evens them out
   }
 
   [[nodiscard]] std::size_t block_tiles() const { return tile_rows * tile_columns; }

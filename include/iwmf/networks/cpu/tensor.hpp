@@ -85,20 +85,15 @@ class InputView {
     return channel < first.channels ? channel : channel - first.channels + first.pixel_stride;
   }
 
-  /// Of a patch's channels, fills those from `first` up to `end`, which are whole vectors.
-  void read(std::size_t image, const Rectangle& area, float* patch, std::size_t row_stride, std::size_t first,
-            std::size_t end) const {
-    std::size_t offset = 0;
+  void read(std::size_t image, const Rectangle& area, float* patch, std::size_t row_stride) const {
+    std::size_t at = image * pixel_stride;
     for (const Tensor* source : {input_.tensor, input_.skip}) {
       if (source == nullptr) break;
-      const std::size_t from = std::max(first, offset);
-      if (const std::size_t to = std::min(end, offset + source->pixel_stride); from < to) {
-        const std::size_t at = image * pixel_stride + from;
-        kernels_.gather({source->image(image) + (from - offset), to - from, source->pixel_stride, height, width,
-                         input_.upsample, &scales_[at], &shifts_[at], input_.activate, area.top, area.left, area.rows,
-                         area.columns, patch + from, pixel_stride, row_stride});
-      }
-      offset += source->pixel_stride;
+      kernels_.gather({source->image(image), source->pixel_stride, height, width, input_.upsample, &scales_[at],
+                       &shifts_[at], input_.activate, area.top, area.left, area.rows, area.columns, patch, pixel_stride,
+                       row_stride});
+      at += source->pixel_stride;
+      patch += source->pixel_stride;
     }
   }
 
