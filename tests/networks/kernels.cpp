@@ -139,6 +139,19 @@ TEST_CASE("a result takes the memory of a spent tensor, unless another holds it 
   });
 }
 
+TEST_CASE("threads that share a small image do not write over the input that they read") {
+  const auto image = support::random_image<double>({3, 3, 200}, 3, -1, 1);
+  const ConvSpec spec = with_weights({.in = 200, .out = 200, .kernel = 1, .padding = 0});
+  const auto expected = naive::convolve(image, spec);
+  on_every_instruction_set([&](Rig& rig) {
+    const cpu::PackedConv conv = rig.pack(spec, 1);
+    for (int round = 0; round < 20; ++round) {
+      const cpu::Tensor input = rig.load(image);
+      rig.check(rig.pass.convolve(conv, {&input}, {.spent = &input}), expected);
+    }
+  });
+}
+
 TEST_CASE("strided and 1 x 1 convolutions match a naive one") {
   const auto image = support::random_image<double>({10, 70, 9}, 3, -1, 1);
   for (const ConvSpec& spec :
@@ -182,7 +195,8 @@ TEST_CASE("the fused steps before and after a convolution match them done one by
     const std::array tensors{rig.load(first), rig.load(skip), rig.load(bias), rig.load(residual)};
     const cpu::In in{.tensor = &tensors[0], .skip = &tensors[1], .norm = &norm, .activate = true, .upsample = upsample};
     for (const std::size_t tile : {1U, 2U, 4U, 6U}) {
-      rig.check(rig.pass.convolve(rig.pack(spec, tile), in, {&tensors[2], &tensors[3], 0.5F}), expected);
+      for (const auto storage : {cpu::Storage::transformed, tile > 1 ? cpu::Storage::taps : cpu::Storage::transformed})
+        rig.check(rig.pass.convolve(rig.pack(spec, tile, storage), in, {&tensors[2], &tensors[3], 0.5F}), expected);
     }
     rig.check(rig.pass.materialise(in), input);
     rig.check(rig.pass.halve(in), naive::halve(input));

@@ -15,7 +15,8 @@ class Convolution {
         cut_(conv, input_.count, {input_.height / conv.stride, input_.width / conv.stride}, work.team.size()),
         by_slab_(shares_slabs()),
         result_(make_result()),
-        bias_(conv.bias) {
+        bias_(conv.bias),
+        zero_line_(input.upsample ? place_of_minus_one(conv.tile) : 0) {
     for (std::size_t c = 0; output.channel_bias != nullptr && c < conv.out; ++c) {
       bias_[c] += output.channel_bias->image(0)[c];
     }
@@ -130,9 +131,9 @@ class Convolution {
     for (std::size_t slab = first_slab; slab < end_slab; ++slab) {
       const std::size_t channel = slab * slab_width_;
       const std::size_t width = std::min(slab_width_, result_.pixel_stride - channel);
-      Product{work_.kernels, conv_,   rows.data(), row_count, direct() ? input_.pixel_stride : operand_stride_,
-              patch_stride_, channel, width,       products,  products_stride_,
-              spare}
+      Product{work_.kernels, conv_,     rows.data(), row_count, direct() ? input_.pixel_stride : operand_stride_,
+              patch_stride_, channel,   width,       products,  products_stride_,
+              spare,         zero_line_}
           .run();
       finish(group, channel, width, products);
     }
@@ -175,6 +176,7 @@ class Convolution {
   bool by_slab_;
   Tensor result_;
   std::vector<float> bias_;
+  std::size_t zero_line_;
   float* partials_ = nullptr;  ///< Each block's moments.
   std::size_t patch_stride_ = 0, patch_size_ = 0, operand_stride_ = 0, operand_size_ = 0;
   std::size_t products_stride_ = 0, products_size_ = 0, spare_size_ = 0, slab_width_ = 0;

@@ -37,7 +37,8 @@ inline ConvMethod choose_method(const ConvSpec& spec, bool int16) {
   // Wide layers are most of a network's memory. As taps they are nearly as fast, except at a side of about 16,
   // where the tiles are too few to pay for the transform, and enough to pay for reading its result.
   if (!widest && side >= 16 && side < 32) return {4, ready};
-  return {side < 8 ? 2U : side < 64 ? 4U : 6U, Storage::taps};
+  if (side < 8) return {1, ready};  // the transform would cost more than it saves
+  return {side < 64 ? 4U : 6U, Storage::taps};
 }
 
 /// The output channels are cut into panels, as wide as the multiplication takes them.

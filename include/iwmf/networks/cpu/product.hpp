@@ -77,6 +77,7 @@ struct Product {
   float* out;                ///< position x row x width. The taps of a direct convolution add up in one position.
   std::size_t position_stride;
   float* spare;
+  std::size_t zero_line;  ///< The row and column of the transformed tiles that hold only zeros, if any.
 
   /// The floats that `spare` needs.
   static std::size_t spare_size(const Kernels& kernels, const PackedConv& conv, std::size_t rows) {
@@ -95,16 +96,31 @@ struct Product {
 
   [[nodiscard]] std::size_t width_at(std::size_t c) const { return std::min(kernels.panel_width, width - c); }
 
+  [[nodiscard]] bool is_zero(std::size_t position) const {
+    const auto p = static_cast<unsigned>(position), span = static_cast<unsigned>(conv.tile + 2);
+    return zero_line != 0 && (p / span == zero_line || p % span == zero_line);
+  }
+
+  /// Writes a position's products, if they are all zero.
+  [[nodiscard]] bool cleared(std::size_t position) const {
+    if (is_zero(position)) std::fill_n(out + position * position_stride, row_count * width, 0.0F);
+    return is_zero(position);
+  }
+
   /// One position's rows stay in the cache while all the panels pass.
   void by_position() const {
     const bool direct = conv.tile == 1;
+    const std::size_t piece = 4096 / kernels.panel_width;
     std::array<const float*, Blocking::most_group_tiles> pairs;
     const std::size_t pairs_stride = round_up(conv.panel_rows, 16);
     for (std::size_t r = 0; conv.storage == Storage::int16 && r < row_count; ++r) pairs[r] = spare + r * pairs_stride;
 
     for (std::size_t p = 0; p < conv.positions; ++p) {
+      if (cleared(p)) continue;
       const std::size_t offset = direct ? p / conv.kernel * down + p % conv.kernel * across : p * across;
-      const std::size_t next = (p + 1) % conv.positions;
+      std::size_t next = p + 1;
+      while (is_zero(next)) ++next;
+      if (next >= conv.positions) next = 0;
       MultiplyJob job{rows, row_count, offset, conv.depth, nullptr, 0, nullptr, width, direct && p > 0};
       if (conv.storage == Storage::int16) {
         kernels.int16.quantise_rows({rows, row_count, offset, conv.depth, spare, pairs_stride});
@@ -117,14 +133,17 @@ struct Product {
         job.panel = conv.panel(p, first + c);
         job.next_panel = c + job.width < width ? conv.panel(p, first + c + job.width) : conv.panel(next, first);
         job.out = out + (direct ? 0 : p * position_stride) + c;
-        conv.storage == Storage::int16 ? kernels.int16.multiply(job) : multiply_in_pieces(job);
+        if (conv.storage == Storage::int16) {
+          kernels.int16.multiply(job);
+        } else {
+          row_count > 6 && job.depth > piece * 3 / 2 ? multiply_in_pieces(job, piece) : kernels.multiply(job);
+        }
       }
     }
   }
 
   /// Each piece of the panel stays in the first-level cache while all the rows pass. This changes no bit.
-  void multiply_in_pieces(MultiplyJob job) const {
-    const std::size_t piece = row_count > 6 ? 4096 / kernels.panel_width : job.depth;
+  void multiply_in_pieces(MultiplyJob job, std::size_t piece) const {
     const float* const next_panel = std::exchange(job.next_panel, nullptr);
     std::size_t left = job.depth;
     for (job.depth = piece; left > piece * 3 / 2; left -= piece) {
@@ -150,6 +169,7 @@ struct Product {
       const float* next = taps + 9 * depth * width;
       const std::size_t share = std::min(9 * depth * width, static_cast<std::size_t>(end - next)) / conv.positions;
       for (std::size_t p = 0; p < conv.positions; ++p) {
+        if (cleared(p)) continue;
         kernels.multiply({rows, row_count, p * across + k, depth, spare + p * stride, width, out + p * position_stride,
                           width, k > 0, nullptr, next + p * share, share});
       }

@@ -19,6 +19,10 @@ IWMF_DETAIL_KERNEL void prefetch_lines(const float* first, std::size_t count, st
   for (std::size_t i = 0; i < count; ++i) __builtin_prefetch(first + i * stride, 0, 2);
 }
 
+/// Where the point -1 stands, or 0 if it is not used. Doubled pixels are a multiple of 1 + z, which vanishes there,
+/// so an upsampled input needs no products at that point.
+constexpr std::size_t place_of_minus_one(std::size_t tile) { return tile == 2 ? 2 : tile == 6 ? 4 : 0; }
+
 template <std::size_t M>
 struct Winograd {
   static constexpr std::size_t pairs = M / 2;
