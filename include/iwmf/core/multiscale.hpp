@@ -41,9 +41,10 @@ inline constexpr ResamplingFilter inverse_blur{3.5, [](double distance) { return
 /// Corrects the images so that, shrunk, they give `coarse`. Their finer detail stays.
 template <class T>
 void carry_up(Batch<T> coarse, Batch<T>& images, std::size_t threads) {
-  resample(images, coarse, bilinear, threads, [](T wanted, T now) { return wanted - now; });
+  shrink_into(images, coarse, bilinear, threads, combining([](T wanted, T now) { return wanted - now; }));
   const auto corrected = [](T value, T change) { return clamped_to_unit(value + change); };
-  resample(coarse, images, bilinear, threads, corrected, &inverse_blur);
+  const Resampling2d<T> sharpen(image_shape(coarse), image_size(coarse), inverse_blur);
+  enlarge_into(coarse, images, bilinear, threads, combining(corrected), &sharpen);
 }
 
 /// Holds the settings, and runs Derived::purify_at_scale(batch, options) at each scale.

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <iwmf/core/image.hpp>
 #include <iwmf/core/team.hpp>
-#include <optional>
 #include <vector>
 
 namespace iwmf {
@@ -96,45 +95,76 @@ struct Resampling2d {
   }
 };
 
-/// Resamples `source` to the size of `target`, whose values become `combine(value, resampled)`. Along a row it cannot
-/// be vectorised, so that is done where the rows are fewer: before enlarging, and after shrinking.
-/// `before` filters the source at its own size as it is read, which spares a copy.
-template <class T, class Combine>
-void resample(const Batch<T>& source, Batch<T>& target, const ResamplingFilter& filter, std::size_t threads,
-              const Combine& combine, const ResamplingFilter* before = nullptr) {
-  const Resampling2d<T> taps(image_shape(source), image_size(target), filter);
-  std::optional<Resampling2d<T>> first_taps;
-  if (before != nullptr) first_taps.emplace(image_shape(source), image_size(source), *before);
-  const std::size_t height = target.shape(1), to_size = target.shape(2) * taps.channels;
-  const bool across_first = height > source.shape(1) || first_taps;
-  const std::size_t band = across_first ? 48 : 8, bands = ceil_div(height, band);
-  LightLoop{threads, source.size() + target.size()}.for_each(target.shape(0) * bands, [&](std::size_t task) {
-    const std::size_t top = task % bands * band, end = std::min(top + band, height), first = taps.down[top].first;
-    const std::size_t used = across_first ? taps.down[end - 1].first + taps.down[end - 1].weights.size() - first : 0;
-    const T* image = image_values(source, task / bands).data();
-    std::vector<T> widened(used * to_size), filtered(first_taps ? taps.from_size : 0), row(to_size), spare;
-    for (std::size_t y = 0; y < used; ++y) {
-      if (first_taps) first_taps->row(image, first + y, spare, filtered.data());
-      const T* from = first_taps ? filtered.data() : image + (first + y) * taps.from_size;
-      resample_row(from, &widened[y * to_size], taps.across, taps.channels);
-    }
-    for (std::size_t y = top; y < end; ++y) {
-      if (across_first) {
-        blend_rows(&widened[(taps.down[y].first - first) * to_size], taps.down[y].weights, row);
-      } else {
-        taps.row(image, y, spare, row.data());
-      }
-      auto values = image_values(target, task / bands).subspan(y * to_size, to_size);
-      change_each(values, row, combine);
-    }
+/// Takes a row of the target, and the resampled values for it.
+template <class T>
+using RowUpdate = std::type_identity_t<std::function<void(std::span<T>, const std::vector<T>&)>>;
+
+/// Each value becomes `combine(value, resampled)`.
+template <class Combine>
+auto combining(Combine combine) {
+  return [combine](auto row, const auto& resampled) { change_each(row, resampled, combine); };
+}
+
+/// Calls `task(image, top, end)` for bands of the target's rows.
+template <class T, class Task>
+void for_each_band(const Batch<T>& target, std::size_t rows, const LightLoop& loop, const Task& task) {
+  const std::size_t height = target.shape(1), bands = ceil_div(height, rows);
+  loop.for_each(target.shape(0) * bands, [&](std::size_t index) {
+    task(index / bands, index % bands * rows, std::min((index % bands + 1) * rows, height));
   });
+}
+
+// Resampling along a row cannot be vectorised, so it is done where the rows are fewer: after shrinking, and before
+// enlarging. Either function is right for any sizes.
+
+template <class T>
+void shrink_into(const Batch<T>& source, Batch<T>& target, const ResamplingFilter& filter, std::size_t threads,
+                 const RowUpdate<T>& update) {
+  const Resampling2d<T> taps(image_shape(source), image_size(target), filter);
+  const std::size_t size = target.shape(2) * taps.channels;
+  for_each_band(target, 8, {threads, source.size() + target.size()},
+                [&](std::size_t image, std::size_t top, std::size_t end) {
+                  std::vector<T> row(size), spare;
+                  for (std::size_t y = top; y < end; ++y) {
+                    taps.row(image_values(source, image).data(), y, spare, row.data());
+                    update(image_values(target, image).subspan(y * size, size), row);
+                  }
+                });
+}
+
+/// `sharpen` filters the source at its own size as it is read, which spares a copy.
+template <class T>
+void enlarge_into(const Batch<T>& source, Batch<T>& target, const ResamplingFilter& filter, std::size_t threads,
+                  const RowUpdate<T>& update, const Resampling2d<T>* sharpen = nullptr) {
+  const Resampling2d<T> taps(image_shape(source), image_size(target), filter);
+  const std::size_t size = target.shape(2) * taps.channels;
+  for_each_band(target, 48, {threads, source.size() + target.size()},
+                [&](std::size_t image, std::size_t top, std::size_t end) {
+                  const std::size_t first = taps.down[top].first,
+                                    last = taps.down[end - 1].first + taps.down[end - 1].weights.size();
+                  const T* const values = image_values(source, image).data();
+                  std::vector<T> widened((last - first) * size), sharp(taps.from_size), row(size), spare;
+                  for (std::size_t y = first; y < last; ++y) {
+                    if (sharpen != nullptr) sharpen->row(values, y, spare, sharp.data());
+                    const T* from = sharpen != nullptr ? sharp.data() : values + y * taps.from_size;
+                    resample_row(from, &widened[(y - first) * size], taps.across, taps.channels);
+                  }
+                  for (std::size_t y = top; y < end; ++y) {
+                    blend_rows(&widened[(taps.down[y].first - first) * size], taps.down[y].weights, row);
+                    update(image_values(target, image).subspan(y * size, size), row);
+                  }
+                });
 }
 
 template <class T>
 Batch<T> resize_batch(const Batch<T>& batch, Size size, std::size_t threads = 1,
                       const ResamplingFilter& filter = bilinear) {
   auto result = empty_batch<T>(batch.shape(0), {size.height, size.width, batch.shape(3)});
-  resample(batch, result, filter, threads, [](const T& /*unset*/, T value) { return value; });
+  const RowUpdate<T> copy = [](std::span<T> row, const std::vector<T>& from) {
+    std::copy(from.begin(), from.end(), row.begin());
+  };
+  size.height > batch.shape(1) ? enlarge_into(batch, result, filter, threads, copy)
+                               : shrink_into(batch, result, filter, threads, copy);
   return result;
 }
 

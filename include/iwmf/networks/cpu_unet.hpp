@@ -25,7 +25,8 @@ namespace iwmf::detail {
 }
 
 [[gnu::cold]] IWMF_DETAIL_HEAVY Unet make_usual_cpu_unet(const UnetConfig& config, const WeightReader& reader) {
-  return unet_on({cpu::kernels_for(cpu::fastest_set()), 1}, config, reader);
+  return unet_on({*cpu::for_fastest_set([]<class Isa>(Isa) { return &cpu::small_kernels_of<Isa>; }), 1}, config,
+                 reader);
 }
 
 }  // namespace iwmf::detail

@@ -31,7 +31,46 @@ struct Sampling {
   std::size_t margin = 0;
 };
 
+/// Cuts the tiles of some images, once for each of a band's streams, after any filter.
+template <class T>
+class TileSource {
+ public:
+  TileSource(const Batch<T>& images, Band band, std::size_t count, const Sampling<T>& samples, std::size_t threads)
+      : images_(images), band_(std::move(band)), count_(count), samples_(samples), threads_(threads) {}
+
+  /// Comes before the tiles of these rows are cut.
+  void filter(const Extent& rows) {
+    if (!samples_.filter) return;
+    band_.top = rows.start - std::min(rows.start, samples_.margin);
+    const std::size_t end = std::min(band_.whole_height, rows.start + rows.length + samples_.margin);
+    filtered_ = Batch<T>();  // not two bands at once
+    filtered_ = unfiltered({band_.top, end - band_.top}, {0, images_.shape(2)});
+    samples_.filter(filtered_, band_);
+  }
+
+  Batch<T> cut(const Extent& rows, const Extent& columns) {
+    if (!samples_.filter) return unfiltered(rows, columns);
+    if (Size{rows.length, columns.length} == image_size(images_)) return std::move(filtered_);
+    return Tile{0, filtered_.shape(0), {rows.start - band_.top, rows.length}, columns}.cut_from(filtered_, threads_);
+  }
+
+ private:
+  [[nodiscard]] Batch<T> unfiltered(const Extent& rows, const Extent& columns) const {
+    return Tile{band_.first_image, count_, rows, columns, band_.streams.size()}.cut_from(images_, threads_);
+  }
+
+  const Batch<T>& images_;
+  Band band_;
+  std::size_t count_;
+  const Sampling<T>& samples_;
+  std::size_t threads_;
+  Batch<T> filtered_;
+};
+
 class Tiling {
+  template <class T>
+  using Restore = std::type_identity_t<std::function<Batch<T>(Batch<T>, Run&)>>;
+
  public:
   Tiling(const NetworkInfo& info, Size size)
       : info_(info),
@@ -53,53 +92,42 @@ class Tiling {
 
   /// Runs `restore(tile, run)`, which makes `calls` network calls, on every tile. The result is clamped to [0, 1].
   /// Only one row of tiles is in memory besides the images, and the result takes their place where it can.
-  template <class T, class Restore>
-  [[nodiscard]] Batch<T> apply(Batch<T> images, const RunOptions& options, std::size_t calls, const Restore& restore,
+  template <class T>
+  [[nodiscard]] Batch<T> apply(Batch<T> images, const RunOptions& options, std::size_t calls, const Restore<T>& restore,
                                const Sampling<T>& samples = {}) const {
     const std::size_t total = images.shape(0), height = images.shape(1), width = images.shape(2);
     const Shape largest = fitted({rows_[0].length, columns_[0].length, images.shape(3)});
     check_network_input(info_, largest);
     const std::size_t images_together = std::max<std::size_t>(1, info_.batch_pixels / (largest[0] * largest[1]));
     const std::size_t together = samples_together(images);
+    Run run(options, total, samples.count * total * count() * calls);
+    run.placement.whole_width = info_.size ? 0 : width;
+    if (count() == 1 && total <= images_together && samples.count == 1 && !samples.filter) {  // nothing to cut or blend
+      restore_in_place(images, restore, run);
+      change_each(images, [](T value) { return clamped_to_unit(value); });
+      return images;
+    }
+
     // A row of tiles is filtered before the row above it is written back, so a margin may reach that far and no
     // further.
     const bool in_place = samples.count <= together && (rows_.size() < 3 || samples.margin <= rows_[1].start);
     auto other = in_place ? Batch<T>() : Batch<T>::from_shape(images.shape());
     Batch<T>& mean = in_place ? images : other;
-    Run run(options, total, samples.count * total * count() * calls);
-
     for (std::size_t done = 0; done < samples.count; done += together) {
       Band band{{}, height};
       for (std::size_t i = done; i < std::min(samples.count, done + together); ++i)
         band.streams.push_back(samples.count == 1 ? options.stream : substream(options.stream, Branch::draw, i));
+      run.streams = band.streams;
       for (; band.first_image < total; band.first_image += images_together) {
-        const std::size_t taken = std::min(images_together, total - band.first_image), copies = band.streams.size();
-        Batch<T> filtered;
-        const auto filter = [&](const Extent& rows) {
-          if (!samples.filter) return;
-          band.top = rows.start - std::min(rows.start, samples.margin);
-          const Extent with_margins{band.top, std::min(height, rows.start + rows.length + samples.margin) - band.top};
-          filtered = Batch<T>();  // not two bands at once
-          filtered = Tile{band.first_image, taken, with_margins, {0, width}, copies}.cut_from(images, options.threads);
-          samples.filter(filtered, band);
-        };
-        const auto cut = [&](const Extent& rows, const Extent& columns) -> Batch<T> {
-          if (!samples.filter)
-            return Tile{band.first_image, taken, rows, columns, copies}.cut_from(images, options.threads);
-          if (count() == 1) return std::move(filtered);
-          return Tile{0, taken * copies, {rows.start - band.top, rows.length}, columns}.cut_from(filtered,
-                                                                                                 options.threads);
-        };
-        TileRow<T> row(taken, copies, {rows_[0].length, width, images.shape(3)}, options.threads);
-        filter(rows_[0]);
+        const std::size_t taken = std::min(images_together, total - band.first_image);
+        run.placement.first_image = band.first_image;
+        TileSource<T> source(images, band, taken, samples, options.threads);
+        TileRow<T> sums(taken, band.streams.size(), {rows_[0].length, width, images.shape(3)}, options.threads);
+        source.filter(rows_[0]);
         for (std::size_t i = 0; i < rows_.size(); ++i) {
-          for (const Extent& columns : columns_) {
-            run.placement = {band.first_image, rows_[i].start, columns.start, info_.size ? 0 : width};
-            run.streams = band.streams;
-            row.add(rows_[i], columns, restored(cut(rows_[i], columns), run, restore));
-          }
-          if (i + 1 < rows_.size()) filter(rows_[i + 1]);
-          row.move_into(mean, band.first_image, rows_[i], done);
+          restore_row(rows_[i], source, restore, run, sums);
+          if (i + 1 < rows_.size()) source.filter(rows_[i + 1]);
+          sums.move_into(mean, band.first_image, rows_[i], done);
         }
       }
     }
@@ -117,16 +145,31 @@ class Tiling {
     return std::max<std::size_t>(1, info_.batch_pixels / std::max<std::size_t>(1, pixels));
   }
 
-  template <class T, class Restore>
-  Batch<T> restored(Batch<T> tile, Run& run, const Restore& restore) const {
-    const Shape shape = image_shape(tile);
-    return reshaped(restore(reshaped(std::move(tile), fitted(shape)), run), shape);
+  /// Adds up one row of tiles.
+  template <class T>
+  void restore_row(const Extent& rows, TileSource<T>& source, const Restore<T>& restore, Run& run,
+                   TileRow<T>& sums) const {
+    run.placement.top = rows.start;
+    for (const Extent& columns : columns_) {
+      run.placement.left = columns.start;
+      Batch<T> tile = source.cut(rows, columns);
+      restore_in_place(tile, restore, run);
+      sums.add(rows, columns, tile);
+    }
   }
 
   template <class T>
-  static Batch<T> reshaped(Batch<T> batch, const Shape& shape) {
+  void restore_in_place(Batch<T>& tile, const Restore<T>& restore, Run& run) const {
+    const Shape shape = image_shape(tile);
+    reshape(tile, fitted(shape));
+    tile = restore(std::move(tile), run);
+    reshape(tile, shape);
+  }
+
+  template <class T>
+  static void reshape(Batch<T>& batch, const Shape& shape) {
     if (const Size size{shape[0], shape[1]}; image_size(batch) != size) batch = resize_batch(batch, size);
-    return with_channels(std::move(batch), shape[2]);
+    batch = with_channels(std::move(batch), shape[2]);
   }
 
   NetworkInfo info_;

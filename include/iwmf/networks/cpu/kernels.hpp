@@ -95,14 +95,24 @@ constexpr TileKernels tile_kernels{Isa::template entry<transform_filters<Isa, M>
                                    Isa::template entry<transform_patch<Isa, M>, TransformJob>,
                                    Isa::template entry<finish_tiles<Isa, M>, FinishJob>};
 
+/// All that the built-in network uses in float32, so that a program with no other compiles no more.
 template <class Isa>
-inline constexpr Kernels kernels_of{Isa::lanes,
-                                    Isa::lanes* Isa::panel_vectors,
-                                    Isa::template entry<gather<Isa>, GatherJob>,
-                                    Isa::template entry<multiply<Isa>, MultiplyJob>,
-                                    Isa::template entry<softmax<Isa>, SoftmaxJob>,
-                                    {TileKernels{nullptr, nullptr, Isa::template entry<finish_pixels<Isa>, FinishJob>},
-                                     tile_kernels<Isa, 2>, tile_kernels<Isa, 4>, tile_kernels<Isa, 6>}};
+inline constexpr Kernels small_kernels_of{
+    Isa::lanes,
+    Isa::lanes* Isa::panel_vectors,
+    Isa::template entry<gather<Isa>, GatherJob>,
+    Isa::template entry<multiply<Isa>, MultiplyJob>,
+    nullptr,
+    {TileKernels{nullptr, nullptr, Isa::template entry<finish_pixels<Isa>, FinishJob>}, TileKernels{},
+     tile_kernels<Isa, 4>, tile_kernels<Isa, 6>}};
+
+template <class Isa>
+inline constexpr Kernels kernels_of = [] {
+  Kernels kernels = small_kernels_of<Isa>;
+  kernels.softmax = Isa::template entry<softmax<Isa>, SoftmaxJob>;
+  kernels.tiles[1] = tile_kernels<Isa, 2>;
+  return kernels;
+}();
 
 inline void check_available(InstructionSet set) {
   const std::vector<InstructionSet> available = available_instruction_sets();
