@@ -66,6 +66,7 @@ IWMF_DETAIL_KERNEL void multiply_rows(const MultiplyJob& job, std::size_t first,
     }
   }
   const float* panel = job.panel;
+#pragma GCC unroll 2
   for (std::size_t k = 0; k < depth; ++k, panel += Vectors * Isa::lanes, ahead.panel += ahead.panel_step) {
     Prefetcher::fetch(ahead.panel);
     if constexpr (Vectors * Isa::lanes > 32) Prefetcher::fetch(ahead.panel + 64);
