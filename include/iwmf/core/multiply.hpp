@@ -34,6 +34,7 @@ struct Prefetcher {
 template <class Isa>
 struct FloatSums {
   using Sum = typename Isa::Vector;
+  static constexpr bool unrolled = Isa::lanes == 8;  ///< On AVX2 that gains 2%.
 
   IWMF_DETAIL_KERNEL static void start(Sum& sum, const float* out, bool accumulate) {
     if (accumulate) load(sum, out);
@@ -43,6 +44,24 @@ struct FloatSums {
   }
   IWMF_DETAIL_KERNEL static void end(const Sum& sum, const float*, const float*, float* out, bool) { store(out, sum); }
 };
+
+/// One row of the panel, which then moves on.
+template <class Isa, class Sums, std::size_t Rows, std::size_t Vectors>
+IWMF_DETAIL_KERNEL void add_products(typename Sums::Sum (&sums)[Rows][Vectors], const float* (&rows)[Rows],
+                                     std::size_t k, const float*& panel, Prefetcher& ahead) {
+  Prefetcher::fetch(ahead.panel);
+  if constexpr (Vectors * Isa::lanes > 32) Prefetcher::fetch(ahead.panel + 64);
+  typename Sums::Sum weights[Vectors];
+  IWMF_DETAIL_UNROLL
+  for (std::size_t v = 0; v < Vectors; ++v) load(weights[v], panel + v * Isa::lanes);
+  IWMF_DETAIL_UNROLL
+  for (std::size_t r = 0; r < Rows; ++r) {
+    IWMF_DETAIL_UNROLL
+    for (std::size_t v = 0; v < Vectors; ++v) Sums::add(sums[r][v], rows[r] + k, weights[v]);
+  }
+  panel += Vectors * Isa::lanes;
+  ahead.panel += ahead.panel_step;
+}
 
 template <class Isa, class Sums, std::size_t Rows, std::size_t Vectors>
 IWMF_DETAIL_KERNEL void multiply_rows(const MultiplyJob& job, std::size_t first, Prefetcher& ahead) {
@@ -66,18 +85,11 @@ IWMF_DETAIL_KERNEL void multiply_rows(const MultiplyJob& job, std::size_t first,
     }
   }
   const float* panel = job.panel;
+  if constexpr (Sums::unrolled) {  // NOLINT(bugprone-branch-clone): the pragma differs
 #pragma GCC unroll 2
-  for (std::size_t k = 0; k < depth; ++k, panel += Vectors * Isa::lanes, ahead.panel += ahead.panel_step) {
-    Prefetcher::fetch(ahead.panel);
-    if constexpr (Vectors * Isa::lanes > 32) Prefetcher::fetch(ahead.panel + 64);
-    Sum weights[Vectors];
-    IWMF_DETAIL_UNROLL
-    for (std::size_t v = 0; v < Vectors; ++v) load(weights[v], panel + v * Isa::lanes);
-    IWMF_DETAIL_UNROLL
-    for (std::size_t r = 0; r < Rows; ++r) {
-      IWMF_DETAIL_UNROLL
-      for (std::size_t v = 0; v < Vectors; ++v) Sums::add(sums[r][v], rows[r] + k, weights[v]);
-    }
+    for (std::size_t k = 0; k < depth; ++k) add_products<Isa, Sums>(sums, rows, k, panel, ahead);
+  } else {
+    for (std::size_t k = 0; k < depth; ++k) add_products<Isa, Sums>(sums, rows, k, panel, ahead);
   }
   IWMF_DETAIL_UNROLL
   for (std::size_t r = 0; r < Rows; ++r) {

@@ -59,6 +59,7 @@ template <class Isa, class Multiplier>
 struct Int16Sums {
   using Vector = typename Isa::Vector;
   using Sum = typename Multiplier::Sum;
+  static constexpr bool unrolled = false;  ///< No register is left for it.
 
   IWMF_DETAIL_KERNEL static void start(Sum&, const float*, bool) {}
 
