@@ -10,8 +10,10 @@ from iwmf.attacks import FreePgd
 from iwmf.torch._purifier import randomness
 from iwmf.torch._windows import window_filter
 from iwmf.train._unets import SIGMAS, Unet, restored, timesteps_of
+from surrogates import relative_error
 
-Distance = Callable[..., torch.Tensor]  # of purified images from their targets, as a model sees them
+Features = Callable[[torch.Tensor], list[torch.Tensor]]
+Error = Callable[[list[torch.Tensor], list[torch.Tensor]], torch.Tensor]  # of features from their targets
 Purify = Callable[[torch.Tensor, torch.Tensor], tuple[torch.Tensor, torch.Tensor]]  # `purified`, with its settings
 
 FILTERED_SHARE = 0.3
@@ -62,10 +64,26 @@ def denoising_loss(network: Unet, clean: torch.Tensor) -> torch.Tensor:
     return ((restored(network, clean, timesteps) - clean).square().mean((1, 2, 3)) + 1e-4).log().mean()
 
 
-def adversarial_loss(
-    purify: Purify, attack: FreePgd, distance: Distance, weight: float, pixel_weight: float = 1
-) -> torch.Tensor:
-    """Under a white-box attack, which raises the same loss through the network."""
-    attacked, clean, *targets = attack.batch()
-    result, pixels = purify(attacked, clean)
-    return pixel_weight * pixels + weight * distance(result, *targets)
+def white_box_loss(
+    purify: Purify,
+    images: Callable[[], torch.Tensor],
+    model: Features,
+    budgets: tuple[int, int],
+    weight: float,
+    error: Error = relative_error,
+    pixel_weight: float = 1,
+) -> Callable[[], torch.Tensor]:
+    """In pixels and in the model's features, under an attack that raises the same loss through the network."""
+
+    def sample() -> list[torch.Tensor]:
+        clean = images()
+        return [clean, *model(clean)]
+
+    attack = FreePgd(sample, budgets)
+
+    def loss() -> torch.Tensor:
+        attacked, clean, *targets = attack.batch()
+        result, pixels = purify(attacked, clean)
+        return pixel_weight * pixels + weight * error(model(result), targets)
+
+    return loss

@@ -6,7 +6,6 @@ from functools import partial
 
 import torch
 import torch.nn.functional as F
-from iwmf.attacks import FreePgd
 from iwmf.train._run import falling
 from iwmf.train._unets import Unet
 from losses import (
@@ -14,10 +13,10 @@ from losses import (
     HIGH_SIGMAS,
     LARGE_BUDGETS,
     SMALL_BUDGETS,
-    adversarial_loss,
     cohort_distance,
     denoising_loss,
     purified,
+    white_box_loss,
 )
 from stored_attacks import Attacks, non_adaptive_loss
 from surrogates import Surrogates, relative_error
@@ -63,16 +62,17 @@ def builtin_objective(
     def white_box(kind: str, size: int, count: int, name: str, weight: float, noisy: bool = False) -> Loss:
         model = surrogates[name]
         error = face_error(model, images, device) if noisy and name == "dlib" else relative_error
-
-        def sample() -> list[torch.Tensor]:
-            clean = images.batch(kind, scale * count, size).to(device)
-            return [clean, *model(clean)]
-
-        attack = FreePgd(sample, LARGE_BUDGETS if noisy else SMALL_BUDGETS)
         sigmas, draws, pixel_weight = (HIGH_SIGMAS, HIGH_SIGMA_DRAWS, 10) if noisy else (SIGMAS, 1, 1)
         purify = partial(purified, network, sigmas=sigmas, draws=draws)
-        return partial(
-            adversarial_loss, purify, attack, lambda x, *targets: error(model(x), [*targets]), weight, pixel_weight
+        budgets = LARGE_BUDGETS if noisy else SMALL_BUDGETS
+        return white_box_loss(
+            purify,
+            lambda: images.batch(kind, scale * count, size).to(device),
+            model,
+            budgets,
+            weight,
+            error,
+            pixel_weight,
         )
 
     # Small crops teach more for their cost, but only a whole face has an identity.

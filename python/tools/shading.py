@@ -6,7 +6,7 @@ from functools import partial
 import torch
 from iwmf.attacks import gaussian_blur
 from iwmf.attacks._pgd import gradient_of
-from stored_attacks import Features
+from losses import Features
 from surrogates import Surrogates
 from training_set import TrainingSet
 

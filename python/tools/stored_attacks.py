@@ -1,7 +1,6 @@
 """Training against non-adaptive attacks, which ignore the purifier, and so can be made once and stored."""
 
 import random
-from collections.abc import Callable
 from functools import partial
 from itertools import cycle, pairwise
 
@@ -9,11 +8,10 @@ import torch
 import torch.nn.functional as F
 from iwmf.attacks import Budget, pgd
 from iwmf.train._unets import Unet
-from losses import purified
+from losses import Features, purified
 from surrogates import Surrogates, relative_error
 from training_set import TrainingSet, random_window
 
-Features = Callable[[torch.Tensor], list[torch.Tensor]]
 Attacks = dict[str, list[torch.Tensor]]  # by kind: the images, and their perturbations
 STRENGTHS = {"faces": (0.5, 1.4), "photos": (0.3, 1.0)}
 SIGMAS = {"faces": (0.045, 0.13), "photos": (0.04, 0.11)}

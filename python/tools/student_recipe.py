@@ -7,10 +7,9 @@ from functools import partial
 import iwmf
 import torch
 from iwmf._native import Student, student_sigma
-from iwmf.attacks import FreePgd
 from iwmf.train._run import falling
 from iwmf.train._unets import Unet
-from losses import adversarial_loss, purified
+from losses import purified, white_box_loss
 from shading import shading
 from stored_attacks import Attacks, example, leaks
 from surrogates import Surrogates, relative_error
@@ -62,14 +61,9 @@ def student_objective(
         return loss + weight * relative_error(surrogates[name](result), surrogates[name](clean)) if name else loss
 
     def white_box(name: str, size: int, count: int, weight: float) -> Callable[[], torch.Tensor]:
-        def sample() -> list[torch.Tensor]:
-            clean = images.batch("faces", scale * count, size).to(device)
-            return [clean, *surrogates[name](clean)]
-
-        def distance(result: torch.Tensor, *targets: torch.Tensor) -> torch.Tensor:
-            return relative_error(surrogates[name](result), [*targets])
-
-        return partial(adversarial_loss, purify, FreePgd(sample, BUDGETS), distance, weight)
+        return white_box_loss(
+            purify, lambda: images.batch("faces", scale * count, size).to(device), surrogates[name], BUDGETS, weight
+        )
 
     # A surrogate costs more than the student, so many batches do without.
     shares: dict[Callable[[], torch.Tensor], int] = {

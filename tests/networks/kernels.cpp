@@ -90,6 +90,17 @@ TEST_CASE("a layer of many slabs and pieces matches a naive one") {
   });
 }
 
+TEST_CASE("a group that is too large for each thread to prepare matches a naive one") {
+  const auto image = support::random_image<double>({18, 12, 1400}, 3, -1, 1);
+  const ConvSpec spec = with_weights({.in = 1400, .out = 24});
+  const auto expected = naive::convolve(image, spec);
+  on_every_instruction_set([&](Rig& rig) {
+    const std::vector<float> values(image.data(), image.data() + image.size());
+    const cpu::Tensor input = rig.pass.from_values(values.data(), 1, image.shape());
+    rig.check(rig.pass.convolve(rig.pack(spec, 6), {&input}, {}), expected, 1e-3);
+  });
+}
+
 TEST_CASE("int16 convolutions match a naive one, at any scale and with an odd number of vectors") {
   const std::size_t in = GENERATE(3U, 24U, 40U, 64U);
   const double scale = in == 24 ? 1e6 : in == 40 ? 1e-6 : 1;

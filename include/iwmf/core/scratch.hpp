@@ -16,6 +16,10 @@
 namespace iwmf {
 namespace detail {
 
+namespace cpu {
+struct Workspace;
+}
+
 /// Uninitialised floats, aligned for any vector. Copies share them.
 class Floats {
  public:
@@ -121,18 +125,10 @@ class Scratch {
   /// Uninitialised floats, aligned to 64 bytes. Release them before the Scratch goes.
   std::shared_ptr<float> borrow(std::size_t size) { return pool_->borrow(size); }
 
-  /// A buffer of at least this size for each thread of a parallel loop, valid until this is called again. A thread gets
-  /// the same memory each time: one that another core wrote last would first have to be fetched from that core's cache.
-  const std::vector<detail::Floats>& for_each_thread(std::size_t threads, std::size_t size) {
-    own_.resize(std::max(own_.size(), threads));
-    for (std::size_t thread = 0; thread < threads; ++thread) {
-      if (own_[thread].size() < size) own_[thread] = detail::Floats(size);
-    }
-    return own_;
-  }
-
  private:
-  std::vector<detail::Floats> own_;
+  friend struct detail::cpu::Workspace;
+
+  std::vector<detail::Floats> own_;  ///< One for each thread of a network's loops.
   std::unique_ptr<detail::BufferPool> pool_ = std::make_unique<detail::BufferPool>();
 };
 

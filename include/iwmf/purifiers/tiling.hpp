@@ -38,6 +38,8 @@ class TileSource {
   TileSource(const Batch<T>& images, Band band, std::size_t count, const Sampling<T>& samples, std::size_t threads)
       : images_(images), band_(std::move(band)), count_(count), samples_(samples), threads_(threads) {}
 
+  [[nodiscard]] const Band& band() const { return band_; }
+
   /// Comes before the tiles of these rows are cut.
   void filter(const Extent& rows) {
     if (!samples_.filter) return;
@@ -117,10 +119,8 @@ class Tiling {
       Band band{{}, height};
       for (std::size_t i = done; i < std::min(samples.count, done + together); ++i)
         band.streams.push_back(samples.count == 1 ? options.stream : substream(options.stream, Branch::draw, i));
-      run.streams = band.streams;
       for (; band.first_image < total; band.first_image += images_together) {
         const std::size_t taken = std::min(images_together, total - band.first_image);
-        run.placement.first_image = band.first_image;
         TileSource<T> source(images, band, taken, samples, options.threads);
         TileRow<T> sums(taken, band.streams.size(), {rows_[0].length, width, images.shape(3)}, options.threads);
         source.filter(rows_[0]);
@@ -149,9 +149,9 @@ class Tiling {
   template <class T>
   void restore_row(const Extent& rows, TileSource<T>& source, const Restore<T>& restore, Run& run,
                    TileRow<T>& sums) const {
-    run.placement.top = rows.start;
     for (const Extent& columns : columns_) {
-      run.placement.left = columns.start;
+      run.placement = {source.band().first_image, rows.start, columns.start, run.placement.whole_width};
+      run.streams = source.band().streams;  // which `restore` may change
       Batch<T> tile = source.cut(rows, columns);
       restore_in_place(tile, restore, run);
       sums.add(rows, columns, tile);

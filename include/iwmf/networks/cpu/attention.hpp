@@ -37,7 +37,7 @@ class BlockedAttention {
     }
     const std::size_t blocks = ceil_div(tokens_, block_queries);
     const std::size_t member_size = block_queries * (padded_tokens_ + padded_depth_);
-    const auto& own = work_.scratch.for_each_thread(work_.team.size(), member_size);
+    const auto& own = work_.own_buffers(member_size);
     work_.team.for_each(all_heads * blocks, [&](std::size_t task, std::size_t member) {
       attend(task / blocks, task % blocks * block_queries, own[member].data());
     });

@@ -49,7 +49,7 @@ class Pass {
     Tensor result = work_.tensor(view.count, {view.height, view.width, view.channels()});
     work_.team.for_each(view.count * view.height, [&](std::size_t row, std::size_t) {
       view.read(row / view.height, {row % view.height, 0, 1, view.width},
-                result.image(0) + row * view.width * view.pixel_stride, 0);
+                result.image(0) + row * view.width * view.pixel_stride, 0, 0, view.pixel_stride);
     });
     return result;
   }
@@ -71,11 +71,12 @@ class Pass {
     Tensor result = work_.tensor(view.count, {view.height / side, view.width / side, view.channels()});
     const std::size_t columns = result.width * side;
     const std::size_t row_stride = columns * view.pixel_stride;
-    const auto& patches = work_.scratch.for_each_thread(work_.team.size(), side * row_stride);
+    const auto& patches = work_.own_buffers(side * row_stride);
     const float share = 1 / static_cast<float>(side * side);
     work_.team.for_each(result.count * result.height, [&](std::size_t row, std::size_t member) {
       float* patch = patches[member].data();
-      view.read(row / result.height, {row % result.height * side, 0, side, columns}, patch, row_stride);
+      view.read(row / result.height, {row % result.height * side, 0, side, columns}, patch, row_stride, 0,
+                view.pixel_stride);
       float* out = result.image(0) + row * result.width * result.pixel_stride;
       std::fill_n(out, result.width * result.pixel_stride, 0.0F);
       for (std::size_t pixel = 0; pixel < side * columns; ++pixel, patch += view.pixel_stride) {

@@ -24,20 +24,26 @@ class Convolution {
   }
 
   Tensor run() && {
+    const std::size_t groups = cut_.groups(), threads = work_.team.size();
     const std::size_t slabs = ceil_div(result_.pixel_stride, slab_width_), parts = by_slab_ ? slabs : 1;
-    const std::size_t threads = work_.team.size();
-    const auto& own =
-        work_.scratch.for_each_thread(threads, patch_size_ + operand_size_ + spare_size_ + products_size_);
+    // Two threads on one group each prepare it, which is quicker than fetching half from the other's cache.
+    const bool prepared_once = by_slab_ && (threads > 2 * groups || operand_size_ > 500'000);
+    const std::size_t member_size = patch_size_ + spare_size_ + products_size_;
+    const auto& own = work_.own_buffers(member_size + (prepared_once ? 0 : operand_size_));
+    const auto shared = prepared_once ? prepare_together(own) : nullptr;
     const auto partials = work_.scratch.borrow(cut_.blocks * 2 * result_.pixel_stride);
     partials_ = partials.get();
-    // Threads that share a group each prepare it, which is quicker than fetching it from another core's cache.
-    std::vector<std::size_t> prepared(threads, cut_.groups());
-    work_.team.for_each(cut_.groups() * parts, [&](std::size_t task, std::size_t member) {
+
+    std::vector<std::size_t> held(threads, groups);  // the group in each member's own operand
+    work_.team.for_each(groups * parts, [&](std::size_t task, std::size_t member) {
       const std::size_t group = task / parts, first = task % parts;
       float* const patch = own[member].data();
-      float* const operand = patch + patch_size_ + lead_;
-      if (!by_slab_ || std::exchange(prepared[member], group) != group) prepare(group, patch, operand);
-      complete(group, first, by_slab_ ? first + 1 : slabs, operand, patch + patch_size_ + operand_size_);
+      float* const operand = (shared ? shared.get() + group * operand_size_ : patch + member_size) + lead_;
+      if (!shared && (!by_slab_ || std::exchange(held[member], group) != group)) {
+        for (std::size_t block = cut_.group_begin(group); block < cut_.group_end(group); ++block)
+          prepare(block, patch, operand, 0, input_.pixel_stride);
+      }
+      complete(group, first, by_slab_ ? first + 1 : slabs, operand, patch + patch_size_);
     });
     add_up_moments();
     return std::move(result_);
@@ -98,20 +104,30 @@ class Convolution {
     return index % cut_.group_blocks * (direct() ? patch_size_ : cut_.block_tiles() * input_.pixel_stride);
   }
 
-  /// Puts a group's input into the left operand of the multiplication.
-  void prepare(std::size_t group, float* patch, float* operand) const {
-    for (std::size_t index = cut_.group_begin(group); index < cut_.group_end(group); ++index) {
-      const Block block = cut_.block(index);
-      const Rectangle area{block.pixels.top * conv_.stride - conv_.padding,
-                           block.pixels.left * conv_.stride - conv_.padding, input_span(block.tile_rows),
-                           input_span(block.tile_columns)};
-      float* const part = operand + operand_offset(index);
-      input_.read(block.image, area, direct() ? part : patch, patch_stride_);
-      if (direct()) continue;
-      work_.kernels.for_tile(conv_.tile)
-          .transform_patch(
-              {patch, input_.pixel_stride, patch_stride_, block.tile_rows, block.tile_columns, part, operand_stride_});
-    }
+  /// Puts some channels of a block's input into the left operand of the multiplication.
+  void prepare(std::size_t index, float* patch, float* operand, std::size_t first, std::size_t end) const {
+    const Block block = cut_.block(index);
+    const Rectangle area{block.pixels.top * conv_.stride - conv_.padding,
+                         block.pixels.left * conv_.stride - conv_.padding, input_span(block.tile_rows),
+                         input_span(block.tile_columns)};
+    operand += operand_offset(index);
+    input_.read(block.image, area, direct() ? operand : patch, patch_stride_, first, end);
+    if (direct()) return;
+    work_.kernels.for_tile(conv_.tile)
+        .transform_patch({patch + first, end - first, input_.pixel_stride, patch_stride_, block.tile_rows,
+                          block.tile_columns, operand + first, operand_stride_});
+  }
+
+  /// The operands of all the groups. A few blocks do not share out evenly, so each is cut into slices of channels.
+  [[nodiscard]] std::shared_ptr<float> prepare_together(const std::vector<Floats>& patches) const {
+    auto operands = work_.scratch.borrow(cut_.groups() * operand_size_);
+    const std::size_t channels = input_.pixel_stride, slice = round_up(ceil_div(channels, work_.team.size()), 16);
+    work_.team.for_each(cut_.blocks * ceil_div(channels, slice), [&](std::size_t task, std::size_t member) {
+      const std::size_t block = task % cut_.blocks, first = task / cut_.blocks * slice;
+      float* const operand = operands.get() + block / cut_.group_blocks * operand_size_ + lead_;
+      prepare(block, patches[member].data(), operand, first, std::min(first + slice, channels));
+    });
+    return operands;
   }
 
   /// Multiplies a group by some slabs of the weights, and writes those channels of the result.

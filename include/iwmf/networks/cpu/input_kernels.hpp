@@ -9,8 +9,8 @@ namespace iwmf::detail::cpu {
 /// Copies a rectangle of one image into a patch, with zeros outside the image.
 struct GatherJob {
   const float* image;
-  std::size_t channels;       ///< Whole vectors.
-  std::size_t height, width;  ///< After upsampling.
+  std::size_t channels, source_stride;  ///< Whole vectors: those to copy, and all of a pixel's.
+  std::size_t height, width;            ///< After upsampling.
   bool upsample;
   const float *scale, *shift;  ///< For each channel.
   bool activate;
@@ -24,7 +24,7 @@ template <class Isa, bool Activate>
 IWMF_DETAIL_KERNEL void gather_pixels(const GatherJob job) {
   using Vector = typename Isa::Vector;
   const unsigned halve = job.upsample ? 1 : 0;
-  const std::size_t source_row = (job.width >> halve) * job.channels;
+  const std::size_t source_row = (job.width >> halve) * job.source_stride;
   for (std::size_t r = 0; r < job.rows; ++r) {
     const std::size_t y = job.top + r;
     for (std::size_t column = 0; column < job.columns; ++column) {
@@ -34,7 +34,7 @@ IWMF_DETAIL_KERNEL void gather_pixels(const GatherJob job) {
         std::fill_n(to, job.channels, 0.0F);
         continue;
       }
-      const float* from = job.image + (y >> halve) * source_row + (x >> halve) * job.channels;
+      const float* from = job.image + (y >> halve) * source_row + (x >> halve) * job.source_stride;
       const float* below = y + 1 < job.height ? from + source_row * (1 - halve) : from;
       for (std::size_t c = 0; c < job.channels; c += Isa::lanes) {
         __builtin_prefetch(below + c, 0, 2);
@@ -63,7 +63,7 @@ IWMF_DETAIL_KERNEL void gather(const GatherJob& job) {
 /// Turns a patch into one matrix for each position in the transformed tile, with a row for each tile.
 struct TransformJob {
   const float* patch;
-  std::size_t pixel_stride, row_stride;
+  std::size_t channels, pixel_stride, row_stride;
   std::size_t tile_rows, tile_columns;
   float* out;
   std::size_t position_stride;
@@ -101,8 +101,8 @@ IWMF_DETAIL_KERNEL void transform_patch(const TransformJob& shared) {
   for (std::size_t row = 0; row < job.tile_rows; ++row) {
     for (std::size_t column = 0; column < job.tile_columns; ++column, out += job.pixel_stride) {
       const float* corner = job.patch + M * (row * job.row_stride + column * job.pixel_stride);
-      for (std::size_t c = 0; c < job.pixel_stride; c += channel_run) {
-        transform_tile<Isa, M>(job, corner + c, out + c, std::min(channel_run, job.pixel_stride - c) / Isa::lanes);
+      for (std::size_t c = 0; c < job.channels; c += channel_run) {
+        transform_tile<Isa, M>(job, corner + c, out + c, std::min(channel_run, job.channels - c) / Isa::lanes);
       }
     }
   }

@@ -49,6 +49,17 @@ struct Workspace {
     const std::size_t stride = round_up(channels, kernels.lanes);
     return {count, height, width, channels, stride, scratch.borrow(count * height * width * stride), {}};
   }
+
+  /// One of at least this size for each member, valid until this is called again. A member gets the same memory each
+  /// time: what another core wrote last would first have to be fetched from that core's cache.
+  [[nodiscard]] const std::vector<Floats>& own_buffers(std::size_t size) const {
+    std::vector<Floats>& own = scratch.own_;
+    own.resize(std::max(own.size(), team.size()));
+    for (std::size_t member = 0; member < team.size(); ++member) {
+      if (own[member].size() < size) own[member] = Floats(size);
+    }
+    return own;
+  }
 };
 
 using In = Input<Tensor, NormSpec>;
@@ -85,15 +96,20 @@ class InputView {
     return channel < first.channels ? channel : channel - first.channels + first.pixel_stride;
   }
 
-  void read(std::size_t image, const Rectangle& area, float* patch, std::size_t row_stride) const {
-    std::size_t at = image * pixel_stride;
+  /// Of a patch's channels, fills those from `first` up to `end`, which are whole vectors.
+  void read(std::size_t image, const Rectangle& area, float* patch, std::size_t row_stride, std::size_t first,
+            std::size_t end) const {
+    std::size_t offset = 0;
     for (const Tensor* source : {input_.tensor, input_.skip}) {
       if (source == nullptr) break;
-      kernels_.gather({source->image(image), source->pixel_stride, height, width, input_.upsample, &scales_[at],
-                       &shifts_[at], input_.activate, area.top, area.left, area.rows, area.columns, patch, pixel_stride,
-                       row_stride});
-      at += source->pixel_stride;
-      patch += source->pixel_stride;
+      const std::size_t from = std::max(first, offset);
+      if (const std::size_t to = std::min(end, offset + source->pixel_stride); from < to) {
+        const std::size_t at = image * pixel_stride + from;
+        kernels_.gather({source->image(image) + (from - offset), to - from, source->pixel_stride, height, width,
+                         input_.upsample, &scales_[at], &shifts_[at], input_.activate, area.top, area.left, area.rows,
+                         area.columns, patch + from, pixel_stride, row_stride});
+      }
+      offset += source->pixel_stride;
     }
   }
 
