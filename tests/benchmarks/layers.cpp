@@ -1,6 +1,6 @@
 // Profiles one network call by kind of layer. The last line is JSON, for speed.py.
 //
-//     bench_layers MODEL INSTRUCTION_SET BATCH SIDE [THREADS [int16]]
+//     bench_layers MODEL INSTRUCTION_SET BATCH SIDE [THREADS]
 
 #include <cstdio>
 #include <iostream>
@@ -62,9 +62,9 @@ struct ProfiledBackend : cpu::Backend {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc < 5) throw iwmf::Error("usage: bench_layers MODEL INSTRUCTION_SET BATCH SIDE [THREADS [int16]]");
+  if (argc < 5) throw iwmf::Error("usage: bench_layers MODEL INSTRUCTION_SET BATCH SIDE [THREADS]");
   const iwmf::InstructionSet set = bench::instruction_set_named(argv[2]);
-  const ProfiledBackend backend(argc > 6 ? cpu::int16_kernels_for(set) : cpu::kernels_for(set), 0);
+  const ProfiledBackend backend(cpu::kernels_for(set), 0);
   std::vector<float> time;
   std::size_t patch = 1;
   const auto model = bench::build_model(argv[1], [&](const auto& config, const auto& reader) {

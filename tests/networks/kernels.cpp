@@ -34,6 +34,11 @@ struct Rig {
     return {kernels, team, spec, {tile, storage}};
   }
 
+  cpu::Tensor load_without_moments(const naive::Image& image) {
+    const std::vector<float> values(image.data(), image.data() + image.size());
+    return pass.from_values(values.data(), 1, image.shape());
+  }
+
   /// Through an identity convolution, which leaves the moments that a normalisation reads.
   cpu::Tensor load(const naive::Image& image) {
     const std::size_t channels = image.shape(2);
@@ -41,8 +46,7 @@ struct Rig {
     identity.weight.resize(channels * channels);
     identity.bias.resize(channels);
     for (std::size_t c = 0; c < channels; ++c) identity.weight[c * channels + c] = 1;
-    const std::vector<float> values(image.data(), image.data() + image.size());
-    const cpu::Tensor raw = pass.from_values(values.data(), 1, image.shape());
+    const cpu::Tensor raw = load_without_moments(image);
     return pass.convolve(pack(identity, 1), {.tensor = &raw}, {});
   }
 
@@ -95,8 +99,7 @@ TEST_CASE("a group that is too large for each thread to prepare matches a naive 
   const ConvSpec spec = with_weights({.in = 1400, .out = 24});
   const auto expected = naive::convolve(image, spec);
   on_every_instruction_set([&](Rig& rig) {
-    const std::vector<float> values(image.data(), image.data() + image.size());
-    const cpu::Tensor input = rig.pass.from_values(values.data(), 1, image.shape());
+    const cpu::Tensor input = rig.load_without_moments(image);
     rig.check(rig.pass.convolve(rig.pack(spec, 6), {&input}, {}), expected, 1e-3);
   });
 }
@@ -206,8 +209,9 @@ TEST_CASE("the fused steps before and after a convolution match them done one by
     const std::array tensors{rig.load(first), rig.load(skip), rig.load(bias), rig.load(residual)};
     const cpu::In in{.tensor = &tensors[0], .skip = &tensors[1], .norm = &norm, .activate = true, .upsample = upsample};
     for (const std::size_t tile : {1U, 2U, 4U, 6U}) {
-      for (const auto storage : {cpu::Storage::transformed, tile > 1 ? cpu::Storage::taps : cpu::Storage::transformed})
-        rig.check(rig.pass.convolve(rig.pack(spec, tile, storage), in, {&tensors[2], &tensors[3], 0.5F}), expected);
+      const iwmf::detail::Output<cpu::Tensor> out{&tensors[2], &tensors[3], 0.5F};
+      rig.check(rig.pass.convolve(rig.pack(spec, tile), in, out), expected);
+      if (tile > 1) rig.check(rig.pass.convolve(rig.pack(spec, tile, cpu::Storage::taps), in, out), expected);
     }
     rig.check(rig.pass.materialise(in), input);
     rig.check(rig.pass.halve(in), naive::halve(input));

@@ -138,31 +138,29 @@ void enlarge_into(const Batch<T>& source, Batch<T>& target, const ResamplingFilt
                   const RowUpdate<T>& update, const Resampling2d<T>* sharpen = nullptr) {
   const Resampling2d<T> taps(image_shape(source), image_size(target), filter);
   const std::size_t size = target.shape(2) * taps.channels;
-  for_each_band(target, 48, {threads, source.size() + target.size()},
-                [&](std::size_t image, std::size_t top, std::size_t end) {
-                  const std::size_t first = taps.down[top].first,
-                                    last = taps.down[end - 1].first + taps.down[end - 1].weights.size();
-                  const T* const values = image_values(source, image).data();
-                  std::vector<T> widened((last - first) * size), sharp(taps.from_size), row(size), spare;
-                  for (std::size_t y = first; y < last; ++y) {
-                    if (sharpen != nullptr) sharpen->row(values, y, spare, sharp.data());
-                    const T* from = sharpen != nullptr ? sharp.data() : values + y * taps.from_size;
-                    resample_row(from, &widened[(y - first) * size], taps.across, taps.channels);
-                  }
-                  for (std::size_t y = top; y < end; ++y) {
-                    blend_rows(&widened[(taps.down[y].first - first) * size], taps.down[y].weights, row);
-                    update(image_values(target, image).subspan(y * size, size), row);
-                  }
-                });
+  for_each_band(
+      target, 48, {threads, source.size() + target.size()}, [&](std::size_t image, std::size_t top, std::size_t end) {
+        const std::size_t first = taps.down[top].first,
+                          last = taps.down[end - 1].first + taps.down[end - 1].weights.size();
+        const T* const values = image_values(source, image).data();
+        std::vector<T> widened((last - first) * size), sharp(sharpen != nullptr ? taps.from_size : 0), row(size), spare;
+        for (std::size_t y = first; y < last; ++y) {
+          if (sharpen != nullptr) sharpen->row(values, y, spare, sharp.data());
+          const T* from = sharpen != nullptr ? sharp.data() : values + y * taps.from_size;
+          resample_row(from, &widened[(y - first) * size], taps.across, taps.channels);
+        }
+        for (std::size_t y = top; y < end; ++y) {
+          blend_rows(&widened[(taps.down[y].first - first) * size], taps.down[y].weights, row);
+          update(image_values(target, image).subspan(y * size, size), row);
+        }
+      });
 }
 
 template <class T>
 Batch<T> resize_batch(const Batch<T>& batch, Size size, std::size_t threads = 1,
                       const ResamplingFilter& filter = bilinear) {
   auto result = empty_batch<T>(batch.shape(0), {size.height, size.width, batch.shape(3)});
-  const RowUpdate<T> copy = [](std::span<T> row, const std::vector<T>& from) {
-    std::copy(from.begin(), from.end(), row.begin());
-  };
+  const RowUpdate<T> copy = combining([](const T& /*unset*/, T value) { return value; });
   size.height > batch.shape(1) ? enlarge_into(batch, result, filter, threads, copy)
                                : shrink_into(batch, result, filter, threads, copy);
   return result;

@@ -101,15 +101,14 @@ class Tiling {
     const Shape largest = fitted({rows_[0].length, columns_[0].length, images.shape(3)});
     check_network_input(info_, largest);
     const std::size_t images_together = std::max<std::size_t>(1, info_.batch_pixels / (largest[0] * largest[1]));
-    const std::size_t together = samples_together(images);
     Run run(options, total, samples.count * total * count() * calls);
-    run.placement.whole_width = info_.size ? 0 : width;
     if (count() == 1 && total <= images_together && samples.count == 1 && !samples.filter) {  // nothing to cut or blend
       restore_in_place(images, restore, run);
       change_each(images, [](T value) { return clamped_to_unit(value); });
       return images;
     }
 
+    const std::size_t together = samples_together(images);
     // A row of tiles is filtered before the row above it is written back, so a margin may reach that far and no
     // further.
     const bool in_place = samples.count <= together && (rows_.size() < 3 || samples.margin <= rows_[1].start);
@@ -149,8 +148,9 @@ class Tiling {
   template <class T>
   void restore_row(const Extent& rows, TileSource<T>& source, const Restore<T>& restore, Run& run,
                    TileRow<T>& sums) const {
+    const std::size_t whole_width = info_.size ? 0 : columns_.back().start + columns_.back().length;
     for (const Extent& columns : columns_) {
-      run.placement = {source.band().first_image, rows.start, columns.start, run.placement.whole_width};
+      run.placement = {source.band().first_image, rows.start, columns.start, whole_width};
       run.streams = source.band().streams;  // which `restore` may change
       Batch<T> tile = source.cut(rows, columns);
       restore_in_place(tile, restore, run);

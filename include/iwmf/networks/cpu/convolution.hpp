@@ -24,32 +24,55 @@ class Convolution {
   }
 
   Tensor run() && {
-    const std::size_t groups = cut_.groups(), threads = work_.team.size();
-    const std::size_t slabs = ceil_div(result_.pixel_stride, slab_width_), parts = by_slab_ ? slabs : 1;
-    // Two threads on one group each prepare it, which is quicker than fetching half from the other's cache.
-    const bool prepared_once = by_slab_ && (threads > 2 * groups || operand_size_ > 500'000);
-    const std::size_t member_size = patch_size_ + spare_size_ + products_size_;
-    const auto& own = work_.own_buffers(member_size + (prepared_once ? 0 : operand_size_));
-    const auto shared = prepared_once ? prepare_together(own) : nullptr;
     const auto partials = work_.scratch.borrow(cut_.blocks * 2 * result_.pixel_stride);
     partials_ = partials.get();
-
-    std::vector<std::size_t> held(threads, groups);  // the group in each member's own operand
-    work_.team.for_each(groups * parts, [&](std::size_t task, std::size_t member) {
-      const std::size_t group = task / parts, first = task % parts;
-      float* const patch = own[member].data();
-      float* const operand = (shared ? shared.get() + group * operand_size_ : patch + member_size) + lead_;
-      if (!shared && (!by_slab_ || std::exchange(held[member], group) != group)) {
-        for (std::size_t block = cut_.group_begin(group); block < cut_.group_end(group); ++block)
-          prepare(block, patch, operand, 0, input_.pixel_stride);
-      }
-      complete(group, first, by_slab_ ? first + 1 : slabs, operand, patch + patch_size_);
-    });
+    // Two threads on one group each prepare it, which is quicker than fetching half from the other's cache.
+    if (by_slab_ && (work_.team.size() > 2 * cut_.groups() || operand_size_ > 500'000)) {
+      run_on_shared_operands();
+    } else {
+      run_on_own_operands();
+    }
     add_up_moments();
     return std::move(result_);
   }
 
  private:
+  [[nodiscard]] std::size_t slab_count() const { return ceil_div(result_.pixel_stride, slab_width_); }
+  [[nodiscard]] std::size_t member_size() const { return patch_size_ + spare_size_ + products_size_; }
+
+  void run_on_own_operands() const {
+    const std::size_t parts = by_slab_ ? slab_count() : 1, slabs_each = slab_count() / parts;
+    const auto& own = work_.own_buffers(member_size() + operand_size_);
+    std::vector<std::size_t> held(work_.team.size(), cut_.groups());  // the group in each member's operand
+    work_.team.for_each(cut_.groups() * parts, [&](std::size_t task, std::size_t member) {
+      const std::size_t group = task / parts, first = task % parts;
+      float* const patch = own[member].data();
+      float* const operand = patch + member_size() + lead_;
+      if (!by_slab_ || std::exchange(held[member], group) != group) {
+        for (std::size_t block = cut_.group_begin(group); block < cut_.group_end(group); ++block)
+          prepare(block, patch, operand, 0, input_.pixel_stride);
+      }
+      complete(group, first, first + slabs_each, operand, patch + patch_size_);
+    });
+  }
+
+  void run_on_shared_operands() const {
+    const std::size_t groups = cut_.groups();
+    const auto& own = work_.own_buffers(member_size());
+    const auto operands = work_.scratch.borrow(groups * operand_size_);
+    const auto operand = [&](std::size_t group) { return operands.get() + group * operand_size_ + lead_; };
+    // A few blocks do not share out evenly, so each is cut into slices of whole cache lines of channels.
+    const std::size_t channels = input_.pixel_stride, slice = round_up(ceil_div(channels, work_.team.size()), 16);
+    work_.team.for_each(cut_.blocks * ceil_div(channels, slice), [&](std::size_t task, std::size_t member) {
+      const std::size_t block = task % cut_.blocks, first = task / cut_.blocks * slice;
+      prepare(block, own[member].data(), operand(block / cut_.group_blocks), first, std::min(first + slice, channels));
+    });
+    work_.team.for_each(groups * slab_count(), [&](std::size_t task, std::size_t member) {
+      const std::size_t group = task / slab_count(), slab = task % slab_count();
+      complete(group, slab, slab + 1, operand(group), own[member].data() + patch_size_);
+    });
+  }
+
   [[nodiscard]] Tensor make_result() const {
     const Shape shape{cut_.output.height, cut_.output.width, conv_.out};
     // Memory that has just been read is in the cache, and need not be fetched again to be written.
@@ -116,18 +139,6 @@ class Convolution {
     work_.kernels.for_tile(conv_.tile)
         .transform_patch({patch + first, end - first, input_.pixel_stride, patch_stride_, block.tile_rows,
                           block.tile_columns, operand + first, operand_stride_});
-  }
-
-  /// The operands of all the groups. A few blocks do not share out evenly, so each is cut into slices of channels.
-  [[nodiscard]] std::shared_ptr<float> prepare_together(const std::vector<Floats>& patches) const {
-    auto operands = work_.scratch.borrow(cut_.groups() * operand_size_);
-    const std::size_t channels = input_.pixel_stride, slice = round_up(ceil_div(channels, work_.team.size()), 16);
-    work_.team.for_each(cut_.blocks * ceil_div(channels, slice), [&](std::size_t task, std::size_t member) {
-      const std::size_t block = task % cut_.blocks, first = task / cut_.blocks * slice;
-      float* const operand = operands.get() + block / cut_.group_blocks * operand_size_ + lead_;
-      prepare(block, patches[member].data(), operand, first, std::min(first + slice, channels));
-    });
-    return operands;
   }
 
   /// Multiplies a group by some slabs of the weights, and writes those channels of the result.

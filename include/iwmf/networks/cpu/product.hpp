@@ -101,11 +101,7 @@ struct Product {
     return zero_line != 0 && (p / span == zero_line || p % span == zero_line);
   }
 
-  /// Writes a position's products, if they are all zero.
-  [[nodiscard]] bool cleared(std::size_t position) const {
-    if (is_zero(position)) std::fill_n(out + position * position_stride, row_count * width, 0.0F);
-    return is_zero(position);
-  }
+  void clear(std::size_t position) const { std::fill_n(out + position * position_stride, row_count * width, 0.0F); }
 
   /// One position's rows stay in the cache while all the panels pass.
   void by_position() const {
@@ -116,7 +112,10 @@ struct Product {
     for (std::size_t r = 0; conv.storage == Storage::int16 && r < row_count; ++r) pairs[r] = spare + r * pairs_stride;
 
     for (std::size_t p = 0; p < conv.positions; ++p) {
-      if (cleared(p)) continue;
+      if (is_zero(p)) {
+        clear(p);
+        continue;
+      }
       const std::size_t offset = direct ? p / conv.kernel * down + p % conv.kernel * across : p * across;
       std::size_t next = p + 1;
       while (is_zero(next)) ++next;
@@ -135,8 +134,10 @@ struct Product {
         job.out = out + (direct ? 0 : p * position_stride) + c;
         if (conv.storage == Storage::int16) {
           kernels.int16.multiply(job);
+        } else if (row_count > 6 && job.depth > piece * 3 / 2) {
+          multiply_in_pieces(job, piece);
         } else {
-          row_count > 6 && job.depth > piece * 3 / 2 ? multiply_in_pieces(job, piece) : kernels.multiply(job);
+          kernels.multiply(job);
         }
       }
     }
@@ -169,7 +170,10 @@ struct Product {
       const float* next = taps + 9 * depth * width;
       const std::size_t share = std::min(9 * depth * width, static_cast<std::size_t>(end - next)) / conv.positions;
       for (std::size_t p = 0; p < conv.positions; ++p) {
-        if (cleared(p)) continue;
+        if (is_zero(p)) {
+          if (k == 0) clear(p);
+          continue;
+        }
         kernels.multiply({rows, row_count, p * across + k, depth, spare + p * stride, width, out + p * position_stride,
                           width, k > 0, nullptr, next + p * share, share});
       }
